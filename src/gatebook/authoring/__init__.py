@@ -1,0 +1,1 @@
+"""Code that writes to users' files."""

@@ -1,0 +1,1 @@
+"""From a change and its policy to a report."""

@@ -1,0 +1,1 @@
+"""One package for each gate: its rules, formats, settings and scoring."""

@@ -1,0 +1,50 @@
+"""What the engine asks of a gate, and what it hands over."""
+
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from dataclasses import dataclass, field, replace
+from typing import Generic, Protocol, TypeVar
+
+from gatebook.git.change import Change
+from gatebook.model import Finding, Result, Rule, Severity
+
+Settings = TypeVar("Settings")
+# Told what is being done, how much of it is done, and the total.
+Progress = Callable[[str, int, int], None]
+
+
+def no_progress(task: str, done: int, total: int) -> None:
+    """For callers with nobody watching."""
+
+
+@dataclass(frozen=True)
+class Job(Generic[Settings]):
+    change: Change
+    settings: Settings
+    # The policy's `rules`; None switches a rule off.
+    levels: Mapping[str, Severity | None] = field(default_factory=dict)
+    is_excluded: Callable[[str], bool] = lambda path: False
+    progress: Progress = no_progress
+
+    def graded(self, findings: Iterable[Finding]) -> tuple[Finding, ...]:
+        """Findings at the severities that the policy sets. A gate draws its label from these."""
+        leveled = ((finding, self.levels.get(finding.rule, finding.severity)) for finding in findings)
+        return tuple(
+            f if level is f.severity else replace(f, severity=level) for f, level in leveled if level
+        )
+
+
+class Gate(Protocol[Settings]):
+    """A pure function of a change and its settings: no clock, network, subprocess or printing."""
+
+    name: str
+    # True where the gate reads history and so marks findings `existing` itself. For the others the
+    # engine calls `check` again on base, and matches findings by rule and key.
+    reads_history: bool
+
+    def rules(self) -> Sequence[Rule]: ...
+
+    def subjects(self, job: Job[Settings]) -> Iterable[str]:
+        """Every subject if the change checks everything, else those that it touches."""
+
+    def check(self, job: Job[Settings], subjects: Sequence[str]) -> Iterable[Result]:
+        """One result for each subject. A path that is no subject in head may be passed over."""

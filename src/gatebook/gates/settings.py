@@ -1,0 +1,42 @@
+"""How a gate declares its part of the policy.
+
+Settings are plain frozen dataclasses. pydantic validates them, and is imported only when there is a
+policy file to read. A check across fields raises ValueError in `__post_init__`.
+"""
+
+from collections.abc import Callable, Sequence
+from dataclasses import field
+from typing import Any, ClassVar, TypeVar
+
+Value = TypeVar("Value")
+# Given the old and the new value: is the new one at least as strict?
+AsStrict = Callable[[Any, Any], bool]
+
+
+class Section:
+    __pydantic_config__: ClassVar[dict[str, object]] = {"extra": "forbid", "allow_inf_nan": False}
+
+
+def setting(default: Value, description: str, as_strict: AsStrict, **bounds: object) -> Value:
+    """A dataclass field. `bounds` are pydantic's, such as `ge=0` or `min_length=1`."""
+    return field(default=default, metadata={"description": description, "as_strict": as_strict, **bounds})
+
+
+def higher(old: Any, new: Any) -> bool:
+    """For a bar to clear, or a switch that turns a check on."""
+    return bool(new >= old)
+
+
+def unchanged(old: object, new: object) -> bool:
+    """For a setting where any change may let something through."""
+    return new == old
+
+
+def any_value(old: object, new: object) -> bool:
+    """For a setting that no verdict depends on."""
+    return True
+
+
+def later_in(order: Sequence[object]) -> AsStrict:
+    """For choices listed from lenient to strict."""
+    return lambda old, new: order.index(new) >= order.index(old)

@@ -1,0 +1,1 @@
+"""Trees and history. The only code that calls git."""

@@ -1,0 +1,46 @@
+"""What a gate is asked to judge."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+from typing import TYPE_CHECKING
+
+from gatebook.git.tree import Tree
+from gatebook.model import Mode
+
+if TYPE_CHECKING:
+    from gatebook.git.history import History
+
+
+@dataclass(frozen=True)
+class Change:
+    mode: Mode
+    # The merge base of a range, else HEAD; empty where there is no commit.
+    base: Tree
+    head: Tree
+    # The tree whose policy applies.
+    trusted: Tree
+    # Paths that differ between base and head, deleted ones too. Empty when everything is checked.
+    changed: tuple[str, ...] = ()
+    # The other parents, when a merge is being committed.
+    merging: tuple[Tree, ...] = ()
+    # None in a plain folder.
+    history: "History | None" = None
+    base_id: str | None = None
+    head_id: str | None = None
+    # When head, or else base, was committed, as 2026-01-31T09:00:00Z. Gates have no other clock.
+    time: str | None = None
+    # Paths that the user named; subjects elsewhere are left out.
+    named: tuple[str, ...] = ()
+
+    @property
+    def checks_everything(self) -> bool:
+        return self.mode in (Mode.TREE, Mode.AUDIT)
+
+    def renames(self, base: Tree) -> Mapping[str, str]:
+        """Head's path to `base`'s, for each file that git takes for moved."""
+        return self.history.renames(base, self.head) if self.history else {}
+
+    @classmethod
+    def at_rest(cls, tree: Tree) -> "Change":
+        """A tree as it stands, with nothing to compare it to."""
+        return cls(Mode.TREE, tree, tree, tree)

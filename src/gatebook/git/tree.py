@@ -1,0 +1,101 @@
+"""One interface to a commit, the index and a folder on disk."""
+
+from abc import ABC, abstractmethod
+from collections.abc import Sequence
+from enum import Enum
+
+from gatebook.git import paths
+from gatebook.readers.errors import MAX_DOCUMENT_BYTES, Cause, Unreadable, too_large
+from gatebook.readers.text import decode
+
+_MAX_LINK_HOPS = 40
+
+
+class Kind(Enum):
+    FILE = "file"
+    FOLDER = "folder"
+    SYMLINK = "symlink"
+    SUBMODULE = "submodule"
+
+
+class Tree(ABC):
+    """Only `resolve`, `document` and `text` follow symlinks, and never out of the tree."""
+
+    @abstractmethod
+    def kind(self, path: str) -> Kind | None: ...
+
+    @abstractmethod
+    def children(self, folder: str) -> Sequence[str]:
+        """The sorted names in a folder; empty where there is no such folder."""
+
+    @abstractmethod
+    def files(self, folder: str = paths.ROOT) -> Sequence[str]:
+        """The sorted paths of everything but folders, at any depth under `folder`."""
+
+    @abstractmethod
+    def read(self, path: str) -> bytes:
+        """A file's bytes, or a symlink's target. Look at `size` first, or use `document`."""
+
+    @abstractmethod
+    def size(self, path: str) -> int: ...
+
+    @abstractmethod
+    def blob_id(self, path: str) -> str: ...
+
+    def sizes(self, files: Sequence[str]) -> list[int]:
+        return [self.size(path) for path in files]
+
+    def is_tracked(self, path: str) -> bool:
+        return self.kind(path) is not None
+
+    def ignored(self, globs: Sequence[str]) -> Sequence[str]:
+        """Untracked files on disk that git ignores. A commit has none."""
+        return ()
+
+    def resolve(self, path: str) -> str | None:
+        """Where `path` leads, or None if that is nowhere or outside the tree."""
+        if path.startswith("/"):
+            return None
+        done: list[str] = []
+        pending = path.split("/")[::-1]
+        hops = 0
+        while pending:
+            part = pending.pop()
+            if part in ("", "."):
+                continue
+            if part == "..":
+                if not done:
+                    return None
+                done.pop()
+                continue
+            here = "/".join([*done, part])
+            kind = self.kind(here)
+            if kind is None:
+                return None
+            if kind is not Kind.SYMLINK:
+                done.append(part)
+                continue
+            target = self.read(here).decode(errors="surrogateescape")
+            hops += 1
+            if target.startswith("/") or hops > _MAX_LINK_HOPS:
+                return None
+            pending.extend(target.split("/")[::-1])
+        return "/".join(done) or paths.ROOT
+
+    def document(self, path: str) -> bytes:
+        """The bytes of a Markdown, YAML or other small file. Raises Unreadable."""
+        target = self.resolve(path)
+        if target is None and self.kind(path) is Kind.SYMLINK:
+            hint = "Point the link at a file in the repository, or replace it with the file."
+            raise Unreadable(Cause.MISSING, "the symlink leads to no file in the repository", hint)
+        if target is None:
+            raise Unreadable(Cause.MISSING, "there is no such file", "Add the file, or correct its name.")
+        if self.kind(target) is not Kind.FILE:
+            raise Unreadable(Cause.MISSING, "it is not a regular file", "Replace it with a file.")
+        if (size := self.size(target)) > MAX_DOCUMENT_BYTES:
+            raise too_large("the file", size, MAX_DOCUMENT_BYTES)
+        return self.read(target)
+
+    def text(self, path: str) -> str:
+        """`document`, decoded, with LF line ends and no BOM. Raises Unreadable."""
+        return decode(self.document(path))

@@ -1,0 +1,1 @@
+"""The Actions event, the REST client and the pull request comment."""

@@ -1,0 +1,127 @@
+"""What gates produce and renderers consume."""
+
+from collections.abc import Iterator, Mapping
+from dataclasses import dataclass, field
+from enum import StrEnum
+
+
+class CannotCheck(Exception):
+    """No verdict is possible. The command ends with exit code 2, never with a pass."""
+
+    def __init__(self, cause: str, cure: str) -> None:
+        super().__init__(cause)
+        self.cause = cause
+        self.cure = cure
+
+
+class Severity(StrEnum):
+    ERROR = "error"
+    WARNING = "warning"
+    NOTE = "note"
+
+
+class State(StrEnum):
+    NEW = "new"
+    EXISTING = "existing"
+    WAIVED = "waived"
+
+
+class Mode(StrEnum):
+    TREE = "tree"
+    STAGED = "staged"
+    RANGE = "range"
+    AUDIT = "audit"
+
+
+@dataclass(frozen=True)
+class Finding:
+    rule: str
+    severity: Severity
+    path: str
+    line: int | None
+    message: str
+    hint: str
+    # Tells this finding from others of its rule and subject. It holds no line, count, score or
+    # folder, so that old debt is still recognised after an edit or a move.
+    key: str = ""
+    commit: str | None = None
+    state: State = State.NEW
+
+    @property
+    def blocks(self) -> bool:
+        return self.severity is Severity.ERROR and self.state is State.NEW
+
+
+@dataclass(frozen=True)
+class Rule:
+    """A check and its documentation, from which `explain` and the rule reference are made."""
+
+    id: str
+    severity: Severity
+    summary: str
+    why: str
+    hint: str
+    before: str = ""
+    after: str = ""
+
+    def finding(
+        self,
+        path: str,
+        line: int | None,
+        message: str,
+        *,
+        hint: str | None = None,
+        key: str = "",
+        commit: str | None = None,
+        severity: Severity | None = None,
+    ) -> Finding:
+        return Finding(
+            self.id, severity or self.severity, path, line, message, hint or self.hint, key, commit
+        )
+
+
+Metric = int | float | str | bool | None
+
+
+@dataclass(frozen=True)
+class Result:
+    """One gate's verdict on one subject."""
+
+    gate: str
+    subject: str
+    findings: tuple[Finding, ...] = ()
+    label: str | None = None
+    metrics: Mapping[str, Metric] = field(default_factory=dict)
+    # The files of head that the verdict rests on; the evidence records their blob ids.
+    inputs: tuple[str, ...] = ()
+    # Evidence files of this subject's own, by file name, as plain data.
+    documents: Mapping[str, Mapping[str, object]] = field(default_factory=dict)
+
+    @property
+    def status(self) -> str:
+        if any(finding.blocks for finding in self.findings):
+            return "fail"
+        return "overridden" if any(f.state is State.WAIVED for f in self.findings) else "pass"
+
+
+@dataclass(frozen=True)
+class Report:
+    mode: Mode
+    results: tuple[Result, ...]
+    # The gates that ran, whether or not they found a subject.
+    gates: tuple[str, ...] = ()
+    # Commit ids. Head is None for the index and the working tree.
+    base: str | None = None
+    head: str | None = None
+    policy_digest: str = ""
+
+    def findings(self) -> Iterator[Finding]:
+        return (finding for result in self.results for finding in result.findings)
+
+    @property
+    def blocked(self) -> bool:
+        return any(finding.blocks for finding in self.findings())
+
+    @property
+    def verdict(self) -> str:
+        return "fail" if self.blocked else "pass"

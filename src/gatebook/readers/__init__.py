@@ -1,0 +1,1 @@
+"""Strict readers of users' files, with line numbers and limits."""
