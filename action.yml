@@ -1,0 +1,100 @@
+name: gatebook
+description: Block pull requests that rewrite a ledger, ship a broken skill or bring hollow evals
+branding:
+  icon: book
+  color: green
+
+inputs:
+  token:
+    description: The token that writes the comment. It needs `pull-requests` write access.
+    default: ${{ github.token }}
+  comment:
+    description: Whether to keep a comment on the pull request, `true` or `false`.
+    default: "true"
+  comment-author:
+    description: The login that `token` comments as, such as `my-app[bot]`. Needed only for a GitHub App of your own.
+    default: ""
+  only:
+    description: The gates to run, separated by commas or spaces. All of them by default.
+    default: ""
+  evidence-path:
+    description: The folder to write the evidence to. A new temporary folder by default.
+    default: ""
+  working-directory:
+    description: Where the repository is checked out.
+    default: "."
+  python:
+    description: The Python 3.11+ to run on. Found on PATH or in the runner's tool cache by default.
+    default: ""
+
+outputs:
+  verdict:
+    description: "`pass`, `fail`, or `error` when the change could not be checked."
+    value: ${{ steps.check.outputs.verdict || 'error' }}
+  evidence-path:
+    description: The folder that holds `gatebook.yml` and the other evidence. Empty on `error`.
+    value: ${{ steps.check.outputs.evidence-path }}
+
+runs:
+  using: composite
+  steps:
+    - id: install
+      name: Install gatebook's dependencies
+      shell: bash
+      env:
+        GATEBOOK_PYTHON: ${{ inputs.python }}
+      run: |
+        give_up() {
+          echo "::error title=gatebook could not check::$1"
+          printf '## ⛔ gatebook: could not check\n\n%s\n' "$1" >> "$GITHUB_STEP_SUMMARY"
+          exit 2
+        }
+        make_venv() {
+          "$1" -I -c 'import sys; sys.exit(sys.version_info < (3, 11))' &> /dev/null &&
+            "$1" -I -m venv --clear "$home/venv"
+        }
+
+        # Outside the checkout, no file of the change (such as .python-version) has a say.
+        home=$(mktemp -d "$RUNNER_TEMP/gatebook.XXXXXX")
+        cd "$home"
+
+        candidates=(python3 python python3.{14,13,12,11} "${RUNNER_TOOL_CACHE:-$home}"/Python/3.*/*/{bin/python3,python.exe})
+        if [ -n "$GATEBOOK_PYTHON" ]; then candidates=("$GATEBOOK_PYTHON"); fi
+        python=
+        for candidate in "${candidates[@]}"; do
+          if make_venv "$candidate"; then
+            python=$home/venv/bin/python
+            [ -d "$home/venv/bin" ] || python=$home/venv/Scripts/python.exe
+            break
+          fi
+        done
+        [ -n "$python" ] ||
+          give_up "Found no Python 3.11 or newer that can make a venv. Install one with actions/setup-python, and give its python-path output as this action's python input."
+
+        # The job's index and proxy settings apply, but not those that install somewhere else.
+        unset PIP_TARGET PIP_PREFIX PIP_ROOT
+        PIP_USER=0 "$python" -I -m pip install --quiet --disable-pip-version-check --no-input --no-compile \
+          --require-hashes --no-deps --only-binary :all: --requirement "$GITHUB_ACTION_PATH/requirements/action.txt" ||
+          give_up "pip could not install gatebook's dependencies, and the log says why. Run the job again, or choose another Python with this action's python input."
+        echo "python=$python" >> "$GITHUB_OUTPUT"
+
+    - id: check
+      name: Check the pull request
+      shell: bash
+      working-directory: ${{ inputs.working-directory }}
+      env:
+        GITHUB_TOKEN: ${{ inputs.token }}
+        GATEBOOK_PYTHON: ${{ steps.install.outputs.python }}
+        GATEBOOK_COMMENT: ${{ inputs.comment }}
+        GATEBOOK_COMMENT_AUTHOR: ${{ inputs.comment-author }}
+        GATEBOOK_ONLY: ${{ inputs.only }}
+        GATEBOOK_EVIDENCE: ${{ inputs.evidence-path }}
+      run: |
+        set -f
+        args=(github "--comment=${GATEBOOK_COMMENT:-true}" "--comment-author=$GATEBOOK_COMMENT_AUTHOR")
+        for gate in ${GATEBOOK_ONLY//,/ }; do args+=("--only=$gate"); done
+        if [ -n "$GATEBOOK_EVIDENCE" ]; then args+=("--evidence=$GATEBOOK_EVIDENCE"); fi
+
+        # -I keeps the change's own modules, and PYTHONPATH, off the import path.
+        start='import sys; sys.path.insert(0, sys.argv.pop(1)); from gatebook.cli.main import main; sys.exit(main())'
+        "$GATEBOOK_PYTHON" -I -X utf8 -c "$start" "$GITHUB_ACTION_PATH/src" "${args[@]}"
