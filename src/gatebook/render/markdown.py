@@ -1,0 +1,122 @@
+"""The report as Markdown: the verdict, the gates, what blocks and its cure, and the rest folded away."""
+
+import sys
+from collections.abc import Callable, Iterable, Iterator
+from dataclasses import dataclass
+
+from gatebook import __version__
+from gatebook.model import CannotCheck, Finding, Report, Severity, State
+from gatebook.render import markdown_tables as tables
+from gatebook.render.markdown_findings import listing
+from gatebook.render.markdown_links import Links
+from gatebook.render.markdown_text import prose
+from gatebook.render.summary import closing_line, counted
+
+
+@dataclass(frozen=True)
+class _Detail:
+    """How many items are listed. Counts are always whole."""
+
+    blocking: int
+    per_rule: int
+    folded: int
+
+
+_EVERYTHING = _Detail(sys.maxsize, sys.maxsize, sys.maxsize)
+# Tried in turn until one fits. What blocks is the last to go.
+_SHORTER = (
+    _Detail(1000, 10, 1000),
+    _Detail(200, 10, 100),
+    _Detail(100, 5, 20),
+    _Detail(100, 3, 0),
+    _Detail(30, 3, 0),
+    _Detail(5, 1, 0),
+    _Detail(0, 0, 0),
+)
+
+_FOLDS: tuple[tuple[str, str, Callable[[Finding], bool]], ...] = (
+    ("warning", "⚠️ {}", tables.is_new_warning),
+    ("finding", "☑️ {} waived", lambda f: f.state is State.WAIVED),
+    ("note", "💬 {}", lambda f: f.state is State.NEW and f.severity is Severity.NOTE),
+    ("finding", "🕓 {} from before this change", lambda f: f.state is State.EXISTING),
+)
+
+
+def render(report: Report) -> str:
+    return _page(report, Links(), report.head, _EVERYTHING)
+
+
+def render_within(outcome: Report | CannotCheck, max_bytes: int, links: Links, head: str | None) -> str:
+    """As much as fits, with repetitive findings counted. `head` is the commit as its author knows it."""
+    if isinstance(outcome, CannotCheck):
+        return _no_verdict(outcome, links, head)
+    for detail in _SHORTER:
+        page = _page(outcome, links, head, detail)
+        if len(page.encode()) <= max_bytes:
+            break
+    return page
+
+
+def _page(report: Report, links: Links, head: str | None, detail: _Detail) -> str:
+    parts = [f"## {_headline(report)}"]
+    if report.results:
+        parts += [tables.gates(report), *_blocking(report, links, detail), *_folds(report, links, detail)]
+    else:
+        parts.append(closing_line(report))
+    checked = [f"checked {links.commit(head)}"] if head else []
+    if head and report.base:
+        checked[0] += f" against {links.commit(report.base)}"
+    explain = ["`gatebook explain RULE` gives a rule's reasons"] if any(report.findings()) else []
+    return _joined([*parts, _footer(links, [*checked, *explain])])
+
+
+def _headline(report: Report) -> str:
+    if errors := sum(finding.blocks for finding in report.findings()):
+        return f"❌ gatebook: blocked by {counted(errors, 'error')}"
+    warnings = sum(map(tables.is_new_warning, report.findings()))
+    waived = sum(finding.state is State.WAIVED for finding in report.findings())
+    remarks = [counted(n, noun) for n, noun in ((warnings, "warning"), (waived, "waived finding")) if n]
+    return "✅ gatebook: passed" + (f", with {' and '.join(remarks)}" if remarks else "")
+
+
+def _blocking(report: Report, links: Links, detail: _Detail) -> Iterator[str]:
+    if report.blocked:
+        yield "### What to fix"
+        yield from listing(
+            report.results, lambda f: f.blocks, links, most=detail.blocking, per_rule=detail.per_rule
+        )
+
+
+def _folds(report: Report, links: Links, detail: _Detail) -> Iterator[str]:
+    for noun, title, wanted in _FOLDS:
+        if total := sum(map(wanted, report.findings())):
+            body = listing(report.results, wanted, links, most=detail.folded, per_rule=detail.per_rule)
+            yield _fold(title.format(counted(total, noun)), body)
+    if detail.folded:
+        title = f"📋 {counted(len(report.results), 'subject')} checked"
+        yield _fold(title, [tables.subjects(report.results, links, detail.folded)])
+
+
+def _no_verdict(error: CannotCheck, links: Links, head: str | None) -> str:
+    return _joined(
+        [
+            "## ⛔ gatebook: could not check",
+            "There is no verdict on this change, so the job fails.",
+            f"**Cause:** {prose(error.cause)}",
+            f"**Fix:** {prose(error.cure)}",
+            _footer(links, [f"run for {links.commit(head)}"] if head else []),
+        ]
+    )
+
+
+def _fold(title: str, paragraphs: Iterable[str]) -> str:
+    return _joined([f"<details>\n<summary>{title}</summary>", *paragraphs]) + "\n</details>"
+
+
+def _footer(links: Links, notes: list[str]) -> str:
+    run = [f"[full log]({links.run_url})"] if links.run_url else []
+    return f"<sub>{' · '.join([f'gatebook {__version__}', *notes, *run])}</sub>"
+
+
+def _joined(paragraphs: Iterable[str]) -> str:
+    return "\n\n".join(paragraphs) + "\n"
