@@ -1,4 +1,4 @@
-"""Bytes to text."""
+"""Bytes to text, and text fit for a message."""
 
 import codecs
 
@@ -6,10 +6,13 @@ from gatebook.readers.errors import Cause, Unreadable
 
 _WIDE_BOMS = (codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)
 SAVE_AS_UTF8 = "Save the file as UTF-8."
+_MAX_QUOTED = 80
 
 
 def is_utf16(data: bytes) -> bool:
-    return data.startswith(_WIDE_BOMS)
+    """With a BOM, or without one where the text starts with ASCII characters."""
+    zeros = [byte == 0 for byte in data[:4]]
+    return data.startswith(_WIDE_BOMS) or zeros in ([False, True] * 2, [True, False] * 2)
 
 
 def decode(data: bytes) -> str:
@@ -24,3 +27,10 @@ def decode(data: bytes) -> str:
             Cause.ENCODING, message, SAVE_AS_UTF8, data.count(b"\n", 0, error.start) + 1
         ) from None
     return text.removeprefix("\ufeff").replace("\r\n", "\n").replace("\r", "\n")
+
+
+def quoted(text: str) -> str:
+    """A user's words as a code span for a message: short, on one line, nothing invisible."""
+    short = text if len(text) <= _MAX_QUOTED else text[: _MAX_QUOTED - 3] + "..."
+    shown = "".join(char if char.isprintable() else ascii(char)[1:-1] for char in short)
+    return f"`` {shown} ``" if "`" in shown else f"`{shown}`"

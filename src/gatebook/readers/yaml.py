@@ -1,23 +1,69 @@
 """YAML with line numbers, no duplicate keys, and bounded nesting and aliases."""
 
 import re
+from bisect import bisect_left
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, field
+from functools import cached_property
+from typing import TYPE_CHECKING
 
 import yaml
 
-from gatebook.readers.errors import MAX_ALIAS_EXPANSIONS, MAX_NESTING, Cause, Unreadable
+from gatebook.readers.errors import Cause, Unreadable
+from gatebook.readers.text import quoted
+from gatebook.readers.yaml_limits import Excess, first_excess, too_deep
 
-_Loader: type[yaml.SafeLoader] = getattr(yaml, "CSafeLoader", yaml.SafeLoader)
-_FIELD = re.compile(r"\s*(?:- +)*(?P<key>[^\s:#'\"][^:]*):[ \t]+(?P<value>\S.*)")
-_QUOTE_IT = "Put the whole value in quotes."
+if TYPE_CHECKING or not yaml.__with_libyaml__:
+    from yaml import SafeLoader
+else:
+    from yaml import CSafeLoader as SafeLoader
+
+TAG = "tag:yaml.org,2002:"
+# Python builds and prints a long integer in quadratic time.
+_MAX_DIGITS = 1000
+_Pair = tuple[yaml.Node, yaml.Node]
+
+
+class _Loader(SafeLoader):
+    def construct_bounded_int(self, node: yaml.ScalarNode) -> int:
+        if len(node.value) > _MAX_DIGITS:
+            raise OverflowError
+        return self.construct_yaml_int(node)
+
+    def construct_as_text(self, node: yaml.ScalarNode) -> str:
+        return str(self.construct_scalar(node))
+
+
+_Loader.add_constructor(TAG + "int", _Loader.construct_bounded_int)
+# A bare `=` or `<<` is text to every YAML 1.2 parser; PyYAML alone refuses it.
+_Loader.add_constructor(TAG + "value", _Loader.construct_as_text)
+_Loader.add_constructor(TAG + "merge", _Loader.construct_as_text)
+
+
+@dataclass(frozen=True)
+class _Source:
+    text: str
+    first_line: int
+
+    @cached_property
+    def _line_ends(self) -> list[int]:
+        return [match.start() for match in re.finditer("\n", self.text)]
+
+    def line_at(self, index: int) -> int:
+        """The parser's own count is not an editor's: it takes U+0085 and U+2028 for line ends too."""
+        return self.first_line + bisect_left(self._line_ends, index)
 
 
 @dataclass(frozen=True)
 class Document:
     value: object
     root: yaml.Node | None
-    first_line: int
+    _source: _Source
+    _pairs: dict[yaml.Node, dict[str, _Pair]] = field(default_factory=dict, compare=False, repr=False)
+
+    @property
+    def first_line(self) -> int:
+        return self._source.first_line
 
     def node(self, *keys: str | int) -> yaml.Node | None:
         """The node under a path of keys and list positions; its marks count from the block's start."""
@@ -26,18 +72,27 @@ class Document:
 
     def line(self, *keys: str | int) -> int:
         """The file's line for a path of keys, or for as much of the path as exists."""
-        lines = [named.start_mark.line for named, _ in self._trail(keys)]
-        return self.first_line + (lines[-1] if lines else 0)
+        trail = list(self._trail(keys))
+        return self.line_of(trail[-1][0]) if trail else self.first_line
 
-    def _trail(self, keys: tuple[str | int, ...]) -> Iterator[tuple[yaml.Node, yaml.Node]]:
+    def line_of(self, node: yaml.Node) -> int:
+        return self._source.line_at(node.start_mark.index)
+
+    def pairs(self, node: yaml.Node | None) -> dict[str, _Pair]:
+        """A mapping's key and value nodes, by the key as written: `on` stays `on`, not True."""
+        if not isinstance(node, yaml.MappingNode):
+            return {}
+        if node not in self._pairs:
+            self._pairs[node] = {k.value: (k, v) for k, v in node.value if isinstance(k, yaml.ScalarNode)}
+        return self._pairs[node]
+
+    def _trail(self, keys: tuple[str | int, ...]) -> Iterator[_Pair]:
         node = self.root
         for key in keys:
-            if isinstance(node, yaml.MappingNode):
-                step = next((pair for pair in node.value if pair[0].value == str(key)), None)
-            elif isinstance(node, yaml.SequenceNode) and isinstance(key, int) and key < len(node.value):
-                step = (node.value[key], node.value[key])
+            if isinstance(node, yaml.SequenceNode) and isinstance(key, int) and 0 <= key < len(node.value):
+                step: _Pair | None = (node.value[key], node.value[key])
             else:
-                step = None
+                step = self.pairs(node).get(str(key))
             if step is None:
                 return
             yield step
@@ -45,112 +100,63 @@ class Document:
 
 
 def load(text: str, first_line: int = 1) -> Document:
-    """Read one YAML document whose text starts on `first_line` of its file."""
+    """Read one YAML document whose text starts on `first_line` of its file. Raises Unreadable."""
+    source = _Source(text.removeprefix("\ufeff"), first_line)
+    if bad := yaml.reader.Reader.NON_PRINTABLE.search(source.text):
+        message = f"invalid YAML: it holds the control character U+{ord(bad[0]):04X}"
+        raise Unreadable(Cause.SYNTAX, message, "Remove the character.", source.line_at(bad.start()))
     try:
-        _refuse_excess(text, first_line)
-        loader = _Loader(text)
+        if excess := first_excess(source.text, _Loader):
+            raise _past_limit(excess, source)
+        loader = _Loader(source.text)
         root = loader.get_single_node()
         if root is None:
-            return Document(None, None, first_line)
-        _refuse_duplicates(root, first_line)
-        return Document(_construct(loader, root, first_line), root, first_line)
+            return Document(None, None, source)
+        _refuse_duplicates(root, source)
+        return Document(_construct(loader, root, source), root, source)
     except yaml.MarkedYAMLError as error:
-        raise _explained(error, text, first_line) from None
-    except yaml.reader.ReaderError as error:
-        bad = yaml.reader.Reader.NON_PRINTABLE.search(text)
-        line = first_line + text.count("\n", 0, bad.start() if bad else 0)
-        message = f"invalid YAML: {error.reason}"
-        raise Unreadable(Cause.SYNTAX, message, "Remove the control character.", line) from None
+        # libyaml looks ahead along a line, and can reach its own limit before it reports any event.
+        if error.problem_mark and "nesting depth" in (error.problem or ""):
+            raise _past_limit(too_deep(error.problem_mark.index), source) from None
+        from gatebook.readers.yaml_causes import explain
+
+        raise explain(error, source.text, first_line) from None
 
 
-def _construct(loader: yaml.SafeLoader, root: yaml.Node, first_line: int) -> object:
+def _past_limit(excess: Excess, source: _Source) -> Unreadable:
+    return Unreadable(Cause.LIMIT, excess.message, excess.hint, source.line_at(excess.position))
+
+
+def _construct(loader: _Loader, root: yaml.Node, source: _Source) -> object:
     try:
-        return loader.construct_document(root)  # type: ignore[no-untyped-call]
+        return loader.construct_document(root)
     except (ValueError, LookupError, AttributeError, TypeError, OverflowError):
         # PyYAML lets these out for a date such as 2026-13-45 or a tag such as `!!int x`.
-        failed = list(loader.recursive_objects)
-        line = first_line + (failed[-1].start_mark.line if failed else 0)
-        message = "invalid YAML: a value looks like a date or a number, but is not a valid one"
-        raise Unreadable(Cause.SYNTAX, message, _QUOTE_IT, line) from None
+        node = next(reversed(loader.recursive_objects), root)
+        what = quoted(node.value) if isinstance(node.value, str) else "a value"
+        kind = {"timestamp": "date", "bool": "boolean"}.get(node.tag.removeprefix(TAG), "number")
+        message = f"invalid YAML: {what} is read as a {kind}, but is not a valid one"
+        hint = "Correct the value, or put it in quotes if it is text."
+        raise Unreadable(Cause.SYNTAX, message, hint, source.line_at(node.start_mark.index)) from None
 
 
-def _refuse_excess(text: str, first_line: int) -> None:
-    """Walk the events first: building nodes recurses in C, and aliases can multiply a document."""
-    if "&" not in text and sum(map(text.count, "[{:-?")) <= MAX_NESTING:
-        return
-    aliases_within: dict[str | None, int] = {}
-    opened: list[tuple[str | None, int]] = []
-    expansions = 0
-    for event in yaml.parse(text, _Loader):
-        if isinstance(event, yaml.CollectionStartEvent):
-            opened.append((event.anchor, expansions))
-            aliases_within[event.anchor] = MAX_ALIAS_EXPANSIONS  # an alias to an open node never ends
-        elif isinstance(event, yaml.CollectionEndEvent):
-            anchor, at_start = opened.pop()
-            aliases_within[anchor] = expansions - at_start
-        elif isinstance(event, yaml.AliasEvent):
-            expansions += 1 + aliases_within.get(event.anchor, 0)
-        if len(opened) > MAX_NESTING:
-            message, hint = f"the YAML is nested more than {MAX_NESTING} deep", "Flatten it."
-        elif expansions > MAX_ALIAS_EXPANSIONS:
-            message, hint = f"aliases expand more than {MAX_ALIAS_EXPANSIONS:,} times", "Use fewer aliases."
-        else:
-            continue
-        raise Unreadable(Cause.LIMIT, message, hint, first_line + event.start_mark.line)
-
-
-def _refuse_duplicates(root: yaml.Node, first_line: int) -> None:
+def _refuse_duplicates(root: yaml.Node, source: _Source) -> None:
     pending, visited = [root], set()
     while pending:
         node = pending.pop()
-        if isinstance(node, yaml.ScalarNode) or id(node) in visited:
+        if isinstance(node, yaml.ScalarNode) or node in visited:
             continue
-        visited.add(id(node))
+        visited.add(node)
         if isinstance(node, yaml.SequenceNode):
-            pending.extend(node.value)
+            pending.extend(reversed(node.value))
             continue
-        lines: dict[str, int] = {}
-        for key, value in node.value:
-            pending.append(value)
+        pending.extend(value for _, value in reversed(node.value))
+        seen: dict[str, int] = {}
+        for key, _ in node.value:
             if not isinstance(key, yaml.ScalarNode):
                 continue
-            line = first_line + key.start_mark.line
-            if key.value in lines:
-                message = f"the key `{key.value}` is already on line {lines[key.value]}"
+            if key.value in seen:
+                message = f"the key {quoted(key.value)} is already on line {source.line_at(seen[key.value])}"
+                line = source.line_at(key.start_mark.index)
                 raise Unreadable(Cause.DUPLICATE_KEY, message, "Keep one of the two.", line)
-            lines[key.value] = line
-
-
-def _explained(error: yaml.MarkedYAMLError, text: str, first_line: int) -> Unreadable:
-    """Name the cause as an author sees it, where the parser's words would not."""
-    lines = text.split("\n")
-    last = max(len(text.rstrip("\n").split("\n")) - 1, 0)
-    marked = [min(mark.line, last) for mark in (error.problem_mark, error.context_mark) if mark] or [0]
-    for number in marked:
-        if cause := _usual_cause(lines[number], error):
-            return Unreadable(Cause.SYNTAX, f"invalid YAML: {cause[0]}", cause[1], first_line + number)
-    message = "invalid YAML: " + ", ".join(filter(None, (error.context, error.problem)))
-    hint = "Check the indentation, brackets and quotes here; quote a value that holds punctuation."
-    return Unreadable(Cause.SYNTAX, message, hint, first_line + marked[0])
-
-
-def _usual_cause(line: str, error: yaml.MarkedYAMLError) -> tuple[str, str] | None:
-    if re.match(r" *\t", line):
-        return "the line is indented with a tab", "Indent with spaces."
-    if line.startswith(("<<<<<<<", "=======", ">>>>>>>")):
-        return "a merge conflict marker is left in", "Finish the merge and remove the markers."
-    field = _FIELD.match(line)
-    value = field["value"] if field else line.strip().removeprefix("- ")
-    what = f"the value of `{field['key']}`" if field else "a value"
-    if value.startswith(("*", "@", "`", "%")):
-        return f"{what} starts with an unquoted `{value[0]}`", _QUOTE_IT
-    if "mapping values are not allowed" in (error.problem or ""):
-        if field and not re.search(r":(\s|$)", value):
-            return (
-                f"`{field['key']}: ` is indented under a value that has begun",
-                "Unindent it, or quote the value.",
-            )
-        return f"{what} holds an unquoted `: `", _QUOTE_IT
-    if re.match(r"""(".*"|'.*'|\[.*\]|\{.*\})\s*[^\s#,"'\]}]|\[.*\]\s+\[""", value):
-        return f"{what} goes on after its closing quote or bracket", _QUOTE_IT
-    return None
+            seen[key.value] = key.start_mark.index
