@@ -1,0 +1,34 @@
+"""The skills gate: does each skill conform?"""
+
+from collections.abc import Iterable, Sequence
+
+from gatebook.gates.base import Job
+from gatebook.gates.skills import discovery
+from gatebook.gates.skills.settings import SkillsSettings
+from gatebook.model import Result, Rule
+
+
+class SkillsGate:
+    name = "skills"
+    reads_history = False
+
+    def rules(self) -> Sequence[Rule]:
+        from gatebook.gates.skills.conformance import RULES
+
+        return RULES
+
+    def subjects(self, job: Job[SkillsSettings]) -> Iterable[str]:
+        change = job.change
+        if change.checks_everything:
+            return discovery.all_skills(change.head)
+        return discovery.touched_skills(change.head, change.changed)
+
+    def check(self, job: Job[SkillsSettings], subjects: Sequence[str]) -> Iterable[Result]:
+        if not subjects:
+            return ()
+        from gatebook.gates.skills.verdict import judge
+
+        return judge(job, subjects)
+
+
+GATE = SkillsGate()

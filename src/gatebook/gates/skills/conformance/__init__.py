@@ -1,0 +1,42 @@
+"""Conformance: yes-or-no checks of a skill's files. Each module holds its rules beside its check."""
+
+from dataclasses import replace
+
+from gatebook.gates.skills.conformance import (
+    bundle,
+    delivery,
+    description,
+    fields,
+    file,
+    name,
+    standards,
+)
+from gatebook.gates.skills.settings import Profile
+from gatebook.gates.skills.skill import Skill
+from gatebook.model import Finding, Severity
+
+_MODULES = (file, name, description, fields, standards, bundle, delivery)
+_CHECKS = (file.check, bundle.check, delivery.check_size)
+# These need frontmatter that could be read.
+_FIELD_CHECKS = (name.check, description.check, fields.check, standards.check, delivery.check_fields)
+_ERRORS_UNDER_SEP2640 = frozenset(
+    rule.id for rule in (description.NO_TRIGGER, *standards.RULES, *bundle.RULES, *delivery.RULES)
+)
+
+RULES = tuple(
+    replace(rule, why=f"{rule.why} An error in the `sep2640` profile.")
+    if rule.id in _ERRORS_UNDER_SEP2640
+    else rule
+    for module in _MODULES
+    for rule in module.RULES
+)
+
+
+def check(skill: Skill, profile: Profile) -> list[Finding]:
+    checks = _CHECKS + _FIELD_CHECKS if skill.source.header else _CHECKS
+    findings = [finding for run in checks for finding in run(skill)]
+    if profile == "sep2640":
+        findings = [
+            replace(f, severity=Severity.ERROR) if f.rule in _ERRORS_UNDER_SEP2640 else f for f in findings
+        ]
+    return sorted(findings, key=lambda f: (f.path != skill.path, f.path, f.line or 0))
