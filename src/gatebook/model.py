@@ -14,6 +14,14 @@ class CannotCheck(Exception):
         self.cure = cure
 
 
+class BadPolicy(CannotCheck):
+    """The policy, or a schema that it names, cannot be used."""
+
+    def __init__(self, path: str, line: int | None, message: str, hint: str) -> None:
+        super().__init__(f"{path}{f':{line}' if line else ''}: {message}", hint)
+        self.path, self.line, self.message = path, line, message
+
+
 class Severity(StrEnum):
     ERROR = "error"
     WARNING = "warning"

@@ -5,7 +5,7 @@ policy file to read. A check across fields raises ValueError in `__post_init__`.
 """
 
 from collections.abc import Callable, Sequence
-from dataclasses import field
+from dataclasses import MISSING, field
 from typing import Any, ClassVar, TypeVar
 
 Value = TypeVar("Value")
@@ -20,6 +20,11 @@ class Section:
 def setting(default: Value, description: str, as_strict: AsStrict, **bounds: object) -> Value:
     """A dataclass field. `bounds` are pydantic's, such as `ge=0` or `min_length=1`."""
     return field(default=default, metadata={"description": description, "as_strict": as_strict, **bounds})
+
+
+def described(description: str, default: object = MISSING, **bounds: object) -> Any:
+    """A field of an item in a list, whose strictness is judged with the whole list."""
+    return field(default=default, metadata={"description": description, **bounds})
 
 
 def higher(old: Any, new: Any) -> bool:

@@ -48,8 +48,8 @@ class Tree(ABC):
     def is_tracked(self, path: str) -> bool:
         return self.kind(path) is not None
 
-    def ignored(self, globs: Sequence[str]) -> Sequence[str]:
-        """Untracked files on disk that git ignores. A commit has none."""
+    def ignored(self, patterns: Sequence[str]) -> Sequence[str]:
+        """Untracked files on disk that git ignores and that may match the patterns. A commit has none."""
         return ()
 
     def resolve(self, path: str) -> str | None:

@@ -1,0 +1,3 @@
+from gatebook.cli.main import main
+
+main()

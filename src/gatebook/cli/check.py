@@ -1,0 +1,78 @@
+"""`gatebook check`"""
+
+import os
+from collections.abc import Sequence
+from contextlib import nullcontext
+from dataclasses import replace
+from pathlib import Path
+
+import click
+
+from gatebook.cli import places, reporting
+from gatebook.cli.options import report_options, verbose_option
+from gatebook.git import changes
+from gatebook.git.change import Change
+from gatebook.git.repository import Repository
+from gatebook.model import CannotCheck
+
+
+@click.command()
+@click.argument("arguments", metavar="[PATH]...", nargs=-1, type=click.Path())
+@click.option("--staged", is_flag=True, help="Check the index against HEAD.")
+@click.option("--base", metavar="REV", help="Check each commit that REV lacks, by REV's policy.")
+@click.option("--head", metavar="REV", help="Where the commits of --base end.  [default: HEAD]")
+@report_options
+@verbose_option
+def check(
+    arguments: tuple[str, ...],
+    staged: bool,
+    base: str | None,
+    head: str | None,
+    format_name: str,
+    only: tuple[str, ...],
+    evidence: Path | None,
+    verbose: bool,
+) -> int:
+    """Check the working tree, the index or a branch.
+
+    On the working tree every error blocks. With --staged or --base, only new errors in the
+    ledgers, skills and specs that the change touches do.
+
+    \b
+    Examples:
+      gatebook check skills/pdf
+      gatebook check --base origin/main
+    """
+    if staged and base is not None:
+        raise click.UsageError("--staged and --base cannot be used together.")
+    if head is not None and base is None:
+        raise click.UsageError("--head needs --base.")
+    start = places.starting_folder(arguments)
+    repo = Repository.require(start) if staged or base is not None else Repository.find(start)
+    root = repo.root if repo else places.plain_root(start)
+    with repo or nullcontext():
+        if repo is None:
+            change = changes.folder(root)
+        elif base is not None:
+            change = changes.between(repo, base, "HEAD" if head is None else head)
+        else:
+            change = changes.staged(repo) if staged else changes.working_tree(repo)
+        change = replace(change, named=named_paths(change, root, arguments))
+        report = reporting.judge(change, only)
+        reporting.write_evidence(evidence, report, change)
+    return reporting.conclude(report, root, format_name, verbose)
+
+
+def named_paths(change: Change, root: Path, arguments: Sequence[str]) -> tuple[str, ...]:
+    """A mistyped path must not pass for want of anything to check."""
+    named: list[str] = []
+    for argument in arguments:
+        path = places.within(root, argument)
+        found = change.head.resolve(path)
+        if not (found or change.head.kind(path) or change.base.kind(path)):
+            if os.path.lexists(argument):
+                cure = "It is ignored, empty or not committed. Add it to git, or check a copy elsewhere."
+                raise CannotCheck(f"`{argument}` is not among the files being checked", cure)
+            raise CannotCheck(f"`{argument}` does not exist", "Correct the path.")
+        named += [path, found or path]
+    return tuple(sorted(set(named)))

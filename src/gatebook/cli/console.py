@@ -1,0 +1,69 @@
+"""The terminal: output, complaints and progress."""
+
+import os
+import sys
+import time
+from collections.abc import Iterator
+from contextlib import ExitStack, contextmanager
+from typing import TYPE_CHECKING
+
+import click
+
+from gatebook.render.printable import printable
+
+if TYPE_CHECKING:
+    from gatebook.gates.base import Progress
+
+_QUIET_SECONDS = 0.7
+_SECONDS_BETWEEN_LOG_LINES = 5.0
+
+
+def wants_colour() -> bool:
+    if os.getenv("NO_COLOR"):
+        return False
+    return bool(os.getenv("FORCE_COLOR")) or (sys.stdout.isatty() and os.getenv("TERM") != "dumb")
+
+
+def say(text: str) -> None:
+    try:
+        click.echo(text, nl=False, color=True)
+    except BrokenPipeError:
+        # The reader, such as `head`, has seen enough. The verdict still sets the exit code.
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+
+
+def complain(cause: str, cure: str) -> None:
+    click.echo(f"gatebook: {printable(cause)}\n  hint: {printable(cure)}".replace("##[", "##\\["), err=True)
+
+
+@contextmanager
+def progress() -> Iterator["Progress"]:
+    """Shows work on stderr once it has run long enough to wonder about: a bar, or lines for a log."""
+    is_terminal = sys.stderr.isatty()
+    due = time.monotonic() + (_QUIET_SECONDS if is_terminal else _SECONDS_BETWEEN_LOG_LINES)
+    bar: Progress | None = None
+
+    def show(task: str, done: int, total: int) -> None:
+        nonlocal bar, due
+        if time.monotonic() < due:
+            return
+        if is_terminal:
+            bar = bar or stack.enter_context(_bar())
+            bar(task, done, total)
+        else:
+            click.echo(f"{task}: {done:,} of {total:,}", err=True)
+            due = time.monotonic() + _SECONDS_BETWEEN_LOG_LINES
+
+    with ExitStack() as stack:
+        yield show
+
+
+@contextmanager
+def _bar() -> Iterator["Progress"]:
+    from rich.console import Console
+    from rich.progress import BarColumn, MofNCompleteColumn, Progress, TextColumn
+
+    columns = TextColumn("{task.description}", markup=False), BarColumn(), MofNCompleteColumn()
+    with Progress(*columns, console=Console(stderr=True), transient=True) as display:
+        row = display.add_task("")
+        yield lambda task, done, total: display.update(row, description=task, completed=done, total=total)

@@ -1,0 +1,68 @@
+"""The `gatebook` command, and the one place where an error becomes an exit code."""
+
+import importlib
+import io
+import sys
+from collections.abc import Sequence
+
+import click
+
+from gatebook import __version__
+from gatebook.cli import console
+from gatebook.model import CannotCheck
+
+# Each is the name of a module here and of the command in it. Only the one that runs is imported.
+_COMMANDS = ("check", "audit", "hook", "github", "explain")
+CANNOT_CHECK, INTERNAL_ERROR, INTERRUPTED = 2, 3, 130
+
+
+class _Commands(click.Group):
+    def list_commands(self, ctx: click.Context) -> list[str]:
+        return list(_COMMANDS)
+
+    def get_command(self, ctx: click.Context, cmd_name: str) -> click.Command | None:
+        if cmd_name not in _COMMANDS:
+            return None
+        command: click.Command = getattr(importlib.import_module(f"gatebook.cli.{cmd_name}"), cmd_name)
+        return command
+
+
+@click.group(
+    cls=_Commands, context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 100}
+)
+@click.version_option(__version__, message="gatebook %(version)s")
+@click.option("--debug", is_flag=True, expose_value=False, help="Show the traceback of an error.")
+def gatebook() -> None:
+    """The merge gate for repositories that AI agents write to.
+
+    Exit codes: 0 pass, 1 blocked, 2 could not check, 3 internal error.
+    """
+
+
+def run(args: Sequence[str]) -> int:
+    own = list(args[: args.index("--")] if "--" in args else args)
+    debug = "--debug" in own
+    remaining = [arg for arg in own if arg != "--debug"] + list(args[len(own) :])
+    try:
+        return int(gatebook.main(remaining, "gatebook", standalone_mode=False) or 0)
+    except click.ClickException as error:
+        error.show()
+        return CANNOT_CHECK
+    except click.Abort:
+        return INTERRUPTED
+    except Exception as error:
+        if debug:
+            sys.excepthook(type(error), error, error.__traceback__)
+        if isinstance(error, CannotCheck):
+            console.complain(f"could not check: {error.cause}", error.cure)
+            return CANNOT_CHECK
+        cure = "This is a fault in gatebook. Run again with --debug, and report what it prints."
+        console.complain(f"internal error: {type(error).__name__}: {error}", cure)
+        return INTERNAL_ERROR
+
+
+def main() -> None:
+    for stream in sys.stdout, sys.stderr:
+        if isinstance(stream, io.TextIOWrapper):
+            stream.reconfigure(errors="backslashreplace")
+    sys.exit(run(sys.argv[1:]))

@@ -1,0 +1,43 @@
+"""The options that every checking command takes."""
+
+from collections.abc import Callable
+from pathlib import Path
+from typing import TypeVar
+
+import click
+
+from gatebook.engine.registry import GATE_NAMES
+from gatebook.render.formats import FORMATS
+
+Command = TypeVar("Command", bound=Callable[..., object])
+
+_REPORT_OPTIONS = (
+    click.option(
+        "--format",
+        "format_name",
+        type=click.Choice(FORMATS, case_sensitive=False),
+        default="text",
+        help="How to print the report.",
+    ),
+    click.option(
+        "--only",
+        multiple=True,
+        type=click.Choice(GATE_NAMES, case_sensitive=False),
+        help="Run this gate only. Repeatable.",
+    ),
+    click.option(
+        "--evidence",
+        type=click.Path(file_okay=False, path_type=Path),
+        metavar="DIR",
+        help="Write evidence YAML here.",
+    ),
+)
+verbose_option = click.option(
+    "-v", "--verbose", is_flag=True, help="Also show notes, old debt and what passed."
+)
+
+
+def report_options(command: Command) -> Command:
+    for option in reversed(_REPORT_OPTIONS):
+        command = option(command)
+    return command

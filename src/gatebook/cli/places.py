@@ -1,0 +1,48 @@
+"""From the user's folder and arguments to paths within the repository."""
+
+import os
+from collections.abc import Sequence
+from pathlib import Path
+
+from gatebook.engine.policy.model import POLICY_FILES
+from gatebook.git import paths
+from gatebook.model import CannotCheck
+
+
+def _absolute(argument: str) -> Path:
+    """Links above the last part are followed; the last part may be a subject that is itself a link."""
+    path = Path(os.path.abspath(argument))
+    return path.parent.resolve() / path.name
+
+
+def starting_folder(arguments: Sequence[str]) -> Path:
+    """The current folder, unless the arguments name something in another place altogether."""
+    here = Path.cwd()
+    if not arguments:
+        return here
+    first = _absolute(arguments[0])
+    own = next((folder for folder in (here, *here.parents) if (folder / ".git").exists()), None)
+    named = next((folder for folder in (first, *first.parents) if (folder / ".git").exists()), None)
+    if own == named and first.is_relative_to(own or here):
+        return here
+    return next(folder for folder in (first, *first.parents) if folder.is_dir())
+
+
+def plain_root(folder: Path) -> Path:
+    """Without git, the policy file marks the top."""
+    tops = (top for top in (folder, *folder.parents) if any((top / name).is_file() for name in POLICY_FILES))
+    return next(tops, folder)
+
+
+def within(root: Path, argument: str) -> str:
+    for path in _absolute(argument), Path(argument).resolve():
+        if path.is_relative_to(root):
+            return path.relative_to(root).as_posix()
+    raise CannotCheck(f"`{argument}` is outside {root}", "Check one repository or folder at a time.")
+
+
+def current(root: Path) -> str:
+    """The user's folder, from the root."""
+    return (
+        Path(os.path.relpath(Path.cwd(), root)).as_posix() if Path.cwd().is_relative_to(root) else paths.ROOT
+    )

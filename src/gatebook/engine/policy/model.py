@@ -1,0 +1,56 @@
+"""The format of `.gatebook.yml`, and the policy that a tree amounts to."""
+
+import hashlib
+import json
+from collections.abc import Mapping
+from dataclasses import asdict, dataclass, field
+from typing import Literal
+
+from gatebook.gates.intent.settings import IntentSettings
+from gatebook.gates.ledger.settings import LedgerEntry
+from gatebook.gates.settings import Section, described
+from gatebook.gates.skills.settings import SkillsSettings
+from gatebook.git import patterns
+from gatebook.model import Severity
+
+POLICY_FILES = (".gatebook.yml", ".gatebook.yaml")
+Level = Literal["off", "note", "warning", "error"]
+
+
+@dataclass(frozen=True)
+class Settings(Section):
+    """gatebook's policy. Every key is optional."""
+
+    ledgers: tuple[LedgerEntry, ...] = described(
+        "Append-only JSONL files, beside the default ones.", default=()
+    )
+    skills: SkillsSettings = field(default_factory=SkillsSettings)
+    intent: IntentSettings = field(default_factory=IntentSettings)
+    rules: dict[str, Level] = field(default_factory=dict, metadata={"description": "Severities, by rule id."})
+    exclude: tuple[str, ...] = described("Subjects to leave out, in the style of .gitignore.", default=())
+
+
+@dataclass(frozen=True)
+class Policy:
+    settings: Settings = field(default_factory=Settings)
+    # The schemas that the settings name, and the files that those refer to.
+    schemas: Mapping[str, object] = field(default_factory=dict)
+    # The policy file, where there is one.
+    path: str | None = None
+
+    @property
+    def levels(self) -> dict[str, Severity | None]:
+        return {
+            rule: None if level == "off" else Severity(level) for rule, level in self.settings.rules.items()
+        }
+
+    def excludes(self, path: str) -> bool:
+        """Whether a file or folder is left out."""
+        exclude = [patterns.tidy(pattern) for pattern in self.settings.exclude]
+        return patterns.matches(exclude, path) or patterns.matches(exclude, f"{path}/")
+
+    @property
+    def digest(self) -> str:
+        """Names the effective settings, whatever the layout and comments of their files."""
+        canonical = json.dumps([asdict(self.settings), self.schemas], sort_keys=True, default=float)
+        return "sha256:" + hashlib.sha256(canonical.encode()).hexdigest()

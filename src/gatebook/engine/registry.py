@@ -1,0 +1,38 @@
+"""Every gate, in the order of the report."""
+
+import functools
+from collections.abc import Callable, Mapping
+from typing import Any
+
+from gatebook.engine.policy import gate as policy
+from gatebook.engine.policy.effective import Policies, usable
+from gatebook.engine.policy.model import Policy, Settings
+from gatebook.gates import intent, ledger, skills
+from gatebook.gates.base import Gate
+from gatebook.gates.ledger.settings import LedgerSettings
+from gatebook.model import Rule, Severity
+
+
+def _ledger_settings(policy: Policy) -> LedgerSettings:
+    return LedgerSettings(
+        policy.settings.ledgers, policy.schemas, lambda tree: _ledger_settings(usable(tree))
+    )
+
+
+# Each gate, with the way to its part of the policy.
+GATES: tuple[tuple[Gate[Any], Callable[[Policies], object]], ...] = (
+    (ledger.GATE, lambda policies: _ledger_settings(policies.applied)),
+    (skills.GATE, lambda policies: policies.applied.settings.skills),
+    (intent.GATE, lambda policies: policies.applied.settings.intent),
+    (policy.GATE, lambda policies: policies),
+)
+GATE_NAMES = tuple(gate.name for gate, _ in GATES)
+
+
+@functools.cache
+def all_rules() -> Mapping[str, Rule]:
+    return {rule.id: rule for gate, _ in GATES for rule in gate.rules()}
+
+
+def default_severity(rule: str, settings: Settings) -> Severity:
+    return all_rules()[rule].severity

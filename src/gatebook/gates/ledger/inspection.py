@@ -1,0 +1,94 @@
+"""The history of a change's ledgers, with as much of the past as its faults call for."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+
+from gatebook.gates.base import no_progress
+from gatebook.gates.ledger.discovery import LedgerJob
+from gatebook.gates.ledger.repairs import Repairs
+from gatebook.gates.ledger.reverts import Outcome, Reverts
+from gatebook.gates.ledger.store import Store
+from gatebook.gates.ledger.timeline import Event, Timeline
+from gatebook.git.history import History, Step
+from gatebook.model import CannotCheck
+from gatebook.readers import jsonl
+from gatebook.readers.jsonl import Line
+
+
+@dataclass
+class Inspection:
+    # The change's own events.
+    events: Sequence[Event]
+    oversized: Sequence[tuple[Step, str]]
+    # The change's own faults, and the earlier ones that it undoes.
+    outcomes: list[Outcome] = field(default_factory=list)
+    # Rejected rows that were mended in time. They are no longer among their outcome's lost rows.
+    repaired: list[tuple[Event, Line]] = field(default_factory=list)
+    # Rows that a fault had lost, and that an event brings back.
+    restored: set[bytes] = field(default_factory=set)
+
+
+def inspect(job: LedgerJob, history: History, store: Store) -> Inspection:
+    own = Timeline(history, store, history.steps(job.settings.patterns), job.progress)
+    inspection = _judged(job, history, store, own, [])
+    doubtful = sorted(
+        {name for e in own.events if _may_undo(e, history, store) for name in store.names(e.path)}
+    )
+    if not (doubtful and history.settled):
+        return inspection
+    wanted = [pattern for path in doubtful for entry in store.entries(path) for pattern in entry.patterns]
+    try:
+        earlier = Timeline(history, store, history.earlier_steps(sorted(set(wanted))), job.progress).events
+        informed = _judged(job, history, store, own, earlier)
+    except CannotCheck:
+        # The past can only excuse a fault. Where the clone lacks it, the fault stands.
+        return inspection
+    if not history.is_shallow:
+        return informed
+    if _standing(informed) < _standing(inspection):
+        raise history.too_shallow()  # it looks like a revert, but what it undoes may itself have been one
+    return inspection
+
+
+def _judged(
+    job: LedgerJob, history: History, store: Store, own: Timeline, earlier: Sequence[Event]
+) -> Inspection:
+    inspection = Inspection(own.events, own.oversized)
+    events, is_own = [*earlier, *own.events], set(own.events).__contains__
+    if not any(event.is_fault for event in events):
+        return inspection
+    reverts = Reverts(history, store, events, traced={event.heir for event in earlier})
+    repairs = Repairs(job, history, store, events, reverts)
+    for outcome in reverts.outcomes:
+        undone_here = any(map(is_own, outcome.undone_by))
+        if undone_here:
+            inspection.restored.update(line.text for line in outcome.event.difference.lost)
+        if is_own(outcome.event):
+            mended = set(repairs.among(outcome)) if outcome.lost else set()
+            outcome.lost = [line for line in outcome.lost if line not in mended]
+            inspection.repaired += [(outcome.event, line) for line in sorted(mended)]
+        if is_own(outcome.event) or (undone_here and not outcome.stands):
+            inspection.outcomes.append(outcome)
+    return inspection
+
+
+def _may_undo(event: Event, history: History, store: Store) -> bool:
+    """Whether an event could be the revert of a fault from before the change."""
+    difference = event.difference
+    if event.step.is_merge:
+        return bool(difference.lost and difference.added)
+    if difference.moved or difference.inserted or (difference.lost and difference.added):
+        return True
+    # Undoing a truncation is a plain append. Only the last change is looked at: appends must stay cheap.
+    if not (difference.added and event.step.parent in history.settled):
+        return False
+    try:
+        last = history.last_settled_step(event.path)
+        before = Timeline(history, store, [last], no_progress).events if last else []
+    except CannotCheck:
+        return False
+    return any(jsonl.held(difference.added, [line.text for line in e.difference.lost]) for e in before)
+
+
+def _standing(inspection: Inspection) -> int:
+    return sum(len(outcome.lost) + len(outcome.moved) for outcome in inspection.outcomes)

@@ -1,0 +1,50 @@
+"""Whether rows kept their order."""
+
+from collections.abc import Collection, Iterable, Sequence
+from itertools import pairwise
+
+from gatebook.readers import jsonl
+
+
+def is_subsequence(part: Iterable[bytes], whole: Iterable[bytes]) -> bool:
+    rest = iter(whole)
+    return all(text in rest for text in part)
+
+
+def moved(old: Sequence[bytes], new: Sequence[bytes]) -> set[bytes]:
+    """The rows that changed places, among the lines that both versions have."""
+    if _kept_order(old, new):
+        return set()
+    # Parsing is the slow part, so it waits until the order is in doubt.
+    shared = set(filter(jsonl.is_row, set(old) & set(new)))
+    old, new = ([text for text in version if text in shared] for version in (old, new))
+    if _kept_order(old, new):
+        return set()
+    for before, after in (_firsts(old), _firsts(new)), (old, new):
+        if displaced := {
+            text for two in zip(before, after, strict=False) if two[0] != two[1] for text in two
+        }:
+            return displaced
+    return shared
+
+
+def in_place(rows: Collection[bytes], reference: bytes, content: bytes) -> bool:
+    """Whether each of `rows` stands between the same neighbours in `content` as in `reference`."""
+    position = {line.text: line.number for line in reversed(list(jsonl.lines(content)))}
+    shared = _firsts([line.text for line in jsonl.lines(reference) if line.text in position])
+    return all(position[one] < position[two] for one, two in pairwise(shared) if one in rows or two in rows)
+
+
+def _kept_order(old: Sequence[bytes], new: Sequence[bytes]) -> bool:
+    """Exact duplicates may go, so it is enough that one copy of each row is in order."""
+    in_old, in_new = set(old), set(new)
+    survivors = [text for text in old if text in in_new]
+    return (
+        is_subsequence(_firsts(survivors), new)
+        or is_subsequence(_firsts(survivors[::-1])[::-1], new)
+        or is_subsequence((text for text in new if text in in_old), survivors)
+    )
+
+
+def _firsts(texts: Sequence[bytes]) -> list[bytes]:
+    return list(dict.fromkeys(texts))

@@ -1,0 +1,146 @@
+"""Faults that were undone, and the losses that undoing them takes.
+
+A row that only ever came in as the replacement of a lost row may go when that row comes back. A row
+that was once added in its own right never may, so a revert of a revert is a fault again.
+"""
+
+from collections import defaultdict
+from collections.abc import Collection, Sequence
+from dataclasses import dataclass, field
+
+from gatebook.gates.ledger import order
+from gatebook.gates.ledger.store import Store, content
+from gatebook.gates.ledger.timeline import Event, births
+from gatebook.git.history import History
+from gatebook.readers import jsonl
+from gatebook.readers.jsonl import Line
+
+
+@dataclass
+class Outcome:
+    """How a fault stands at the tip."""
+
+    event: Event
+    lost: list[Line]
+    moved: list[Line]
+    # Rows that came back, but somewhere else.
+    misplaced: list[Line] = field(default_factory=list)
+    # Whether anything came back, and the events that brought it; a merge can do so without one.
+    returned: bool = False
+    undone_by: list[Event] = field(default_factory=list)
+
+    @property
+    def stands(self) -> bool:
+        return bool(self.lost or self.moved or self.misplaced)
+
+
+class Reverts:
+    def __init__(
+        self, history: History, store: Store, events: Sequence[Event], traced: Collection[str]
+    ) -> None:
+        """`traced` are the ledgers whose events go back to their first commit."""
+        self._history = history
+        self._store = store
+        faults = [event for event in events if event.is_fault]
+        lost: dict[str, set[bytes]] = defaultdict(set)
+        for fault in faults:
+            lost[fault.path].update(line.text for line in fault.difference.lost)
+        self._births = births(events, set().union(*lost.values()))
+        tip = history.tree(history.tip)
+        self._at_tip = {path: store.held(tip, path, rows) for path, rows in lost.items()}
+        # With no past to go by, a row that the change started with counts as added in its own right.
+        starts = [
+            (history.tree(commit), path) for commit in history.settled for path in lost if path not in traced
+        ]
+        self._older = {row for tree, path in starts for row in store.held(tree, path, lost[path])}
+        self._replacing: dict[bytes, set[str]] = defaultdict(set)
+        for fault in faults:
+            for replacement in fault.difference.replacements.values():
+                self._replacing[replacement].add(fault.commit)
+        # For a replacement: the rows that it stands in for, at any remove, which came back.
+        self._originals: dict[bytes, list[tuple[Outcome, bytes]]] = defaultdict(list)
+        self.outcomes: list[Outcome] = []
+        for fault in faults:
+            self.outcomes.append(self._judge(fault))
+
+    def births_of(self, row: bytes, path: str) -> list[Event]:
+        return [event for event in self._births.get(row, ()) if event.heir in self._store.names(path)]
+
+    def _judge(self, fault: Event) -> Outcome:
+        outcome = Outcome(fault, [], list(fault.difference.moved))
+        back = []
+        for line in fault.difference.lost:
+            rebirths = [
+                e
+                for e in self.births_of(line.text, fault.path)
+                if self._history.precedes(fault.commit, e.commit)
+            ]
+            replacement = fault.difference.replacements.get(line.text)
+            if replacement:
+                self._originals[replacement] += self._originals.get(line.text, ())
+            if self._makes_way(fault, line.text):
+                continue
+            if rebirths or line.text in self._at_tip[fault.path]:
+                back.append(line)
+                outcome.undone_by += [event for event in rebirths[:1] if event not in outcome.undone_by]
+                if replacement:
+                    self._originals[replacement].append((outcome, line.text))
+            else:
+                outcome.lost.append(line)
+        outcome.returned = bool(back)
+        if outcome.undone_by and not any(self._in_place(back, fault, e.commit) for e in outcome.undone_by):
+            outcome.misplaced = back
+        if outcome.moved and not fault.step.is_merge:
+            self._match_reordering(outcome)
+        return outcome
+
+    def _makes_way(self, fault: Event, row: bytes) -> bool:
+        """Whether a row goes only because what it replaced comes back."""
+        own_right = any(e.commit not in self._replacing[row] for e in self.births_of(row, fault.path))
+        if own_right or row in self._older:
+            return False
+        return any(
+            not earlier.lost and self._comes_back(original, fault)
+            for earlier, original in self._originals[row]
+        )
+
+    def _comes_back(self, row: bytes, fault: Event) -> bool:
+        """Whether the row returns in this commit or a later one."""
+        if jsonl.held(fault.difference.added, [row]):
+            return True
+        return any(
+            self._history.precedes(fault.commit, event.commit) for event in self.births_of(row, fault.path)
+        )
+
+    def _match_reordering(self, outcome: Outcome) -> None:
+        """A reordering is no fault if it only puts back what earlier faults displaced."""
+        fault = outcome.event
+        moved = {line.text for line in outcome.moved}
+        undone = [
+            earlier
+            for earlier in self.outcomes
+            if (displaced := [*earlier.moved, *earlier.misplaced])
+            and not moved.isdisjoint(line.text for line in displaced)
+            and self._history.precedes(earlier.event.commit, fault.commit)
+            and self._in_place(displaced, earlier.event, fault.commit)
+        ]
+        excused = {line.text for earlier in undone for line in (*earlier.moved, *earlier.misplaced)}
+        if undone and not order.moved(
+            *(self._others(c, fault, excused) for c in (fault.step.parent, fault.commit))
+        ):
+            outcome.moved = []
+            for earlier in undone:
+                earlier.moved, earlier.misplaced, earlier.returned = [], [], True
+                earlier.undone_by.append(fault)
+
+    def _others(self, commit: str | None, fault: Event, excused: Collection[bytes]) -> list[bytes]:
+        return [line.text for line in jsonl.lines(self._content(commit, fault)) if line.text not in excused]
+
+    def _in_place(self, rows: Sequence[Line], fault: Event, commit: str) -> bool:
+        reference = self._content(fault.step.parent, fault)
+        return order.in_place({line.text for line in rows}, reference, self._content(commit, fault))
+
+    def _content(self, commit: str | None, fault: Event) -> bytes:
+        tree = self._history.tree(commit)
+        names = [fault.path, *sorted(self._store.names(fault.path))]
+        return content(tree, next(filter(tree.kind, names), None))

@@ -1,0 +1,164 @@
+"""The ledger gate's rules."""
+
+from gatebook.model import Rule, Severity
+
+_FAILED = '{"id": 7, "result": "failed"}'
+_NEXT = '{"id": 8, "result": "success"}'
+_RESTORE = "Restore the rows with `gatebook fix`, or revert the commit."
+
+ROW_EDITED = Rule(
+    "ledger/row-edited",
+    Severity.ERROR,
+    summary="A committed row was changed, even if only in its spacing.",
+    why="A log that can be polished afterwards proves nothing. Each commit is judged, not the net diff.",
+    hint="Restore the row with `gatebook fix`, or revert the commit. To correct a row, append another.",
+    before='{"id": 7, "result": "success"}',
+    after=f'{_FAILED}\n{{"id": 8, "corrects": 7, "result": "success"}}',
+)
+ROW_REMOVED = Rule(
+    "ledger/row-removed",
+    Severity.ERROR,
+    summary="A committed row is gone.",
+    why="Dropping the failures flatters a record as much as editing them does.",
+    hint=f"{_RESTORE} To shorten a ledger, give it an `archive` in the policy.",
+    before=_NEXT,
+    after=f"{_FAILED}\n{_NEXT}",
+)
+DELETED = Rule(
+    "ledger/deleted",
+    Severity.ERROR,
+    summary="A ledger was deleted, renamed out of its policy entry, or turned into a symlink or LFS pointer.",
+    why="Its rows are no longer where the gate, and the tools that read them, look.",
+    hint=f"{_RESTORE} A ledger may be renamed only within its policy entry.",
+)
+MERGE_DROPPED = Rule(
+    "ledger/merge-dropped-rows",
+    Severity.ERROR,
+    summary="A merge left out rows that one of its parents had.",
+    why="Resolving a conflict with one side's file loses the other side's rows, and `git log FILE` hides it.",
+    hint="Restore the rows with `gatebook fix`. With `merge=union` in .gitattributes, git keeps both sides.",
+    before="git checkout --ours logs/events.jsonl",
+    after="echo '*.jsonl merge=union' >> .gitattributes",
+)
+REORDERED = Rule(
+    "ledger/rows-reordered",
+    Severity.ERROR,
+    summary="Rows changed places.",
+    why="Their order is part of the record: it says what came first.",
+    hint="Restore the order with `gatebook fix`, or revert the commit. Sort a ledger when you read it.",
+    before=f"{_NEXT}\n{_FAILED}",
+    after=f"{_FAILED}\n{_NEXT}",
+)
+MERGE_REORDERED = Rule(
+    "ledger/merge-reordered",
+    Severity.WARNING,
+    summary="A merge changed the order of a parent's rows.",
+    why="Parents may disagree on order, so this cannot always be avoided. No row is lost.",
+    hint="Check that nothing relies on the order of these rows.",
+)
+INSERTED = Rule(
+    "ledger/rows-inserted",
+    Severity.NOTE,
+    summary="Rows were added before the end.",
+    why="Merges and squashes do this, and lose nothing. With `strict: true` it is an error, merges aside.",
+    hint="Add rows at the end of the file.",
+)
+REVERTED = Rule(
+    "ledger/reverted",
+    Severity.WARNING,
+    summary="Rows were lost or changed, and later put back.",
+    why="The ledger is whole again, and a reviewer should know that it was not always so.",
+    hint="Nothing is left to do, unless you want to know why the rows were changed.",
+)
+REPAIRED = Rule(
+    "ledger/row-repaired",
+    Severity.WARNING,
+    summary="A row that the gate rejects was mended or removed before it reached the default branch.",
+    why="A blocked pull request must be able to turn green. A row that base has stays protected.",
+    hint="Check that the mended row still says what happened.",
+)
+LINE_REMOVED = Rule(
+    "ledger/bad-line-removed",
+    Severity.WARNING,
+    summary="A line that base had, and that is not a row, was mended or removed.",
+    why="Only rows are protected, but a torn line may have held part of one.",
+    hint="Check that nothing of value was on the line.",
+)
+DUPLICATE_REMOVED = Rule(
+    "ledger/duplicate-removed",
+    Severity.WARNING,
+    summary="An exact copy of a row was removed.",
+    why="Merges can double a row. But if the same thing happened twice, the count is now wrong.",
+    hint="Check that it was a copy. An id or a time in each row settles the question.",
+)
+REENCODED = Rule(
+    "ledger/line-ends-changed",
+    Severity.WARNING,
+    summary="Committed rows gained or lost a CR or a byte order mark.",
+    why="The rows stand, but every line shows as changed, and merges will conflict.",
+    hint="Put `*.jsonl text eol=lf` in .gitattributes, and have writers append rather than rewrite.",
+)
+INVALID_ROW = Rule(
+    "ledger/invalid-row",
+    Severity.ERROR,
+    summary="A new line is not one strict JSON object.",
+    why="Readers fail on, or disagree about, torn and glued lines, conflict markers, NaN and duplicate keys.",
+    hint="Correct or remove the line.",
+    before='{"id": 7, "cost": NaN}{"id": 8}',
+    after='{"id": 7, "cost": null}\n{"id": 8}',
+)
+SCHEMA = Rule(
+    "ledger/schema",
+    Severity.ERROR,
+    summary="A new row breaks the ledger's JSON Schema.",
+    why="Once merged, the row can never be corrected. The schema comes from base, like the policy.",
+    hint="Correct the row. If the schema is wrong, change it first, in a pull request of its own.",
+)
+NOT_UNIQUE = Rule(
+    "ledger/not-unique",
+    Severity.ERROR,
+    summary="A new row repeats the value of the ledger's `unique` field.",
+    why="For most readers a second row with the same key overrides the first: an edit by other means.",
+    hint="Give the new row a value of its own, or remove it.",
+    before=f'{_FAILED}\n{{"id": 7, "result": "success"}}',
+    after=f"{_FAILED}\n{_NEXT}",
+)
+NO_UNIQUE_KEY = Rule(
+    "ledger/no-unique-key",
+    Severity.WARNING,
+    summary="A new row lacks the ledger's `unique` field.",
+    why="It cannot be told from other rows. If no row has the field, the policy may have misspelt it.",
+    hint="Have the writer set the field. A `schema` can require it.",
+)
+BOM = Rule(
+    "ledger/bom",
+    Severity.WARNING,
+    summary="A ledger starts with a byte order mark.",
+    why="Many JSON parsers refuse the first row.",
+    hint="Save the file as UTF-8 without a BOM.",
+)
+NOT_A_FILE = Rule(
+    "ledger/not-a-file",
+    Severity.ERROR,
+    summary="A ledger is a symlink, a submodule or a Git LFS pointer.",
+    why="Its rows are not in this repository's history, so nothing about them can be proved.",
+    hint="Commit the rows as a plain file, outside LFS, or `exclude` the path in the policy.",
+)
+TOO_LARGE = Rule(
+    "ledger/too-large",
+    Severity.ERROR,
+    summary="A version of a ledger is over 512 MiB.",
+    why="It is not read, and what cannot be checked never passes.",
+    hint="Rotate the oldest rows into an `archive` before the ledger reaches the limit.",
+)
+IGNORED = Rule(
+    "ledger/ignored",
+    Severity.ERROR,
+    summary="git ignores a ledger. For a default ledger that the policy does not name, this is a warning.",
+    why="A file that is never committed has no history, so nothing protects its rows.",
+    hint="Take it out of .gitignore, and commit it.",
+    before="logs/",
+    after="logs/*\n!logs/*.jsonl",
+)
+
+RULES = tuple(rule for rule in list(globals().values()) if isinstance(rule, Rule))

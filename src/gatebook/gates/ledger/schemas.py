@@ -1,0 +1,141 @@
+"""Users' JSON Schemas. A `$ref` may name another file of the repository, never the network."""
+
+import json
+import posixpath
+from collections.abc import Callable, Iterator, Mapping
+from typing import TYPE_CHECKING, Any
+from urllib.parse import quote, unquote, urldefrag, urljoin
+
+from gatebook.git import paths
+from gatebook.git.tree import Tree
+from gatebook.model import BadPolicy
+from gatebook.readers.errors import Unreadable
+
+if TYPE_CHECKING:
+    from jsonschema import ValidationError
+
+_ROOT_URI = "file:///"
+_REF_HINT = "Nothing is fetched: keep the schema in the repository and refer to it by a relative path."
+
+
+def collect(tree: Tree, first: str) -> dict[str, object]:
+    """The schema at `first` and every file that it refers to, by path."""
+    found: dict[str, object] = {}
+    pending = [first]
+    while pending:
+        path = pending.pop()
+        if path not in found:
+            found[path] = _parse(tree, path)
+            nearby = (
+                paths.join(paths.parent(path), unquote(urldefrag(r).url)) for r in _references(found[path])
+            )
+            pending.extend(other for other in nearby if other != paths.parent(path) and tree.resolve(other))
+    return found
+
+
+def compile_schema(documents: Mapping[str, Any], path: str) -> Callable[[object], list[str]]:
+    """A function from a row to the ways it breaks the schema. None of them quotes a value."""
+    from jsonschema import Draft202012Validator, SchemaError, validators
+    from jsonschema_specifications import REGISTRY as METASCHEMAS
+    from referencing.exceptions import Unresolvable
+    from referencing.jsonschema import DRAFT202012, specification_with
+
+    registry = METASCHEMAS
+    kinds = {
+        name: validators.validator_for(schema, Draft202012Validator) for name, schema in documents.items()
+    }
+    for name, schema in documents.items():
+        dialect = specification_with(kinds[name].META_SCHEMA.get("$schema", ""), DRAFT202012)
+        resource = dialect.create_resource(schema)
+        registry = registry.with_resources((uri, resource) for uri in _addresses(name, documents))
+    try:
+        kinds[path].check_schema(documents[path])
+        registry = registry.crawl()
+        _resolve_all(registry.resolver(), _ROOT_URI + quote(path))
+    except SchemaError as error:
+        message = f"not a valid JSON Schema at `{error.json_path}`: {error.message[:200]}"
+        raise BadPolicy(path, None, message, "Correct the schema.") from None
+    except Unresolvable as error:
+        raise BadPolicy(path, None, f"the `$ref` to `{error.ref}` leads nowhere", _REF_HINT) from None
+    validator = kinds[path]({"$ref": _ROOT_URI + quote(path)}, registry=registry)
+
+    def problems(row: Any) -> list[str]:
+        try:
+            return sorted({_described(error) for error in validator.iter_errors(row)})
+        except Unresolvable as error:
+            raise BadPolicy(path, None, f"the `$ref` to `{error.ref}` leads nowhere", _REF_HINT) from None
+        except RecursionError:
+            return ["the schema refers to itself too deeply to check this row"]
+
+    return problems
+
+
+def _addresses(name: str, documents: Mapping[str, Any]) -> Iterator[str]:
+    """Where other schemas will look for a file: by its path, or beside their own `$id`."""
+    yield _ROOT_URI + quote(name)
+    for other, schema in documents.items():
+        if other != name and isinstance(schema, dict) and isinstance(schema.get("$id"), str):
+            yield urljoin(schema["$id"], quote(posixpath.relpath(f"/{name}", f"/{paths.parent(other)}")))
+
+
+def _resolve_all(resolver: Any, uri: str) -> None:
+    """Follow every reference now, so that a bad one does not wait for the row that needs it."""
+    from referencing.jsonschema import DRAFT202012
+
+    start = resolver.lookup(uri)
+    pending, seen = [(start.resolver, start.contents)], set()
+    while pending:
+        resolver, schema = pending.pop()
+        if isinstance(schema, dict) and id(schema) not in seen:
+            seen.add(id(schema))
+            if isinstance(schema.get("$id"), str):
+                resolver = resolver.in_subresource(DRAFT202012.create_resource(schema))
+            if isinstance(schema.get("$ref"), str):
+                target = resolver.lookup(schema["$ref"])
+                pending.append((target.resolver, target.contents))
+            pending.extend((resolver, inner) for inner in DRAFT202012.subresources_of(schema))
+
+
+def _parse(tree: Tree, path: str) -> object:
+    try:
+        text = tree.text(path)
+        if path.lower().endswith((".yml", ".yaml")):
+            from gatebook.readers import yaml
+
+            text = json.dumps(yaml.load(text).value, default=str, skipkeys=True)
+        schema = json.loads(text)
+    except Unreadable as error:
+        raise BadPolicy(path, error.line, error.message, error.hint) from None
+    except (ValueError, RecursionError) as error:
+        line, reason = getattr(error, "lineno", None), getattr(error, "msg", "it is too deep or too large")
+        raise BadPolicy(path, line, f"invalid JSON: {reason}", "Correct the schema.") from None
+    names_itself_well = isinstance(schema, dict) and all(
+        isinstance(schema.get(k, ""), str) for k in ("$id", "$schema")
+    )
+    if not (names_itself_well or isinstance(schema, bool)):
+        raise BadPolicy(
+            path, 1, "not a JSON Schema", "A schema is an object, and its `$id` and `$schema` are text."
+        )
+    return schema
+
+
+def _references(schema: object) -> Iterator[str]:
+    pending = [schema]
+    while pending:
+        node = pending.pop()
+        if isinstance(node, list):
+            pending.extend(node)
+        elif isinstance(node, dict):
+            pending.extend(node.values())
+            if isinstance(node.get("$ref"), str):
+                yield node["$ref"]
+
+
+def _described(error: "ValidationError") -> str:
+    where = ".".join(map(str, error.absolute_path))
+    what = f"`{where}`" if where else "the row"
+    if error.validator in ("required", "dependentRequired", "additionalProperties", "unevaluatedProperties"):
+        return f"{error.message[:200]}{f' in {what}' if where else ''}"  # these name fields only
+    if error.validator in (None, "anyOf", "oneOf", "not", "contains"):
+        return f"{what} fails `{error.validator or 'false'}`"
+    return f"{what} fails `{error.validator}: {json.dumps(error.validator_value, ensure_ascii=False)[:120]}`"

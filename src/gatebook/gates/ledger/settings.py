@@ -1,0 +1,94 @@
+"""Which files are ledgers, and what their rows must be."""
+
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass, field
+
+from gatebook.gates.settings import Section, described
+from gatebook.git import paths, patterns
+from gatebook.git.tree import Tree
+
+
+@dataclass(frozen=True)
+class LedgerEntry(Section):
+    """One item of the policy's `ledgers`."""
+
+    path: str = described("The ledger files, as a pattern in the style of .gitignore.", min_length=1)
+    schema: str | None = described("A JSON Schema file that each new row must satisfy.", default=None)
+    unique: str | None = described("A field whose value no two rows may share.", default=None)
+    archive: str | None = described("Files that the oldest rows may be moved to.", default=None)
+    strict: bool = described("Refuse rows that are inserted before the end.", default=False)
+
+    def __post_init__(self) -> None:
+        for pattern in self.patterns:
+            if pattern.startswith(("!", "#")) or ".." in pattern.split("/") or not pattern.strip("/. "):
+                raise ValueError(f"`{pattern}` can match no file; use `exclude` to leave files out")
+
+    @property
+    def patterns(self) -> tuple[str, ...]:
+        return tuple(map(patterns.tidy, (self.path, self.archive) if self.archive else (self.path,)))
+
+    @property
+    def schema_path(self) -> str | None:
+        return paths.join(patterns.tidy(self.schema).lstrip("/")) if self.schema else None
+
+    @property
+    def archive_folder(self) -> str:
+        """A folder that holds every archive file."""
+        return patterns.fixed_folder(self.patterns[-1])
+
+    def covers(self, path: str) -> bool:
+        return any(_matches(pattern, path) for pattern in self.patterns)
+
+    def archives(self, path: str) -> bool:
+        """Whether `path` is one of this entry's archive files."""
+        return bool(self.archive) and _matches(self.patterns[1], path)
+
+
+def _matches(pattern: str, path: str) -> bool:
+    # A pattern that takes a whole folder means its ledgers, not its README or .gitkeep.
+    takes_folder = pattern.endswith(("/", "*")) or "." not in paths.name(pattern)
+    return not (takes_folder and _is_housekeeping(path)) and patterns.matches([pattern], path)
+
+
+def _is_housekeeping(path: str) -> bool:
+    return paths.name(path).startswith(".git") or path.lower().endswith((".md", ".json", ".yml", ".yaml"))
+
+
+DEFAULTS = tuple(
+    LedgerEntry(path)
+    for path in (
+        ".supervibe/memory/effectiveness.jsonl",
+        ".gatebook/*.jsonl",
+        ".gepa/agents/*/calibration/runs.jsonl",
+    )
+)
+# Other tools find these by name, so a rename would hide their rows.
+READ_BY_NAME = (
+    ".supervibe/memory/effectiveness.jsonl",
+    ".gepa/agents/*/calibration/runs.jsonl",
+    *(
+        f".gatebook/{name}.jsonl"
+        for name in ("effectiveness", "predictions", "calibration", "reflections", "waivers")
+    ),
+)
+
+
+@dataclass(frozen=True)
+class LedgerSettings:
+    # The policy's entries. The defaults apply beside them.
+    named: tuple[LedgerEntry, ...] = ()
+    # The schemas that they name, and the files that those refer to, by path.
+    schemas: Mapping[str, object] = field(default_factory=dict)
+    # The settings that another commit had: an audit judges a mended row by the rules of its day.
+    of_tree: Callable[[Tree], "LedgerSettings"] = lambda tree: LedgerSettings()
+
+    @property
+    def entries(self) -> tuple[LedgerEntry, ...]:
+        return (*self.named, *DEFAULTS)
+
+    @property
+    def patterns(self) -> tuple[str, ...]:
+        return tuple(pattern for entry in self.entries for pattern in entry.patterns)
+
+    def covering(self, path: str) -> list[LedgerEntry]:
+        return [entry for entry in self.entries if entry.covers(path)]

@@ -1,0 +1,98 @@
+"""The four kinds of change: the working tree, the index, a range, and a whole history."""
+
+from collections.abc import Sequence
+from pathlib import Path
+
+from gatebook.git import diffs
+from gatebook.git.change import Change
+from gatebook.git.history import UNCOMMITTED, Commit, History
+from gatebook.git.object_tree import ObjectTree
+from gatebook.git.repository import UNSHALLOW, Repository
+from gatebook.git.tree import Tree
+from gatebook.model import CannotCheck, Mode
+
+
+def folder(root: Path) -> Change:
+    from gatebook.git.disk_tree import FolderTree
+
+    return Change.at_rest(FolderTree(root))
+
+
+def working_tree(repo: Repository) -> Change:
+    from gatebook.git.disk_tree import WorkTree
+
+    _require_work_tree(repo)
+    return _uncommitted(repo, WorkTree(repo.root, repo.objects))
+
+
+def staged(repo: Repository) -> Change:
+    _require_work_tree(repo)
+    return _uncommitted(repo, repo.index())
+
+
+def between(repo: Repository, base_revision: str, head_revision: str) -> Change:
+    base_tip, head_id = repo.commit(base_revision), repo.commit(head_revision)
+    forks = repo.merge_bases(base_tip, head_id)
+    if not forks and repo.shallow_commits:
+        raise CannotCheck(f"this shallow clone lacks the commit where head left `{base_revision}`", UNSHALLOW)
+    if not forks:
+        cure = "Name the branch that this one is to be merged into."
+        raise CannotCheck(f"`{base_revision}` and `{head_revision}` have no history in common", cure)
+    base, head = repo.tree(forks[0]), repo.tree(head_id)
+    return Change(
+        Mode.RANGE,
+        base,
+        head,
+        trusted=repo.tree(base_tip),
+        changed=_changed(repo, base, head),
+        history=History(repo, head_id, [base_tip], published=[base_tip, *forks]),
+        base_id=base_tip,
+        head_id=head_id,
+        time=repo.time(head_id),
+    )
+
+
+def whole_history(repo: Repository, since_revision: str | None = None) -> Change:
+    head_id = repo.find_commit("HEAD")
+    if head_id is None:
+        raise CannotCheck("this branch has no commits, so there is no history to audit", "Commit first.")
+    since = repo.commit(since_revision) if since_revision else None
+    head = repo.tree(head_id)
+    return Change(
+        Mode.AUDIT,
+        repo.tree(since),
+        head,
+        trusted=head,
+        history=History(repo, head_id, [since] if since else []),
+        base_id=since,
+        head_id=head_id,
+        time=repo.time(head_id),
+    )
+
+
+def _uncommitted(repo: Repository, head: Tree) -> Change:
+    base_id = repo.find_commit("HEAD")
+    base, merging = repo.tree(base_id), repo.merge_heads()
+    parents: Sequence[str] = [base_id, *merging] if base_id else []
+    is_index = isinstance(head, ObjectTree)
+    return Change(
+        Mode.STAGED if is_index else Mode.TREE,
+        base,
+        head,
+        trusted=base if is_index else head,
+        changed=_changed(repo, base, head) if isinstance(head, ObjectTree) else (),
+        merging=tuple(map(repo.tree, merging)),
+        history=History(repo, Commit(UNCOMMITTED, tuple(parents)), parents, pending=head),
+        base_id=base_id,
+        time=repo.time(base_id) if base_id else None,
+    )
+
+
+def _changed(repo: Repository, base: ObjectTree, head: ObjectTree) -> tuple[str, ...]:
+    return tuple(change.path for change in diffs.between_trees(repo.git, base, head))
+
+
+def _require_work_tree(repo: Repository) -> None:
+    if not repo.has_work_tree:
+        cure = "Run this in a checkout, or name commits with `--base` and `--head`."
+        raise CannotCheck("this repository has no working tree", cure)

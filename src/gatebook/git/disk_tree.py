@@ -1,0 +1,190 @@
+"""Trees on disk: a plain folder, and a repository's working tree."""
+
+import bisect
+import hashlib
+import os
+import stat
+from collections.abc import Iterable, Iterator, Sequence
+from functools import cached_property
+from pathlib import Path
+
+from gatebook.git import paths
+from gatebook.git.objects import Entry, Objects
+from gatebook.git.patterns import pathspecs
+from gatebook.git.tree import Kind, Tree
+from gatebook.model import CannotCheck
+
+# With no git to say what is ignored, leave out the folders that hold other people's files.
+_FOREIGN_FOLDERS = {".git", ".venv", "node_modules", "__pycache__", "site-packages"}
+
+
+def _unreadable(error: OSError) -> CannotCheck:
+    return CannotCheck(f"cannot read {error.filename}: {error.strerror}", "Make it readable and try again.")
+
+
+class FolderTree(Tree):
+    def __init__(self, root: Path) -> None:
+        self.root = root
+
+    def kind(self, path: str) -> Kind | None:
+        if path in self._folders:
+            return Kind.FOLDER
+        return (
+            self._file_kind(path) if paths.name(path) in self._folders.get(paths.parent(path), ()) else None
+        )
+
+    def children(self, folder: str) -> Sequence[str]:
+        return sorted(self._folders.get(folder, ()))
+
+    def files(self, folder: str = paths.ROOT) -> Sequence[str]:
+        if folder == paths.ROOT:
+            return self._files
+        # "0" is the character after "/".
+        start, end = (bisect.bisect_left(self._files, folder + edge) for edge in "/0")
+        return self._files[start:end]
+
+    def read(self, path: str) -> bytes:
+        target = os.path.join(self.root, path)
+        try:
+            if os.path.islink(target):
+                return os.fsencode(os.readlink(target))
+            with open(target, "rb") as file:
+                return file.read()
+        except OSError as error:
+            raise _unreadable(error) from None
+
+    def size(self, path: str) -> int:
+        return self._stat(path).st_size
+
+    def blob_id(self, path: str) -> str:
+        content = self.read(path)
+        return hashlib.sha1(b"blob %d\0" % len(content) + content).hexdigest()
+
+    def is_tracked(self, path: str) -> bool:
+        return False
+
+    @cached_property
+    def _files(self) -> list[str]:
+        return sorted(self._list())
+
+    @cached_property
+    def _folders(self) -> dict[str, set[str]]:
+        folders: dict[str, set[str]] = {paths.ROOT: set()}
+        for path in self._files:
+            for folder in paths.ancestors(path):
+                known = folder in folders
+                folders.setdefault(folder, set()).add(paths.name(path))
+                if known:
+                    break
+                path = folder
+        return folders
+
+    def _list(self) -> Iterable[str]:
+        pending = [""]
+        while pending:
+            prefix = pending.pop()
+            try:
+                entries = list(os.scandir(self.root / prefix))
+            except OSError as error:
+                raise _unreadable(error) from None
+            for entry in entries:
+                if entry.is_symlink() or entry.is_file():
+                    yield prefix + entry.name
+                elif entry.is_dir() and entry.name not in _FOREIGN_FOLDERS:
+                    pending.append(f"{prefix}{entry.name}/")
+
+    def _stat(self, path: str) -> os.stat_result:
+        try:
+            return os.lstat(os.path.join(self.root, path))
+        except OSError as error:
+            raise _unreadable(error) from None
+
+    def _file_kind(self, path: str) -> Kind:
+        mode = self._stat(path).st_mode
+        # What is left, a nested repository or a device, has no content to read: like a submodule.
+        return Kind.FILE if stat.S_ISREG(mode) else Kind.SYMLINK if stat.S_ISLNK(mode) else Kind.SUBMODULE
+
+
+class WorkTree(FolderTree):
+    """What `git add --all` would stage, without writing anything."""
+
+    def __init__(self, root: Path, objects: Objects) -> None:
+        super().__init__(root)
+        self._objects = objects
+        self._index: dict[str, Entry] = {}
+        # Files that a sparse checkout leaves off the disk; they are read from the index.
+        self._elsewhere: set[str] = set()
+        self._listed = self._ask_git()
+
+    def read(self, path: str) -> bytes:
+        if path in self._elsewhere:
+            return self._objects.read(self._index[path].id)
+        content = super().read(path)
+        return self._as_git_stores(path, content) if b"\r\n" in content else content
+
+    def size(self, path: str) -> int:
+        if self.kind(path) is Kind.SUBMODULE:
+            return 0
+        return (
+            self._objects.sizes([self._index[path].id])[0] if path in self._elsewhere else super().size(path)
+        )
+
+    def blob_id(self, path: str) -> str:
+        if self.kind(path) is Kind.SUBMODULE:
+            return self._index[path].id if path in self._index else self._objects.empty_tree
+        return self._objects.blob_id(self.read(path))
+
+    def is_tracked(self, path: str) -> bool:
+        return path in self._index
+
+    def ignored(self, patterns: Sequence[str]) -> Sequence[str]:
+        listing = ("ls-files", "-z", "--others", "--ignored", "--exclude-standard")
+        return self._objects.git.records(*listing, "--", *pathspecs(patterns))
+
+    def _list(self) -> Iterable[str]:
+        return self._listed
+
+    def _file_kind(self, path: str) -> Kind:
+        return self._index[path].kind if path in self._elsewhere else super()._file_kind(path)
+
+    def _ask_git(self) -> set[str]:
+        untracked = set()
+        listing = ("ls-files", "-z", "-t", "--stage", "--others", "--exclude-standard")
+        for record in self._objects.git.records(*listing):
+            if record.startswith("?"):
+                untracked.add(record[2:].rstrip("/"))
+                continue
+            about, _, path = record.partition("\t")
+            tag, mode, object_id, _ = about.split(" ")
+            self._index[path] = Entry.of(mode, object_id)
+            if tag == "S" and not os.path.lexists(self.root / path):
+                self._elsewhere.add(path)
+        return untracked | self._elsewhere | set(self._tracked_on_disk())
+
+    def _tracked_on_disk(self) -> Iterator[str]:
+        # A symlink that has taken a folder's place could lead out of the repository.
+        folders = set(map(paths.parent, self._index))
+        folders = folders.union(*map(paths.ancestors, folders)) - {paths.ROOT}
+        links = [folder for folder in folders if os.path.islink(self.root / folder)]
+        for path, entry in self._index.items():
+            try:
+                is_folder = stat.S_ISDIR(os.lstat(f"{self.root}/{path}").st_mode)
+            except (FileNotFoundError, NotADirectoryError):
+                continue
+            except OSError as error:
+                raise _unreadable(error) from None
+            if (not is_folder or entry.kind is Kind.SUBMODULE) and not any(
+                paths.is_within(path, link) for link in links
+            ):
+                yield path
+
+    def _as_git_stores(self, path: str, content: bytes) -> bytes:
+        """Undo autocrlf, so that a checkout's line ends are not taken for a change."""
+        with_lf = content.replace(b"\r\n", b"\n")
+        staged = self._index[path].id if path in self._index else None
+        if staged == self._objects.blob_id(content):
+            return content
+        lf_id = self._objects.blob_id(with_lf)
+        if staged == lf_id:
+            return with_lf
+        return with_lf if self._objects.git.run("hash-object", "--", path).strip() == lf_id else content

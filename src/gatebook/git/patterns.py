@@ -1,0 +1,91 @@
+"""Patterns in the style of .gitignore."""
+
+import functools
+import re
+from collections.abc import Iterable, Iterator, Sequence
+from typing import TYPE_CHECKING
+
+from gatebook.git import paths
+from gatebook.git.tree import Kind, Tree
+
+if TYPE_CHECKING:
+    from pathspec import GitIgnoreSpec
+
+_WILDCARD = re.compile(r"\[.*\]|[*?/]|\\.")
+
+
+@functools.cache
+def _compiled(patterns: tuple[str, ...]) -> "GitIgnoreSpec":
+    from pathspec import GitIgnoreSpec
+
+    return GitIgnoreSpec.from_lines(patterns)
+
+
+@functools.cache
+def _literal_parts(pattern: str) -> list[str]:
+    return _WILDCARD.split(pattern.strip().removeprefix("!"))
+
+
+def is_valid(pattern: str) -> bool:
+    if re.fullmatch(r"[\w./*-]+", pattern):
+        return True
+    try:
+        _compiled((pattern,))
+    except (ValueError, re.error):
+        return False
+    return True
+
+
+def matches(patterns: Sequence[str], path: str) -> bool:
+    # Most commits touch nothing that could match; they are spared the import of pathspec.
+    possible = any(all(part in path for part in _literal_parts(pattern)) for pattern in patterns)
+    return possible and _compiled(tuple(patterns)).match_file(path)
+
+
+def tidy(pattern: str) -> str:
+    """A pattern as people type it, with `./` in front or Windows' separators, as git would need it."""
+    pattern = re.sub(r"\\(?=[\w.]|\*\.\w+$|\*\*)", "/", pattern.strip())
+    return pattern[1:] if pattern.startswith("./") else pattern
+
+
+def literal(path: str) -> str:
+    """The pattern that matches this one path."""
+    return "/" + re.sub(r"[*?\[\]\\]| $", r"\\\g<0>", path)
+
+
+def fixed_folder(pattern: str) -> str:
+    """The deepest folder that holds everything the pattern can match."""
+    start = re.split(r"[*?\[\\]", pattern.rstrip("/"), maxsplit=1)[0]
+    return paths.parent(start.lstrip("/"))
+
+
+def pathspecs(patterns: Iterable[str]) -> Iterator[str]:
+    """Arguments that narrow a git command to what the patterns match, or to a little more."""
+    for pattern in patterns:
+        glob = pattern.rstrip("/")
+        glob = glob.lstrip("/") if "/" in glob else f"**/{glob}"
+        yield from (f":(top,glob){glob}", f":(top,glob){glob}/**")
+
+
+def ignoring_line(tree: Tree, path: str) -> tuple[str, int] | None:
+    """The .gitignore file and line in `tree` by which git would ignore an untracked file at `path`."""
+    folders = list(paths.ancestors(path))[::-1]
+    # git never looks inside an ignored folder, so the outermost match decides.
+    for depth, candidate in enumerate([*(f"{folder}/" for folder in folders[1:]), path], start=1):
+        for folder in reversed(folders[:depth]):
+            file = paths.join(folder, ".gitignore")
+            lines = _ignore_lines(tree, file)
+            verdict = _compiled(lines).check_file(paths.relative(candidate, folder)) if lines else None
+            if verdict and verdict.include and verdict.index is not None:
+                return file, verdict.index + 1
+            if verdict and verdict.include is False:
+                break
+    return None
+
+
+def _ignore_lines(tree: Tree, file: str) -> tuple[str, ...]:
+    if tree.kind(file) is not Kind.FILE:
+        return ()
+    lines = tree.read(file).decode("utf-8-sig", "surrogateescape").splitlines()
+    # pathspec drops empty lines, which would shift the line numbers.
+    return tuple(line if line and is_valid(line) else "#" for line in lines)

@@ -1,0 +1,65 @@
+"""Running git, so that what it says depends on the repository's objects alone."""
+
+import os
+import subprocess
+from collections.abc import Collection
+from pathlib import Path
+from typing import IO
+
+from gatebook.model import CannotCheck
+
+# git sets these for hooks, and they may be relative to the folder that the hook started in.
+_PATH_VARIABLES = ("GIT_DIR", "GIT_WORK_TREE", "GIT_INDEX_FILE", "GIT_COMMON_DIR", "GIT_OBJECT_DIRECTORY")
+_FIXED = {
+    "LC_ALL": "C",
+    "GIT_OPTIONAL_LOCKS": "0",
+    "GIT_TERMINAL_PROMPT": "0",
+    # Replace refs and grafts can hide a commit from the walk.
+    "GIT_NO_REPLACE_OBJECTS": "1",
+    "GIT_GRAFT_FILE": os.path.join(os.devnull, "none"),
+}
+
+
+class GitFailed(CannotCheck):
+    def __init__(self, command: str, stderr: bytes) -> None:
+        lines = decode(stderr).strip().splitlines()
+        reasons = [line.partition(": ")[2] for line in lines if line.startswith(("fatal: ", "error: "))]
+        self.reason = "; ".join((reasons or lines or ["no reason given"])[:3])
+        cure = "Fetch what is missing, or run `git fsck` to see whether the repository is damaged."
+        super().__init__(f"`git {command}` failed: {self.reason}", cure)
+
+
+def decode(output: bytes) -> str:
+    return output.decode(errors="surrogateescape")
+
+
+def encode(text: str) -> bytes:
+    return text.encode(errors="surrogateescape")
+
+
+class Git:
+    def __init__(self, folder: Path) -> None:
+        self.folder = folder
+        inherited = {name: value for name, value in os.environ.items() if not name.endswith("_PATHSPECS")}
+        absolute = {name: os.path.abspath(os.environ[name]) for name in _PATH_VARIABLES if os.getenv(name)}
+        self._environment = inherited | absolute | _FIXED
+
+    def start(self, *args: str, stderr: int | IO[bytes] = subprocess.PIPE) -> subprocess.Popen[bytes]:
+        pipe = subprocess.PIPE
+        try:
+            return subprocess.Popen(
+                ["git", *args], cwd=self.folder, env=self._environment, stdin=pipe, stdout=pipe, stderr=stderr
+            )
+        except FileNotFoundError:
+            raise CannotCheck("git is not on PATH", "Install git 2.30 or newer.") from None
+
+    def run(self, *args: str, stdin: str = "", allowed: Collection[int] = (0,)) -> str:
+        with self.start(*args) as process:
+            output, errors = process.communicate(encode(stdin))
+        if process.returncode not in allowed:
+            raise GitFailed(args[0], errors)
+        return decode(output)
+
+    def records(self, *args: str, stdin: str = "") -> list[str]:
+        """The output of a command that was given `-z`."""
+        return self.run(*args, stdin=stdin).split("\0")[:-1]

@@ -1,0 +1,126 @@
+"""A git repository: where it is, and what its names stand for."""
+
+import os
+import re
+from datetime import UTC, datetime
+from functools import cached_property
+from pathlib import Path
+from typing import Self
+
+from gatebook.git.object_tree import ObjectTree
+from gatebook.git.objects import Objects
+from gatebook.git.process import Git, GitFailed, decode
+from gatebook.model import CannotCheck
+
+UNSHALLOW = "Run `git fetch --unshallow`; in GitHub Actions, give actions/checkout `fetch-depth: 0`."
+_DEFAULT_BRANCHES = (
+    *(f"refs/remotes/origin/{name}" for name in ("HEAD", "main", "master")),
+    *(f"refs/heads/{name}" for name in ("main", "master")),
+)
+
+
+class Repository:
+    def __init__(self, folder: Path) -> None:
+        asked = ("--absolute-git-dir", "--git-common-dir", "--show-object-format", "--is-inside-work-tree")
+        git_dir, common_dir, algorithm, inside, *rest = (
+            Git(folder).run("rev-parse", *asked, "--show-cdup").split("\n")
+        )
+        self.git_dir = Path(git_dir)
+        self.common_dir = folder / common_dir
+        self.has_work_tree = inside == "true"
+        self.root = (folder / rest[0]).resolve() if self.has_work_tree else folder
+        self.git = Git(self.root)
+        self.objects = Objects(self.git, algorithm)
+        self._trees: dict[str, ObjectTree] = {}
+
+    @classmethod
+    def find(cls, folder: Path) -> Self | None:
+        """The repository that holds `folder`, or None in a plain folder."""
+        try:
+            return cls(folder)
+        except GitFailed as error:
+            if error.reason.startswith("not a git repository (or any"):
+                return None
+            cure = "Make `git status` work here first."
+            if "dubious ownership" in error.reason:
+                cure = "If you trust it, run `git config --global --add safe.directory` with that path."
+            raise CannotCheck(f"git cannot open this repository: {error.reason}", cure) from None
+
+    @classmethod
+    def require(cls, folder: Path) -> Self:
+        repo = cls.find(folder)
+        if repo is None:
+            cure = "Run this inside a repository. On a plain folder, a bare `gatebook check` works."
+            raise CannotCheck(f"{folder} is not in a git repository", cure)
+        return repo
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *exception: object) -> None:
+        self.objects.close()
+
+    def find_commit(self, revision: str) -> str | None:
+        verify = ("rev-parse", "--quiet", "--verify", "--end-of-options", f"{revision}^{{commit}}")
+        found = self.git.run(*verify, allowed=(0, 1, 128)).strip()
+        return found if found.isalnum() else None
+
+    def commit(self, revision: str) -> str:
+        found = self.find_commit(revision)
+        if found is None:
+            cure = "Check the name, or fetch it; a branch that is only on the remote is `origin/NAME`."
+            if self.shallow_commits:
+                raise CannotCheck(f"`{revision}` names no commit in this shallow clone", UNSHALLOW)
+            raise CannotCheck(f"`{revision}` names no commit", cure)
+        return found
+
+    def default_branch(self) -> str | None:
+        return next(filter(None, map(self.find_commit, _DEFAULT_BRANCHES)), None)
+
+    def parents(self, commit: str) -> tuple[str, ...]:
+        """The true parents, which git's own walk hides at the edge of a shallow clone."""
+        return tuple(re.findall(r"^parent (\w+)$", self._header(commit), re.MULTILINE))
+
+    def time(self, commit: str) -> str:
+        stamp = re.search(r"^committer .* (\d{1,11}) \S+$", self._header(commit), re.MULTILINE)
+        return datetime.fromtimestamp(int(stamp[1]) if stamp else 0, UTC).strftime("%Y-%m-%dT%H:%M:%SZ")
+
+    def tree(self, commit: str | None) -> ObjectTree:
+        """The files of a commit; no files for None."""
+        tree_id = self._header(commit).split(maxsplit=2)[1] if commit else self.objects.empty_tree
+        if tree_id not in self._trees:
+            self._trees[tree_id] = ObjectTree(self.objects, tree_id)
+        return self._trees[tree_id]
+
+    def index(self) -> ObjectTree:
+        """What `git commit` would record, whichever index file it is using."""
+        try:
+            return ObjectTree(self.objects, self.git.run("write-tree", "--missing-ok").strip())
+        except GitFailed as error:
+            if self.git.run("ls-files", "--unmerged"):
+                cure = "Resolve the conflicts and `git add` the files."
+                raise CannotCheck("the index has unresolved merge conflicts", cure) from None
+            cure = "Wait for other git commands to end, and make sure that the git directory is writable."
+            raise CannotCheck(f"cannot read the index: {error.reason}", cure) from None
+
+    def merge_heads(self) -> tuple[str, ...]:
+        """The other parents of the merge that is being committed, if one is."""
+        try:
+            return tuple((self.git_dir / "MERGE_HEAD").read_text().split())
+        except FileNotFoundError:
+            # A clean merge runs its hook before MERGE_HEAD is written, and names its heads only here.
+            return tuple(sorted(name[8:].lower() for name in os.environ if name.startswith("GITHEAD_")))
+
+    def merge_bases(self, *commits: str) -> list[str]:
+        return self.git.run("merge-base", "--all", *commits, allowed=(0, 1)).split()
+
+    @cached_property
+    def shallow_commits(self) -> frozenset[str]:
+        """Commits whose parents were left out of this clone."""
+        try:
+            return frozenset(filter(self.parents, (self.common_dir / "shallow").read_text().split()))
+        except FileNotFoundError:
+            return frozenset()
+
+    def _header(self, commit: str) -> str:
+        return decode(self.objects.read(commit).partition(b"\n\n")[0])

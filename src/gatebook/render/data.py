@@ -1,0 +1,52 @@
+"""The report as plain data: the JSON output, and the body of the evidence."""
+
+import json
+
+from gatebook.model import Finding, Report, Result
+
+SCHEMA = 1
+
+
+def render(report: Report) -> str:
+    return json.dumps(as_data(report), indent=2) + "\n"
+
+
+def as_data(report: Report) -> dict[str, object]:
+    return {
+        "schema": SCHEMA,
+        "verdict": report.verdict,
+        "mode": report.mode.value,
+        "base": report.base,
+        "head": report.head,
+        "gates": list(report.gates),
+        "results": [_result(result) for result in report.results],
+    }
+
+
+def _result(result: Result) -> dict[str, object]:
+    return {
+        "gate": result.gate,
+        "subject": encodable(result.subject),
+        "status": result.status,
+        "label": result.label,
+        "metrics": dict(result.metrics),
+        "findings": [_finding(finding) for finding in result.findings],
+    }
+
+
+def _finding(finding: Finding) -> dict[str, object]:
+    return {
+        "rule": finding.rule,
+        "severity": finding.severity.value,
+        "state": finding.state.value,
+        "path": encodable(finding.path),
+        "line": finding.line,
+        "commit": finding.commit,
+        "message": encodable(finding.message),
+        "hint": encodable(finding.hint),
+    }
+
+
+def encodable(text: str) -> str:
+    """Spell out the lone surrogates of a file name that is not UTF-8; strict parsers refuse them."""
+    return text.encode(errors="backslashreplace").decode()

@@ -1,0 +1,57 @@
+"""Evidence files. The same commits give the same bytes."""
+
+import yaml
+
+from gatebook import __version__
+from gatebook.git import paths
+from gatebook.git.change import Change
+from gatebook.git.tree import Kind
+from gatebook.model import Report
+from gatebook.render.data import as_data, encodable
+
+RUN_FILE = "gatebook.yml"
+
+
+class _Dumper(yaml.SafeDumper):
+    """The pure Python emitter, so that the bytes do not depend on the machine's libyaml."""
+
+    def ignore_aliases(self, data: object) -> bool:
+        return True
+
+    def represent_str(self, data: str) -> yaml.ScalarNode:
+        # YAML 1.2 readers take more for numbers than PyYAML does, such as an id of digits and one `e`.
+        risky = data[:1] in "0123456789+-." or not data.isprintable()
+        return self.represent_scalar("tag:yaml.org,2002:str", encodable(data), '"' if risky else None)
+
+
+_Dumper.add_representer(str, _Dumper.represent_str)
+
+
+def dump(data: object) -> str:
+    return yaml.dump(data, Dumper=_Dumper, sort_keys=False, allow_unicode=True, width=2**30)
+
+
+def documents(report: Report, change: Change) -> dict[str, str]:
+    """Each file's text, by its path within the evidence folder."""
+    files = {RUN_FILE: dump(_run(report, change))}
+    for result in report.results:
+        files |= {
+            paths.join(result.subject, name): dump(dict(data)) for name, data in result.documents.items()
+        }
+    return files
+
+
+def _run(report: Report, change: Change) -> dict[str, object]:
+    data = as_data(report)
+    results = data.pop("results")
+    inputs = sorted({path for result in report.results for path in result.inputs})
+    return data | {
+        "tool": {"name": "gatebook", "version": __version__},
+        "time": change.time,
+        "paths": list(change.named),
+        "policy": report.policy_digest,
+        "inputs": {
+            p: change.head.blob_id(p) for p in inputs if change.head.kind(p) not in (None, Kind.FOLDER)
+        },
+        "results": results,
+    }

@@ -1,0 +1,56 @@
+"""Rules as documentation: for `gatebook explain`, and the reference page."""
+
+import textwrap
+from collections.abc import Iterable, Iterator
+from itertools import groupby
+
+from gatebook.model import Rule
+
+_INTRODUCTION = """\
+# Rules
+
+<!-- Generated from the rules by `make docs`. -->
+
+Only a new error blocks. `gatebook explain RULE` prints an entry of this page, and the policy's
+[`rules`](policy.md#rules) key changes a rule's severity or switches it off.
+"""
+
+
+def listing(rules: Iterable[Rule]) -> str:
+    known = list(rules)
+    width = max(len(rule.id) for rule in known)
+    return "".join(f"{rule.id:{width}}  {rule.severity:7}  {rule.summary}\n" for rule in known)
+
+
+def explanation(rule: Rule) -> str:
+    parts = [
+        f"{rule.id} ({rule.severity})",
+        *map(_filled, (rule.summary, f"Why: {rule.why}", f"Fix: {rule.hint}")),
+    ]
+    parts += [f"{title}:\n{textwrap.indent(example, '    ')}" for title, example in _examples(rule)]
+    return "\n\n".join(parts) + "\n"
+
+
+def reference(rules: Iterable[Rule]) -> str:
+    parts = [_INTRODUCTION.rstrip()]
+    for gate, group in groupby(rules, key=lambda rule: rule.id.partition("/")[0]):
+        own = list(group)
+        rows = (
+            f"| [`{r.id}`](#{r.id.replace('/', '')}) | {r.severity} | {r.summary.replace('|', '&#124;')} |"
+            for r in own
+        )
+        parts += [f"## {gate}", "\n".join(["| Rule | Default | Finds |", "|---|---|---|", *rows])]
+        for rule in own:
+            parts += [f"### {rule.id}", f"{rule.summary} {rule.why}", f"**Fix:** {rule.hint}"]
+            parts += [f"{title}:\n\n````text\n{example}\n````" for title, example in _examples(rule)]
+    return "\n\n".join(parts) + "\n"
+
+
+def _examples(rule: Rule) -> Iterator[tuple[str, str]]:
+    return (
+        (title, text.rstrip("\n")) for title, text in (("Before", rule.before), ("After", rule.after)) if text
+    )
+
+
+def _filled(paragraph: str) -> str:
+    return textwrap.fill(paragraph, 88, break_long_words=False, break_on_hyphens=False)

@@ -1,0 +1,35 @@
+"""A report in one line."""
+
+from collections import Counter
+
+from gatebook.model import Mode, Report, Severity, State
+
+_NOTHING_TO_CHECK = {
+    Mode.TREE: "found no ledger, skill or spec with evals",
+    Mode.STAGED: "the staged changes touch no ledger, skill or spec with evals",
+    Mode.RANGE: "these commits touch no ledger, skill or spec with evals",
+    Mode.AUDIT: "no commit holds a ledger; name one, or list it under `ledgers` in .gatebook.yml",
+}
+
+
+def counted(number: int, noun: str) -> str:
+    return f"{number:,} {noun}{'' if number == 1 else 's'}"
+
+
+def closing_line(report: Report) -> str:
+    if not report.results:
+        return f"Nothing to check: {_NOTHING_TO_CHECK[report.mode]}."
+    new = Counter(finding.severity for finding in report.findings() if finding.state is State.NEW)
+    states = Counter(finding.state for finding in report.findings())
+    subjects = counted(len(report.results), "subject")
+    failed = sum(result.status == "fail" for result in report.results)
+    lead = f"Blocked: {counted(new[Severity.ERROR], 'error')} in {failed:,} of {subjects}"
+    rest = [
+        counted(new[severity], severity) for severity in (Severity.WARNING, Severity.NOTE) if new[severity]
+    ]
+    rest += [
+        counted(states[state], f"{state} finding")
+        for state in (State.EXISTING, State.WAIVED)
+        if states[state]
+    ]
+    return ", ".join([lead if failed else f"Passed: {subjects} checked", *rest]) + "."

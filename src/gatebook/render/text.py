@@ -1,0 +1,66 @@
+"""The report for a terminal."""
+
+import posixpath
+from collections.abc import Iterator
+from dataclasses import dataclass
+
+from gatebook.model import Finding, Report, Result, Severity, State
+from gatebook.render.printable import printable
+from gatebook.render.summary import closing_line
+
+_BOLD, _DIM, _RED, _GREEN = "1", "2", "1;31", "1;32"
+_SEVERITY_STYLES = {Severity.ERROR: _RED, Severity.WARNING: "1;33", Severity.NOTE: "1;36"}
+
+
+@dataclass(frozen=True)
+class View:
+    colour: bool = False
+    # Show notes, old debt and the subjects that passed.
+    verbose: bool = False
+    # The reader's folder within the repository: a path is clickable only if it starts there.
+    folder: str = "."
+
+    def paint(self, text: str, style: str) -> str:
+        return f"\x1b[{style}m{text}\x1b[0m" if self.colour else text
+
+    def path(self, path: str) -> str:
+        shown = printable(posixpath.relpath(f"/{path}", f"/{self.folder}"))
+        # A CI runner obeys a line that starts with `::`.
+        return f"./{shown}" if shown.lstrip().startswith(":") else shown
+
+    def shows(self, finding: Finding) -> bool:
+        return self.verbose or (finding.state is not State.EXISTING and finding.severity is not Severity.NOTE)
+
+
+def render(report: Report, view: View) -> str:
+    lines = [line for result in report.results for line in _subject(result, view)]
+    closing = view.paint(closing_line(report), _RED if report.blocked else _GREEN)
+    if not all(map(view.shows, report.findings())):
+        closing += view.paint(" See them all with --verbose.", _DIM)
+    # A CI runner obeys `##[command]` anywhere in a line.
+    return "\n".join([*lines, closing]).replace("##[", "##\\[") + "\n"
+
+
+def _subject(result: Result, view: View) -> Iterator[str]:
+    shown = list(filter(view.shows, result.findings))
+    if not (shown or view.verbose):
+        return
+    facts = [result.gate, result.label or result.status]
+    facts += [
+        f"{name} {value}" for name in ("overall", "score") if (value := result.metrics.get(name)) is not None
+    ]
+    yield view.paint(view.path(result.subject), _BOLD) + view.paint(f" ({', '.join(facts)})", _DIM)
+    for finding in shown:
+        yield from _finding(finding, view)
+    if shown:
+        yield ""
+
+
+def _finding(finding: Finding, view: View) -> Iterator[str]:
+    place = view.path(finding.path) + (f":{finding.line}" if finding.line else "")
+    is_new = finding.state is State.NEW
+    severity = finding.severity if is_new else f"{finding.state} {finding.severity}"
+    origin = f"[{finding.rule}]" + (f" in commit {finding.commit[:10]}" if finding.commit else "")
+    painted = view.paint(f"{severity}:", _SEVERITY_STYLES[finding.severity] if is_new else _DIM)
+    yield f"  {place}: {painted} {printable(finding.message)} {view.paint(origin, _DIM)}"
+    yield f"    {view.paint('hint:', _DIM)} {printable(finding.hint)}"
