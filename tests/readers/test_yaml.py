@@ -58,6 +58,7 @@ CAUSES = [
     ("a: {{name}}", 1, "the value of `a` holds an unquoted `{{`"),
     ("a:b\nc: d", 1, "there is no space after the key's colon"),
     ("c: d\na:b", 2, "there is no space after the key's colon"),
+    ("c: d\na:\xa0b", 2, "a no-break space stands where YAML needs a plain one"),
     ("a: one\ntwo\nb: c", 2, "the line is not a `key: value` pair"),
     ("a: one #x\n  two", 1, "the value of `a` is cut by an unquoted ` #`, and goes on below"),
     ("a:\n\tb: 1", 2, "the line is indented with a tab"),

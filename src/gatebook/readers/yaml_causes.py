@@ -60,6 +60,8 @@ def _diagnoses(said: str, at: _Line, began: _Line, before: _Line) -> Iterator[_D
     for line in before, began, at:
         if line.text.startswith(("<<<<<<<", "=======", ">>>>>>>")):
             yield line, "a merge conflict marker is left in", "Finish the merge and remove the markers."
+        if re.match(r"[ -]*+(?:[\w-]++:)?\xa0", line.text):
+            yield line, "a no-break space stands where YAML needs a plain one", "Retype the space."
     if re.match(r" *+\t", at.text):
         yield at, "the line is indented with a tab", "Indent with spaces."
     yield from _named_by_parser(said, at, began, before)
