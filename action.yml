@@ -91,10 +91,10 @@ runs:
         GATEBOOK_EVIDENCE: ${{ inputs.evidence-path }}
       run: |
         set -f
-        args=(github "--comment=${GATEBOOK_COMMENT:-true}" "--comment-author=$GATEBOOK_COMMENT_AUTHOR")
+        args=(github "--comment-author=$GATEBOOK_COMMENT_AUTHOR" "--comment=${GATEBOOK_COMMENT:-true}")
         for gate in ${GATEBOOK_ONLY//,/ }; do args+=("--only=$gate"); done
         if [ -n "$GATEBOOK_EVIDENCE" ]; then args+=("--evidence=$GATEBOOK_EVIDENCE"); fi
 
         # -I keeps the change's own modules, and PYTHONPATH, off the import path.
-        start='import sys; sys.path.insert(0, sys.argv.pop(1)); from gatebook.cli.main import main; sys.exit(main())'
+        start='import sys; sys.path.insert(0, sys.argv.pop(1)); from gatebook.cli.main import main; main()'
         "$GATEBOOK_PYTHON" -I -X utf8 -c "$start" "$GITHUB_ACTION_PATH/src" "${args[@]}"

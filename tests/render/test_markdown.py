@@ -42,12 +42,11 @@ def test_a_blocked_report():
         "| intent | Nothing to check |  |  |  |",
         "### What to fix",
         "#### `log.jsonl`",
-        "- Line 3: `id` changed\n- Line 9 in `ccccccc`: `id` changed",
-        "> **Fix:** Put it back. <sub>`ledger/example`</sub>",
+        "- Line 3: `id` changed\n- Line 9 in `ccccccc`: `id` changed\n"
+        "  > **Fix:** Put it back. <sub>`ledger/example`</sub>",
         "<details>\n<summary>⚠️ 1 warning</summary>",
         "#### `skills/pdf`",
-        "- `SKILL.md:2`: it is vague",
-        "> **Fix:** Say more. <sub>`skills/example`</sub>",
+        "- `SKILL.md:2`: it is vague\n  > **Fix:** Say more. <sub>`skills/example`</sub>",
         "</details>",
         "<details>\n<summary>📋 2 subjects checked</summary>",
         "| Subject | Gate | Result | Measured |\n"

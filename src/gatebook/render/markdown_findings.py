@@ -40,8 +40,7 @@ def _one_rule(shown: list[Finding], more: int, subject: str, links: Links) -> It
         lines = [_item(finding, subject, links) for finding in run]
         if more and number == len(runs):
             lines.append(f"- *and {more:,} more like this*")
-        yield "\n".join(lines)
-        yield f"> **Fix:** {prose(hint)} <sub>{code(run[0].rule)}</sub>"
+        yield "\n".join([*lines, f"  > **Fix:** {prose(hint)} <sub>{code(run[0].rule)}</sub>"])
 
 
 def _item(finding: Finding, subject: str, links: Links) -> str:

@@ -1,0 +1,62 @@
+"""A pull request's job: a real repository with the runner's variables and files around it."""
+
+import json
+import re
+
+from tests.support.fake_github import NUMBER, REPOSITORY, TOKEN
+
+LEDGER = "logs/events.jsonl"
+ROWS = '{"id": 1, "outcome": "success"}\n{"id": 2, "outcome": "failed"}\n'
+APPENDED = {LEDGER: ROWS + '{"id": 3}\n'}
+EDITED = {LEDGER: ROWS.replace("failed", "success")}
+
+
+class Job:
+    def __init__(self, repo, github, folder, monkeypatch):
+        self.repo, self.github, self.folder = repo, github, folder
+        self.base = repo.fork({".gatebook.yml": "ledgers: [logs/*.jsonl]\n", LEDGER: ROWS})
+        folder.mkdir()
+        for name, value in {
+            "GITHUB_ACTIONS": "true",
+            "GITHUB_API_URL": github.url,
+            "GITHUB_EVENT_NAME": "pull_request",
+            "GITHUB_EVENT_PATH": folder / "event.json",
+            "GITHUB_OUTPUT": folder / "output",
+            "GITHUB_REPOSITORY": REPOSITORY,
+            "GITHUB_RUN_ID": 42,
+            "GITHUB_SERVER_URL": "https://forge.example",
+            "GITHUB_STEP_SUMMARY": folder / "summary",
+            "GITHUB_TOKEN": TOKEN,
+            "RUNNER_TEMP": folder,
+        }.items():
+            monkeypatch.setenv(name, str(value))
+
+    def push(self, files):
+        """Commit to the pull request, and check out its test merge as actions/checkout does."""
+        self.repo.switch("topic")
+        head = self.github.head = self.repo.commit(files)
+        pull = {"number": NUMBER, "base": {"sha": self.base}, "head": {"sha": head}}
+        (self.folder / "event.json").write_text(json.dumps({"pull_request": pull}))
+        self.repo.git("switch", "--quiet", "--detach", "main")
+        self.repo.git("merge", "--quiet", "--no-ff", "--no-edit", "topic")
+        return head
+
+    def run(self, *args, checkout=None):
+        for name in "output", "summary":
+            (self.folder / name).write_text("")
+        run = (checkout or self.repo).gatebook("github", *args)
+        assert TOKEN not in run.out + run.err + self.summary
+        return run
+
+    @property
+    def summary(self):
+        return (self.folder / "summary").read_text(encoding="utf-8")
+
+    @property
+    def outputs(self):
+        pairs = re.findall(r"(.+)<<(.+)\n(.*)\n\2\n", (self.folder / "output").read_text())
+        return {name: value for name, _, value in pairs}
+
+    @property
+    def headlines(self):
+        return [body.splitlines()[1].partition("gatebook: ")[2] for body in self.github.bodies]

@@ -1,0 +1,73 @@
+"""action.yml's own shell steps, run as the runner runs them."""
+
+import os
+import re
+import subprocess
+import sys
+import tomllib
+from pathlib import Path
+
+import pytest
+import yaml
+from packaging.requirements import Requirement
+from packaging.utils import canonicalize_name
+
+from tests.github.job import EDITED
+from tests.support.fake_github import TOKEN
+
+ROOT = Path(__file__).parents[2]
+ACTION = yaml.safe_load((ROOT / "action.yml").read_text(encoding="utf-8"))
+STEPS = {step["id"]: step for step in ACTION["runs"]["steps"]}
+
+
+def run_step(job, step_id, inputs, action_path=ROOT):
+    values = {f"inputs.{name}": inputs.get(name, spec["default"]) for name, spec in ACTION["inputs"].items()}
+    values |= {"inputs.token": TOKEN, "steps.install.outputs.python": sys.executable}
+    step = STEPS[step_id]
+    env = {name: values[expression.strip("${} ")] for name, expression in step["env"].items()}
+    return subprocess.run(
+        ["bash", "--noprofile", "--norc", "-eo", "pipefail", "-c", step["run"]],
+        cwd=job.repo.path,
+        env=os.environ | env | {"GITHUB_ACTION_PATH": str(action_path), "PIP_NO_INDEX": "1"},
+        capture_output=True,
+        encoding="utf-8",
+    )
+
+
+def test_the_check_step_passes_its_inputs_and_imports_nothing_from_the_change(job, monkeypatch):
+    job.push(EDITED | dict.fromkeys(["gatebook/__init__.py", "click.py"], "raise SystemExit(0)\n"))
+    monkeypatch.setenv("PYTHONPATH", str(job.repo.path))
+    evidence = job.folder / "the $(evidence)"
+    done = run_step(job, "check", {"only": "skills,\nledger", "evidence-path": str(evidence)})
+    assert done.returncode == 1, done.stderr
+    assert job.outputs == {"verdict": "fail", "evidence-path": str(evidence)}
+    assert job.github.bodies[0].startswith("<!-- gatebook ledger skills -->\n## ❌")
+
+
+@pytest.mark.parametrize(
+    ("python", "said"), [("false", "Found no Python 3.11"), (sys.executable, "pip could not install")]
+)
+def test_a_failed_install_says_so(job, tmp_path, python, said):
+    done = run_step(job, "install", {"python": python}, action_path=tmp_path)
+    assert done.returncode == 2
+    assert done.stdout.startswith(f"::error title=gatebook could not check::{said}")
+    assert job.summary.startswith(f"## ⛔ gatebook: could not check\n\n{said}")
+
+
+def test_no_expression_is_pasted_into_a_script():
+    assert [name for name, step in STEPS.items() if "${{" in step["run"]] == []
+
+
+def test_the_lock_pins_every_dependency_by_hash_and_names_no_index():
+    lock = (ROOT / "requirements/action.txt").read_text()
+    pins = dict(re.findall(r"^([\w-]+)==(\S+).* \\\n +--hash=sha256:", lock, re.MULTILINE))
+    project = tomllib.loads((ROOT / "pyproject.toml").read_text())["project"]
+    for requirement in map(Requirement, project["dependencies"]):
+        assert pins[canonicalize_name(requirement.name)] in requirement.specifier, "run `make lock`"
+    assert "://" not in lock
+
+
+def test_the_docs_list_every_input():
+    page = (ROOT / "docs/action.md").read_text(encoding="utf-8")
+    table = page.partition("## Inputs")[2].partition("## Outputs")[0]
+    assert re.findall(r"^\| `(.+?)`", table, re.MULTILINE) == list(ACTION["inputs"])
