@@ -1,0 +1,1 @@
+"""Specs and evals, from Markdown to what the score needs."""

@@ -1,0 +1,196 @@
+"""The intent gate's rules."""
+
+from gatebook.model import Rule, Severity
+
+_ERROR, _WARNING, _NOTE = Severity.ERROR, Severity.WARNING, Severity.NOTE
+THREE_PARTS = (
+    "Under `Observable success:` say what a user does and then sees; under `Would fail if:` list what "
+    "they would see instead."
+)
+
+UNREADABLE = Rule(
+    "intent/unreadable",
+    _ERROR,
+    "A spec or an eval cannot be read.",
+    "What cannot be read cannot be scored, and so cannot pass.",
+    "Save the file as UTF-8 Markdown, with valid YAML in its frontmatter.",
+)
+NO_CRITERIA = Rule(
+    "intent/no-criteria",
+    _ERROR,
+    "There are evals, but no acceptance criterion can be found.",
+    "Evals are scored against criteria. Without any, every set would pass.",
+    "List the criteria under an `Acceptance Criteria` heading, one to a bullet, as `- AC1: ...`.",
+    "Refunds should be quick and capped.",
+    "## Acceptance Criteria\n\n- AC1: A refund of up to $50 is issued without approval.",
+)
+DUPLICATE_CRITERION = Rule(
+    "intent/duplicate-criterion",
+    _WARNING,
+    "Two acceptance criteria have the same id.",
+    "One eval file then stands for both, and one of them can go untested unnoticed.",
+    "Give this criterion an id of its own, and an eval.",
+)
+EVALS_REQUIRED = Rule(
+    "intent/evals-required",
+    _ERROR,
+    "With `enabled: true`, a spec in progress has no evals.",
+    "Evals written after the code tend to describe whatever the code does.",
+    "Write one eval for each criterion in `evals/`, or mark the spec `status: draft` until it is ready.",
+)
+EVALS_DELETED = Rule(
+    "intent/evals-deleted",
+    _ERROR,
+    "A spec's evals were deleted while the spec stays.",
+    "If deleting the evals ended the gate, that would be the quickest way to pass it.",
+    "Restore the evals. To retire the feature, delete its spec too.",
+)
+SPEC_RETIRED = Rule(
+    "intent/spec-retired",
+    _NOTE,
+    "A spec was deleted together with its evals.",
+    "Retiring a feature is fine, but a reviewer should know that its evals went with it.",
+    "Nothing to do if the feature is gone; otherwise restore the folder.",
+)
+UNFINISHED = Rule(
+    "intent/unfinished",
+    _ERROR,
+    "An `.eval-session-partial` marker is tracked or staged.",
+    "The marker means that someone stopped halfway through writing the evals.",
+    "Finish the evals, then remove the marker with `git rm`.",
+)
+MISSING_EVAL = Rule(
+    "intent/missing-eval",
+    _ERROR,
+    "An acceptance criterion has no eval.",
+    "Nothing says what a user would see if this criterion held, so anything can claim to meet it.",
+    "Add `evals/ac-N.md`, where N is the criterion's id. " + THREE_PARTS,
+)
+ORPHAN_EVAL = Rule(
+    "intent/orphan-eval",
+    _WARNING,
+    "An eval's file name matches no acceptance criterion.",
+    "It counts for nothing. Usually its criterion was renumbered or removed.",
+    "Rename the file after its criterion, add the criterion to the spec, or delete the file.",
+)
+EMPTY_EVAL = Rule(
+    "intent/empty-eval",
+    _ERROR,
+    "An eval is empty, or states no outcome.",
+    "A file with the right name is not yet an eval.",
+    THREE_PARTS + " Comments and code fences do not count.",
+)
+PLACEHOLDER = Rule(
+    "intent/placeholder",
+    _ERROR,
+    "An eval's outcome is a placeholder.",
+    "A template that was never filled in checks nothing.",
+    THREE_PARTS,
+    "Observable success: TODO",
+    "Observable success: A customer who asks for $30 back gets a confirmation in the same chat.",
+)
+VAGUE_EVAL = Rule(
+    "intent/vague-eval",
+    _ERROR,
+    "An eval could be said of any feature, or is the set's boilerplate with a few words swapped in.",
+    "Two people could not agree on whether it passed.",
+    "Replace it with one concrete case: who does what, with which values, and what appears.",
+    "Observable success: Refunds work as expected.\nWould fail if: Something goes wrong.",
+    "Observable success: A customer who asks for $30 back gets a confirmation in the same chat.\n"
+    "Would fail if: The customer is told to wait for a manager.",
+)
+RESTATED_CRITERION = Rule(
+    "intent/restated-criterion",
+    _ERROR,
+    "An eval repeats its acceptance criterion and adds nothing.",
+    "An eval exists to catch work that meets the criterion's letter and misses its point.",
+    "Give an example in a user's terms, and name a way to meet the wording that would still let them down.",
+    "Observable success: A refund of up to $50 is issued without approval.\n"
+    "Would fail if: A refund of up to $50 is not issued.",
+    "Observable success: A customer who asks for $30 back gets a confirmation in the same chat.\n"
+    "Would fail if: The chat promises the money, but none reaches the card.",
+)
+PASTED_SPEC = Rule(
+    "intent/pasted-spec",
+    _ERROR,
+    "An eval is mostly text from the spec.",
+    "Pasted text mentions everything and checks nothing.",
+    "Remove the pasted text. " + THREE_PARTS,
+)
+KEYWORD_LIST = Rule(
+    "intent/keyword-list",
+    _ERROR,
+    "An eval is mostly a string of the spec's keywords.",
+    "Naming a thing does not say what a user would see of it.",
+    "Write sentences. " + THREE_PARTS,
+)
+COPIED_EVAL = Rule(
+    "intent/copied-eval",
+    _ERROR,
+    "An eval is a copy, or nearly a copy, of another.",
+    "One of the two criteria has no eval of its own.",
+    "Rewrite it around what sets its own criterion apart.",
+)
+OFF_TOPIC = Rule(
+    "intent/off-topic",
+    _ERROR,
+    "An eval is about something other than its criterion. It is a warning where that is in doubt.",
+    "The criterion looks covered and is not. Usually files were swapped or criteria renumbered.",
+    "Check the file's name. If it is right, name the things that the criterion is about, in its words.",
+)
+WEAK_OUTCOME = Rule(
+    "intent/weak-outcome",
+    _WARNING,
+    "An eval names real failures, but its outcome is vague or repeats the criterion.",
+    "Avoiding a few failures is not the same as giving the user what they came for.",
+    "Under `Observable success:` give one concrete case: who does what, and what appears.",
+)
+NO_FAILURE = Rule(
+    "intent/no-failure",
+    _WARNING,
+    "An eval names no concrete way to fail.",
+    "An eval that cannot fail gets read as passed.",
+    "Add `Would fail if:` with what a user would see if the criterion did not hold.",
+    "Would fail if: It breaks.",
+    "Would fail if: The chat promises the money, but none reaches the card.",
+)
+INTERNALS = Rule(
+    "intent/internals",
+    _ERROR,
+    "An eval depends on source files, functions or other internals. It is a warning where that is in doubt.",
+    "It would fail a valid implementation that is built another way, and pass a broken one built this way.",
+    "Say what a user would see instead. If users do see this name, put it in an acceptance criterion.",
+    "Would fail if: `issue_refund()` in src/billing/refunds.py returns None.",
+    "Would fail if: The customer gets no confirmation.",
+)
+ANTI_PATTERN = Rule(
+    "intent/uncaught-anti-pattern",
+    _ERROR,
+    "No eval would fail on one of the spec's anti-patterns. It is a warning where that is in doubt.",
+    "The spec names this as a way to go wrong, and work that did it would pass every eval.",
+    "In the eval that it bears on, name it under `Anti-patterns this catches:` and add what a user would "
+    "see under `Would fail if:`.",
+)
+JOURNEY_GAP = Rule(
+    "intent/journey-gap",
+    _WARNING,
+    "The evals do not follow one of the spec's journeys from trigger to outcome.",
+    "Each criterion can hold while the path through them is broken.",
+    "Extend the nearest eval so that it covers this step.",
+)
+LOW_SCORE = Rule(
+    "intent/low-score",
+    _ERROR,
+    "The overall score is under the threshold, or a dimension is under the minimum.",
+    "Many small gaps add up to a set that does not capture the intent.",
+    "Mend this spec's other findings: each point below 8 comes from one of them.",
+)
+NOT_ENGLISH = Rule(
+    "intent/not-english",
+    _NOTE,
+    "A spec is not in English, so only the structure is checked. For a lone eval, it is a warning.",
+    "The offline score compares English words, and would misjudge any others.",
+    "Have a reviewer check that the evals fit the criteria, anti-patterns and journeys.",
+)
+
+ALL = tuple(value for value in tuple(vars().values()) if isinstance(value, Rule))

@@ -1,0 +1,46 @@
+"""Do the evals, together, follow each journey from trigger to outcome?"""
+
+import re
+from collections import Counter, defaultdict
+from collections.abc import Iterator, Mapping, Sequence
+
+from gatebook.gates.intent import rules
+from gatebook.gates.intent.reading.spec import Spec
+from gatebook.gates.intent.scoring import words
+from gatebook.gates.intent.scoring.flags import Dimension, Flag
+from gatebook.gates.intent.scoring.samples import Sample
+
+_STEP_END = re.compile(r"[.!?;:] | ?(?:\u2192|->|=>) ?| \| |,? (?:and )?then |, and ")
+# A gap is a warning, so even with every journey missing the dimension stays at the default minimum.
+_MISSING_COST, _GAP_COST = 4, 2
+_MOST_USES = 200
+
+
+def check(spec: Spec, samples: Sequence[Sample]) -> Iterator[Flag]:
+    tellers: dict[str, list[Sample]] = defaultdict(list)
+    for sample in samples:
+        # Under "anti-patterns" only its own words count: a quotation there follows nothing.
+        for term in sample.terms.union(*(statement.own for statement in sample.statements)):
+            tellers[term].append(sample)
+    told = set(tellers)
+    for journey in spec.journeys:
+        text = journey.body or journey.text
+        whole = words.topic(text)
+        steps = [(step, words.specific(words.split(step))) for step in _STEP_END.split(text)]
+        missed = [step for step, topic in steps if len(topic) >= 2 and not _is_reached(topic, tellers)]
+        quote = words.quote(journey.name.rstrip(":") or text)
+        if whole and words.share(whole, told) < 0.35:
+            message, cost = f"no eval follows the journey {quote}", _MISSING_COST
+        elif missed:
+            message, cost = f"no eval reaches the journey's step {words.quote(missed[0])}", _GAP_COST
+        else:
+            continue
+        key = " ".join(words.split(text)[:20])
+        finding = rules.JOURNEY_GAP.finding(spec.path, journey.line, message, key=key)
+        yield Flag(finding, Dimension.JOURNEYS, cost, key)
+
+
+def _is_reached(step: set[str], tellers: Mapping[str, Sequence[Sample]]) -> bool:
+    """By one eval: a step's words strewn over the whole set are chance."""
+    hits = Counter(sample for term in step for sample in tellers.get(term, ())[:_MOST_USES])
+    return max(hits.values(), default=0) >= 0.25 * len(step)

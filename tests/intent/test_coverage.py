@@ -1,0 +1,68 @@
+"""Anti-patterns, journeys and the arithmetic."""
+
+from decimal import Decimal
+
+import pytest
+
+from gatebook.gates.intent.scoring.flags import Dimension
+from gatebook.gates.intent.scoring.score import Score, tally
+from gatebook.gates.intent.settings import Weights
+from tests.intent import samples
+
+EXTRA = "Sharing warehouse passwords with couriers."
+
+
+def with_anti_pattern(text, caught="Treating each new chat as a fresh claim."):
+    files = samples.example()
+    files["spec.md"] = files["spec.md"].replace("\n\n## Critical", f"\n- {text}\n\n## Critical")
+    files["evals/ac-3.md"] = files["evals/ac-3.md"].replace(
+        "Treating each new chat as a fresh claim.", caught
+    )
+    return [(f.severity, f.line, f.message) for f in samples.findings(files)]
+
+
+def test_an_absent_anti_pattern_blocks_and_is_quoted():
+    message = 'no eval would fail on the anti-pattern "Sharing warehouse passwords with couriers"'
+    assert with_anti_pattern(EXTRA) == [("error", 27, message)]
+
+
+@pytest.mark.parametrize("caught", [EXTRA, "sharing warehouse passwords couriers", "See anti-pattern #3."])
+def test_naming_an_anti_pattern_is_not_catching_it(caught):
+    assert [severity for severity, _, _ in with_anti_pattern(EXTRA, caught)] == ["error"]
+
+
+def test_a_paraphrase_is_in_doubt_until_it_is_cited():
+    text = "Do NOT forget earlier conversations with the same person; they should never have to repeat it."
+    paraphrase = "Treating each conversation as a fresh claim"
+    assert [severity for severity, _, _ in with_anti_pattern(text, paraphrase)] == ["warning"]
+    assert with_anti_pattern(text, paraphrase + " (anti-pattern #3).") == []
+
+
+@pytest.mark.parametrize(
+    ("journey", "message", "score"),
+    [
+        ("An accountant exports the quarterly tax ledger.", "no eval follows the journey", 6),
+        (
+            "A customer asks for a refund in the chat; a courier collects the parcel.",
+            'no eval reaches the journey\'s step "a courier collects the parcel"',
+            7,
+        ),
+    ],
+)
+def test_a_journey_gap_warns_and_costs_points(journey, message, score):
+    files = samples.example()
+    files["spec.md"] += f"- {journey}\n"
+    analysis = samples.analysis(files)
+    (flag,) = analysis.flags
+    assert (flag.finding.severity, flag.finding.line) == ("warning", 32)
+    assert flag.finding.message.startswith(message)
+    assert tally(analysis.flags, analysis.units, Weights()).dimensions[Dimension.JOURNEYS] == score
+
+
+@pytest.mark.parametrize(
+    ("values", "overall"),
+    [((7, 5, 6, 8), "6.5"), ((8, 8, 8, 8), "8.0"), ((7, None, None, 8), "7.4"), ((8, 5, None, 8), "7.0")],
+)
+def test_overall_is_rounded_half_up_over_the_dimensions_that_apply(values, overall):
+    dimensions = {dimension: value for dimension, value in zip(Dimension, values, strict=True) if value}
+    assert Score(dimensions, Weights()).overall == Decimal(overall)
