@@ -31,6 +31,13 @@ def test_naming_an_anti_pattern_is_not_catching_it(caught):
     assert [severity for severity, _, _ in with_anti_pattern(EXTRA, caught)] == ["error"]
 
 
+def test_a_dense_quotation_is_no_keyword_list():
+    text = "Earlier refund dates left hidden, chat history unread, second card statement lines."
+    assert (
+        with_anti_pattern(text, f"{text} The agent politely ignores billing, customer, order, amount.") == []
+    )
+
+
 def test_a_paraphrase_is_in_doubt_until_it_is_cited():
     text = "Do NOT forget earlier conversations with the same person; they should never have to repeat it."
     paraphrase = "Treating each conversation as a fresh claim"

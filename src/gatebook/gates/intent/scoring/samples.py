@@ -110,10 +110,13 @@ def prepare(spec: Spec, pairs: Sequence[tuple[Eval, Criterion]]) -> list[Sample]
     prepared = []
     for (each, criterion), text in zip(pairs, texts, strict=True):
         repeated = _boilerplate([split for _, split in text], common, criterion)
-        statements = [
-            Statement(p, split, _found_in(spec_runs, split), marks, list(_stuffed(p, split, spec_terms)))
-            for (p, split), marks in zip(text, repeated, strict=True)
-        ]
+        statements = []
+        for (passage, split), marks in zip(text, repeated, strict=True):
+            from_spec = _found_in(spec_runs, split)
+            # A quotation may be dense, but it is the spec's own sentence.
+            is_quotation = sum(from_spec) >= 0.4 * len(split)
+            stuffed = [False] * len(split) if is_quotation else list(_stuffed(passage, split, spec_terms))
+            statements.append(Statement(passage, split, from_spec, marks, stuffed))
         prepared.append(Sample(each, criterion, statements, spec_terms))
     return prepared
 
@@ -135,8 +138,8 @@ def _stuffed(passage: Passage, split: Sequence[str], spec_terms: set[str]) -> It
     glue = sum(word in words.FUNCTION_WORDS for word in split)
     # A sentence may list many fields; a string of keywords has no sentence around it.
     has_sentence = passage.text.count(",") >= 4 and glue >= max(3, len(split) / 6)
-    is_bare = len(split) >= _KEYWORD_STATEMENT and glue < len(split) / 8
-    if is_bare and words.share(words.terms(split), spec_terms) >= 0.9:
+    is_bare = len(split) >= _KEYWORD_STATEMENT and glue < len(split) / (5 if len(split) >= 15 else 8)
+    if is_bare and not has_sentence and words.share(words.terms(split), spec_terms) >= 0.9:
         yield from [True] * len(split)
         return
     for is_function, group in groupby(split, words.FUNCTION_WORDS.__contains__):
