@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING
 
 import click
 
-from gatebook.render.printable import printable
+from gatebook.render.printable import inert, printable
 
 if TYPE_CHECKING:
     from gatebook.gates.base import Progress
@@ -33,7 +33,7 @@ def say(text: str) -> None:
 
 
 def complain(cause: str, cure: str) -> None:
-    click.echo(f"gatebook: {printable(cause)}\n  hint: {printable(cure)}".replace("##[", "##\\["), err=True)
+    click.echo(inert(f"gatebook: {printable(cause)}\n  hint: {printable(cure)}"), err=True)
 
 
 @contextmanager

@@ -13,6 +13,7 @@ from gatebook.github.publish import Publisher
 from gatebook.github.runner import Runner
 from gatebook.model import CannotCheck, Report
 from gatebook.render import annotations, formats
+from gatebook.render.printable import inert
 from gatebook.render.text import View
 
 
@@ -78,10 +79,8 @@ def _publisher(ctx: click.Context) -> Publisher:
 
 
 def _print(report: Report, format_name: str, publisher: Publisher) -> None:
-    if format_name == "json":
-        console.say(formats.render(report, format_name).replace("##[", "##\\u005b"))
-    elif format_name != "github":
-        console.say(annotations.inert(formats.render(report, format_name, View(verbose=True))))
+    if format_name != "github":
+        console.say(inert(formats.render(report, format_name, View(verbose=True))))
     # One warning is kept for a comment that cannot be written.
     show = annotations.with_overflow if format_name == "github" else annotations.commands
     for line in show(report, spare_warnings=1):

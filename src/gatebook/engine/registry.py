@@ -20,19 +20,28 @@ def _ledger_settings(policy: Policy) -> LedgerSettings:
 
 
 # Each gate, with the way to its part of the policy.
-GATES: tuple[tuple[Gate[Any], Callable[[Policies], object]], ...] = (
-    (ledger.GATE, lambda policies: _ledger_settings(policies.applied)),
-    (skills.GATE, lambda policies: policies.applied.settings.skills),
-    (intent.GATE, lambda policies: policies.applied.settings.intent),
-    (policy.GATE, lambda policies: policies),
-)
-GATE_NAMES = tuple(gate.name for gate, _ in GATES)
+GATES: Mapping[Gate[Any], Callable[[Policies], object]] = {
+    ledger.GATE: lambda policies: _ledger_settings(policies.applied),
+    skills.GATE: lambda policies: policies.applied.settings.skills,
+    intent.GATE: lambda policies: policies.applied.settings.intent,
+    policy.GATE: lambda policies: policies,
+}
+GATE_NAMES = tuple(gate.name for gate in GATES)
 
 
 @functools.cache
 def all_rules() -> Mapping[str, Rule]:
-    return {rule.id: rule for gate, _ in GATES for rule in gate.rules()}
+    return {rule.id: rule for gate in GATES for rule in gate.rules()}
 
 
 def default_severity(rule: str, settings: Settings) -> Severity:
-    return all_rules()[rule].severity
+    """The highest severity that a rule has under these settings, when `rules` does not name it."""
+    from gatebook.gates.ledger.rules import INSERTED
+    from gatebook.gates.skills.conformance import is_required
+
+    is_strict = rule == INSERTED.id and any(entry.strict for entry in settings.ledgers)
+    return (
+        Severity.ERROR
+        if is_strict or is_required(rule, settings.skills.profile)
+        else all_rules()[rule].severity
+    )

@@ -6,33 +6,44 @@ from typing import Any
 
 from gatebook.engine import baseline
 from gatebook.engine.policy import effective
+from gatebook.engine.policy.effective import Policies
 from gatebook.engine.registry import GATES
-from gatebook.gates.base import Gate, Job, Progress, no_progress
+from gatebook.gates.base import Gate, Job, Progress, Settings, no_progress
 from gatebook.git import paths
 from gatebook.git.change import Change
-from gatebook.model import Finding, Report, Result, Severity, State
-
-_UNEXCLUDABLE = "policy"
+from gatebook.model import Finding, Mode, Report, Result, Severity, State
 
 
 def check(change: Change, only: Collection[str] = (), progress: Progress = no_progress) -> Report:
     """Raises CannotCheck where no verdict is possible."""
     policies = effective.resolve(change)
+    gates = [gate for gate in GATES if not only or gate.name in only]
+    results = [result for gate in gates for result in _run(gate, *_job(gate, change, policies, progress))]
+    names = tuple(gate.name for gate in gates)
+    return Report(change.mode, tuple(results), names, change.base_id, change.head_id, policies.applied.digest)
+
+
+def job_for(gate: Gate[Settings], change: Change, progress: Progress) -> tuple[Job[Settings], list[str]]:
+    """A gate's job and subjects, for a command that does something else with them than check."""
+    return _job(gate, change, effective.resolve(change), progress)
+
+
+def _job(
+    gate: Gate[Any], change: Change, policies: Policies, progress: Progress
+) -> tuple[Job[Any], list[str]]:
     policy = policies.applied
-    gates = [(gate, settings) for gate, settings in GATES if not only or gate.name in only]
-    results: list[Result] = []
-    for gate, settings in gates:
-        job = Job(change, settings(policies), policy.levels, progress=progress)
-        results += _run(
-            gate, job if gate.name == _UNEXCLUDABLE else replace(job, is_excluded=policy.excludes)
-        )
-    names = tuple(gate.name for gate, _ in gates)
-    return Report(change.mode, tuple(results), names, change.base_id, change.head_id, policy.digest)
+    # Nothing hides the policy from its own gate, or a ledger from an audit that names it.
+    named = change.named if change.mode is Mode.AUDIT else ()
 
+    def is_excluded(path: str) -> bool:
+        return gate.name != "policy" and path not in named and policy.excludes(path)
 
-def _run(gate: Gate[Any], job: Job[Any]) -> list[Result]:
+    job = Job(change, GATES[gate](policies), policy.levels, is_excluded, progress)
     candidates = {subject for subject in gate.subjects(job) if not job.is_excluded(subject)}
-    subjects = sorted(_among(job.change.named, candidates) if job.change.named else candidates)
+    return job, sorted(_among(change.named, candidates) if change.named else candidates)
+
+
+def _run(gate: Gate[Any], job: Job[Any], subjects: Sequence[str]) -> list[Result]:
     if not subjects:
         return []
     results = [replace(result, findings=job.graded(result.findings)) for result in gate.check(job, subjects)]

@@ -18,11 +18,12 @@ def folder(root: Path) -> Change:
     return Change.at_rest(FolderTree(root))
 
 
-def working_tree(repo: Repository) -> Change:
+def working_tree(repo: Repository, since: Sequence[str] | None = None) -> Change:
+    """With `since`, the change also takes in each commit that those commits do not reach."""
     from gatebook.git.disk_tree import WorkTree
 
     _require_work_tree(repo)
-    return _uncommitted(repo, WorkTree(repo.root, repo.objects))
+    return _uncommitted(repo, WorkTree(repo.root, repo.objects), since)
 
 
 def staged(repo: Repository) -> Change:
@@ -70,7 +71,7 @@ def whole_history(repo: Repository, since_revision: str | None = None) -> Change
     )
 
 
-def _uncommitted(repo: Repository, head: Tree) -> Change:
+def _uncommitted(repo: Repository, head: Tree, since: Sequence[str] | None = None) -> Change:
     base_id = repo.find_commit("HEAD")
     base, merging = repo.tree(base_id), repo.merge_heads()
     parents: Sequence[str] = [base_id, *merging] if base_id else []
@@ -82,7 +83,9 @@ def _uncommitted(repo: Repository, head: Tree) -> Change:
         trusted=base if is_index else head,
         changed=_changed(repo, base, head) if isinstance(head, ObjectTree) else (),
         merging=tuple(map(repo.tree, merging)),
-        history=History(repo, Commit(UNCOMMITTED, tuple(parents)), parents, pending=head),
+        history=History(
+            repo, Commit(UNCOMMITTED, tuple(parents)), parents if since is None else since, pending=head
+        ),
         base_id=base_id,
         time=repo.time(base_id) if base_id else None,
     )

@@ -178,6 +178,11 @@ class WorkTree(FolderTree):
             ):
                 yield path
 
+    @cached_property
+    def _converts_line_ends(self) -> bool:
+        setting = self._objects.git.run("config", "core.autocrlf", allowed=(0, 1))
+        return setting.strip().lower() in ("true", "input")
+
     def _as_git_stores(self, path: str, content: bytes) -> bytes:
         """Undo autocrlf, so that a checkout's line ends are not taken for a change."""
         with_lf = content.replace(b"\r\n", b"\n")
@@ -185,6 +190,6 @@ class WorkTree(FolderTree):
         if staged == self._objects.blob_id(content):
             return content
         lf_id = self._objects.blob_id(with_lf)
-        if staged == lf_id:
+        if staged == lf_id and self._converts_line_ends:
             return with_lf
         return with_lf if self._objects.git.run("hash-object", "--", path).strip() == lf_id else content

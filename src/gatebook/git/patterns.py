@@ -50,7 +50,7 @@ def tidy(pattern: str) -> str:
 
 def literal(path: str) -> str:
     """The pattern that matches this one path."""
-    return "/" + re.sub(r"[*?\[\]\\]| $", r"\\\g<0>", path)
+    return "/" + re.sub(r"[*?]| $", r"[\g<0>]", path.replace("[", "\\["))
 
 
 def fixed_folder(pattern: str) -> str:

@@ -77,6 +77,13 @@ class Repository:
     def default_branch(self) -> str | None:
         return next(filter(None, map(self.find_commit, _DEFAULT_BRANCHES)), None)
 
+    def shared_commits(self) -> list[str]:
+        """Where the user's own work starts: the default branch, unless they work on it with no remote."""
+        default = self.default_branch()
+        is_alone_on_it = default == self.find_commit("HEAD") and not self.git.run("remote")
+        on_default = self.git.run("branch", "--show-current").strip() in ("main", "master")
+        return [] if default is None or (is_alone_on_it and on_default) else [default]
+
     def parents(self, commit: str) -> tuple[str, ...]:
         """The true parents, which git's own walk hides at the edge of a shallow clone."""
         return tuple(re.findall(r"^parent (\w+)$", self._header(commit), re.MULTILINE))

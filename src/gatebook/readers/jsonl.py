@@ -26,12 +26,16 @@ class Line(NamedTuple):
     text: bytes
 
 
+def bare(raw: bytes) -> bytes:
+    return raw.rstrip(b"\r\n").removeprefix(BOM_UTF8)
+
+
 def lines(data: bytes, first_number: int = 1, only: Container[int] | None = None) -> Iterator[Line]:
     """The lines that are not blank, or those of them with the given numbers."""
     for number, raw in enumerate(io.BytesIO(data), first_number):
         if only is not None and number not in only:
             continue
-        text = raw.rstrip(b"\r\n").removeprefix(BOM_UTF8)
+        text = bare(raw)
         if text and not text.isspace():
             yield Line(number, text)
 

@@ -1,10 +1,9 @@
 """Findings as GitHub Actions workflow commands, which become annotations on the diff."""
 
-import re
 from collections.abc import Iterator
 
 from gatebook.model import Finding, Report, Severity, State
-from gatebook.render.printable import printable
+from gatebook.render.printable import inert, printable
 from gatebook.render.summary import closing_line
 
 # The runner keeps ten annotations of each level from one step, and 4,096 characters of each.
@@ -14,7 +13,6 @@ _LEVELS = {Severity.ERROR: "error", Severity.WARNING: "warning", Severity.NOTE: 
 
 _DATA = str.maketrans({"%": "%25", "\r": "%0D", "\n": "%0A"})
 _PROPERTY = _DATA | str.maketrans({":": "%3A", ",": "%2C"})
-_COMMAND_START = re.compile(r"^([^!-~\n]*):(?=:)", re.MULTILINE)
 
 
 def render(report: Report) -> str:
@@ -41,11 +39,6 @@ def command(level: str, message: str, hint: str, **properties: str) -> str:
     listed = ",".join(f"{name}={printable(value).translate(_PROPERTY)}" for name, value in properties.items())
     body = inert("\n".join(_clipped(printable(part)) for part in (message, hint)))
     return f"::{level} {inert(listed)}::{body.translate(_DATA)}"
-
-
-def inert(text: str) -> str:
-    """Text that the runner will log and not obey: it reads `::` at a line's start and `##[` anywhere."""
-    return _COMMAND_START.sub(r"\1: ", text).replace("##[", "##\\[")
 
 
 def _room(severity: Severity, spare_warnings: int) -> int:

@@ -8,7 +8,8 @@ SCHEMA = 1
 
 
 def render(report: Report) -> str:
-    return json.dumps(as_data(report), indent=2) + "\n"
+    # A CI runner obeys `##[command]` anywhere in a line; the escape reads back as the same text.
+    return json.dumps(as_data(report), indent=2).replace("##[", "##\\u005b") + "\n"
 
 
 def as_data(report: Report) -> dict[str, object]:

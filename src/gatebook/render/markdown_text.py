@@ -4,8 +4,7 @@ import re
 from collections.abc import Iterator
 from itertools import groupby
 
-from gatebook.render.annotations import inert
-from gatebook.render.printable import printable
+from gatebook.render.printable import inert, printable
 
 _MAX_CODE = 300
 _MAX_PROSE = 1500

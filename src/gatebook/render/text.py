@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 
 from gatebook.model import Finding, Report, Result, Severity, State
-from gatebook.render.printable import printable
+from gatebook.render.printable import inert, printable
 from gatebook.render.summary import closing_line
 
 _BOLD, _DIM, _RED, _GREEN = "1", "2", "1;31", "1;32"
@@ -24,9 +24,7 @@ class View:
         return f"\x1b[{style}m{text}\x1b[0m" if self.colour else text
 
     def path(self, path: str) -> str:
-        shown = printable(posixpath.relpath(f"/{path}", f"/{self.folder}"))
-        # A CI runner obeys a line that starts with `::`.
-        return f"./{shown}" if shown.lstrip().startswith(":") else shown
+        return printable(posixpath.relpath(f"/{path}", f"/{self.folder}"))
 
     def shows(self, finding: Finding) -> bool:
         return self.verbose or (finding.state is not State.EXISTING and finding.severity is not Severity.NOTE)
@@ -37,8 +35,7 @@ def render(report: Report, view: View) -> str:
     closing = view.paint(closing_line(report), _RED if report.blocked else _GREEN)
     if not all(map(view.shows, report.findings())):
         closing += view.paint(" See them all with --verbose.", _DIM)
-    # A CI runner obeys `##[command]` anywhere in a line.
-    return "\n".join([*lines, closing]).replace("##[", "##\\[") + "\n"
+    return inert("\n".join([*lines, closing])) + "\n"
 
 
 def _subject(result: Result, view: View) -> Iterator[str]:

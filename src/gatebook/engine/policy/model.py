@@ -45,9 +45,12 @@ class Policy:
         }
 
     def excludes(self, path: str) -> bool:
-        """Whether a file or folder is left out."""
-        exclude = [patterns.tidy(pattern) for pattern in self.settings.exclude]
-        return patterns.matches(exclude, path) or patterns.matches(exclude, f"{path}/")
+        """Whether a file or folder is left out. As in .gitignore, the last pattern that matches decides."""
+        for pattern in map(patterns.tidy, reversed(self.settings.exclude)):
+            wanted = [pattern.removeprefix("!")]
+            if patterns.matches(wanted, path) or patterns.matches(wanted, f"{path}/"):
+                return not pattern.startswith("!")
+        return False
 
     @property
     def digest(self) -> str:

@@ -121,7 +121,7 @@ def _first_reencoded(old: bytes, new: bytes, first: int) -> int | None:
     for number, raw in enumerate(old_lines, first):
         # A last line with no line end may gain or lose either kind.
         unended = (raw + b"\r" in raw_lines and raw is old_lines[-1]) or new.endswith(raw.rstrip(b"\r"))
-        if raw not in raw_lines and raw.rstrip(b"\r").removeprefix(BOM_UTF8) in texts and not unended:
+        if raw not in raw_lines and jsonl.bare(raw) in texts and not unended:
             return number
     return None
 

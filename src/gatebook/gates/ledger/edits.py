@@ -41,8 +41,13 @@ def pair(lost: Sequence[bytes], added: Sequence[bytes], at_end: bool) -> Iterato
         else:
             unpaired.append(old)
     for old, new in _by_likeness(unpaired, list(free)):
-        # At the end of the file, a row with an identity of its own is an honest append.
-        if not at_end or is_edit(old, new) or _identity(_fields(old)) is None:
+        # At the end of the file, a row with an identity and content of its own is an honest append.
+        if (
+            not at_end
+            or is_edit(old, new)
+            or len(changed_fields(old, new)) == 1
+            or not _identity(_fields(old))
+        ):
             yield old, new
 
 

@@ -31,10 +31,10 @@ class Inspection:
 def inspect(job: LedgerJob, history: History, store: Store) -> Inspection:
     own = Timeline(history, store, history.steps(job.settings.patterns), job.progress)
     inspection = _judged(job, history, store, own, [])
-    doubtful = sorted(
-        {name for e in own.events if _may_undo(e, history, store) for name in store.names(e.path)}
-    )
-    if not (doubtful and history.settled):
+    doubtful = {event.path for event in own.events if _may_undo(event)} if history.settled else set()
+    first_events = {event.path: event for event in reversed(own.events)} if history.settled else {}
+    doubtful |= {path for path, event in first_events.items() if _undoes_last_change(event, history, store)}
+    if not doubtful:
         return inspection
     wanted = [pattern for path in doubtful for entry in store.entries(path) for pattern in entry.patterns]
     try:
@@ -72,15 +72,17 @@ def _judged(
     return inspection
 
 
-def _may_undo(event: Event, history: History, store: Store) -> bool:
+def _may_undo(event: Event) -> bool:
     """Whether an event could be the revert of a fault from before the change."""
     difference = event.difference
-    if event.step.is_merge:
-        return bool(difference.lost and difference.added)
-    if difference.moved or difference.inserted or (difference.lost and difference.added):
-        return True
-    # Undoing a truncation is a plain append. Only the last change is looked at: appends must stay cheap.
-    if not (difference.added and event.step.parent in history.settled):
+    replaces = bool(difference.lost and difference.added)
+    return replaces or (not event.step.is_merge and bool(difference.moved or difference.inserted))
+
+
+def _undoes_last_change(event: Event, history: History, store: Store) -> bool:
+    """Undoing a truncation is a plain append. Appends must stay cheap, so only one change is looked at."""
+    difference = event.difference
+    if event.step.is_merge or not difference.added:
         return False
     try:
         last = history.last_settled_step(event.path)

@@ -1,5 +1,6 @@
 """Whether rows kept their order."""
 
+from bisect import bisect_left
 from collections.abc import Collection, Iterable, Sequence
 from itertools import pairwise
 
@@ -20,12 +21,7 @@ def moved(old: Sequence[bytes], new: Sequence[bytes]) -> set[bytes]:
     old, new = ([text for text in version if text in shared] for version in (old, new))
     if _kept_order(old, new):
         return set()
-    for before, after in (_firsts(old), _firsts(new)), (old, new):
-        if displaced := {
-            text for two in zip(before, after, strict=False) if two[0] != two[1] for text in two
-        }:
-            return displaced
-    return shared
+    return _outside_longest_run(_firsts(old), _firsts(new)) or shared
 
 
 def in_place(rows: Collection[bytes], reference: bytes, content: bytes) -> bool:
@@ -44,6 +40,22 @@ def _kept_order(old: Sequence[bytes], new: Sequence[bytes]) -> bool:
         or is_subsequence(_firsts(survivors[::-1])[::-1], new)
         or is_subsequence((text for text in new if text in in_old), survivors)
     )
+
+
+def _outside_longest_run(old: Sequence[bytes], new: Sequence[bytes]) -> set[bytes]:
+    """The fewest rows whose moving explains the new order: all but a longest increasing subsequence."""
+    rank = {text: position for position, text in enumerate(old)}
+    ends: list[int] = []
+    previous: dict[int, int | None] = {}
+    for position in map(rank.__getitem__, reversed(new)):
+        length = bisect_left(ends, -position)
+        previous[position] = -ends[length - 1] if length else None
+        ends[length : length + 1] = [-position]
+    displaced, stays = set(old), -ends[-1] if ends else None
+    while stays is not None:
+        displaced.remove(old[stays])
+        stays = previous[stays]
+    return displaced
 
 
 def _firsts(texts: Sequence[bytes]) -> list[bytes]:

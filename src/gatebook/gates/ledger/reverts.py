@@ -4,7 +4,7 @@ A row that only ever came in as the replacement of a lost row may go when that r
 that was once added in its own right never may, so a revert of a revert is a fault again.
 """
 
-from collections import defaultdict
+from collections import defaultdict, deque
 from collections.abc import Collection, Sequence
 from dataclasses import dataclass, field
 
@@ -14,6 +14,9 @@ from gatebook.gates.ledger.timeline import Event, births
 from gatebook.git.history import History
 from gatebook.readers import jsonl
 from gatebook.readers.jsonl import Line
+
+# Only a ledger's latest reorderings can be undone. Trying them all would take quadratic time.
+_UNDOABLE_REORDERINGS = 8
 
 
 @dataclass
@@ -28,6 +31,8 @@ class Outcome:
     # Whether anything came back, and the events that brought it; a merge can do so without one.
     returned: bool = False
     undone_by: list[Event] = field(default_factory=list)
+    # The fault's replacement rows that were never added in their own right, and so may go again.
+    stand_ins: set[bytes] = field(default_factory=set)
 
     @property
     def stands(self) -> bool:
@@ -45,7 +50,8 @@ class Reverts:
         lost: dict[str, set[bytes]] = defaultdict(set)
         for fault in faults:
             lost[fault.path].update(line.text for line in fault.difference.lost)
-        self._births = births(events, set().union(*lost.values()))
+        replacements = {row for fault in faults for row in fault.difference.replacements.values()}
+        self._births = births(events, replacements.union(*lost.values()))
         tip = history.tree(history.tip)
         self._at_tip = {path: store.held(tip, path, rows) for path, rows in lost.items()}
         # With no past to go by, a row that the change started with counts as added in its own right.
@@ -59,9 +65,8 @@ class Reverts:
                 self._replacing[replacement].add(fault.commit)
         # For a replacement: the rows that it stands in for, at any remove, which came back.
         self._originals: dict[bytes, list[tuple[Outcome, bytes]]] = defaultdict(list)
-        self.outcomes: list[Outcome] = []
-        for fault in faults:
-            self.outcomes.append(self._judge(fault))
+        self._disordered: dict[str, deque[Outcome]] = defaultdict(lambda: deque(maxlen=_UNDOABLE_REORDERINGS))
+        self.outcomes = [self._judge(fault) for fault in faults]
 
     def births_of(self, row: bytes, path: str) -> list[Event]:
         return [event for event in self._births.get(row, ()) if event.heir in self._store.names(path)]
@@ -88,21 +93,25 @@ class Reverts:
             else:
                 outcome.lost.append(line)
         outcome.returned = bool(back)
+        outcome.stand_ins = {
+            row for row in fault.difference.replacements.values() if self._stands_in(row, fault)
+        }
         if outcome.undone_by and not any(self._in_place(back, fault, e.commit) for e in outcome.undone_by):
             outcome.misplaced = back
-        if outcome.moved and not fault.step.is_merge:
+        if outcome.moved:
             self._match_reordering(outcome)
+        if outcome.misplaced or (outcome.moved and not fault.step.is_merge):
+            self._disordered[fault.heir].append(outcome)
         return outcome
+
+    def _stands_in(self, row: bytes, fault: Event) -> bool:
+        born = self.births_of(row, fault.path)
+        return bool(born) and row not in self._older and all(e.commit in self._replacing[row] for e in born)
 
     def _makes_way(self, fault: Event, row: bytes) -> bool:
         """Whether a row goes only because what it replaced comes back."""
-        own_right = any(e.commit not in self._replacing[row] for e in self.births_of(row, fault.path))
-        if own_right or row in self._older:
-            return False
-        return any(
-            not earlier.lost and self._comes_back(original, fault)
-            for earlier, original in self._originals[row]
-        )
+        undone = (original for earlier, original in self._originals.get(row, ()) if not earlier.lost)
+        return self._stands_in(row, fault) and any(self._comes_back(original, fault) for original in undone)
 
     def _comes_back(self, row: bytes, fault: Event) -> bool:
         """Whether the row returns in this commit or a later one."""
@@ -115,14 +124,13 @@ class Reverts:
     def _match_reordering(self, outcome: Outcome) -> None:
         """A reordering is no fault if it only puts back what earlier faults displaced."""
         fault = outcome.event
-        moved = {line.text for line in outcome.moved}
         undone = [
             earlier
-            for earlier in self.outcomes
+            for earlier in self._disordered[fault.path]
             if (displaced := [*earlier.moved, *earlier.misplaced])
-            and not moved.isdisjoint(line.text for line in displaced)
             and self._history.precedes(earlier.event.commit, fault.commit)
             and self._in_place(displaced, earlier.event, fault.commit)
+            and not self._in_place(displaced, earlier.event, fault.step.parent)
         ]
         excused = {line.text for earlier in undone for line in (*earlier.moved, *earlier.misplaced)}
         if undone and not order.moved(
@@ -136,7 +144,7 @@ class Reverts:
     def _others(self, commit: str | None, fault: Event, excused: Collection[bytes]) -> list[bytes]:
         return [line.text for line in jsonl.lines(self._content(commit, fault)) if line.text not in excused]
 
-    def _in_place(self, rows: Sequence[Line], fault: Event, commit: str) -> bool:
+    def _in_place(self, rows: Sequence[Line], fault: Event, commit: str | None) -> bool:
         reference = self._content(fault.step.parent, fault)
         return order.in_place({line.text for line in rows}, reference, self._content(commit, fault))
 

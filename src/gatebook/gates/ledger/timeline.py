@@ -3,6 +3,7 @@
 from collections import Counter, defaultdict
 from collections.abc import Collection, Iterator, Sequence
 from dataclasses import dataclass, replace
+from itertools import combinations
 
 from gatebook.gates.base import Progress
 from gatebook.gates.ledger import moves
@@ -101,11 +102,10 @@ class Timeline:
         if not (parent and (event.is_fault or difference.reencoded or difference.removed_duplicates)):
             return event
         tree, lost = self._history.tree, {line.text for line in difference.lost}
-        for other in event.step.commit.parents:
-            for fork in self._history.merge_bases(parent, other) if other != parent else ():
-                lost -= self._store.held(tree(fork), event.path, lost) - self._store.held(
-                    tree(other), event.path, lost
-                )
+        for other in (other for other in event.step.commit.parents if other != parent):
+            absent = lost - self._store.held(tree(other), event.path, lost)
+            lost -= self._at_fork(absent, event.path, parent, other)
+            for fork in self._history.merge_bases(parent, other):
                 theirs = compare(content(tree(fork), event.path), content(tree(other), event.heir))
                 difference = replace(
                     difference,
@@ -120,6 +120,13 @@ class Timeline:
             replacements=replacements,
         )
         return replace(event, difference=own)
+
+    def _at_fork(self, rows: set[bytes], path: str, one: str, other: str) -> set[bytes]:
+        """Those of the rows that the merge base has. Several merge bases count as merged, as in git."""
+        forks = self._history.merge_bases(one, other) if rows else []
+        held = {fork: self._store.held(self._history.tree(fork), path, rows) for fork in forks}
+        dropped = (self._at_fork(held[a] ^ held[b], path, a, b) for a, b in combinations(forks, 2))
+        return set().union(*held.values()).difference(*dropped)
 
 
 def births(events: Sequence[Event], wanted: Collection[bytes]) -> dict[bytes, list[Event]]:

@@ -32,11 +32,13 @@ RULES = tuple(
 )
 
 
+def is_required(rule: str, profile: Profile) -> bool:
+    """Whether the profile makes an error of a rule that is milder by default."""
+    return profile == "sep2640" and rule in _ERRORS_UNDER_SEP2640
+
+
 def check(skill: Skill, profile: Profile) -> list[Finding]:
     checks = _CHECKS + _FIELD_CHECKS if skill.source.header else _CHECKS
     findings = [finding for run in checks for finding in run(skill)]
-    if profile == "sep2640":
-        findings = [
-            replace(f, severity=Severity.ERROR) if f.rule in _ERRORS_UNDER_SEP2640 else f for f in findings
-        ]
+    findings = [replace(f, severity=Severity.ERROR) if is_required(f.rule, profile) else f for f in findings]
     return sorted(findings, key=lambda f: (f.path != skill.path, f.path, f.line or 0))
