@@ -1,0 +1,57 @@
+"""What ships beside the code: the example, the demo, and the generated and written docs."""
+
+import json
+import re
+import shutil
+import subprocess
+import sys
+
+import jsonschema
+import pytest
+import yaml
+
+from gatebook.engine.registry import GATE_NAMES, all_rules
+from scripts.generate import ROOT, generated
+
+PAGES = [*ROOT.glob("*.md"), *ROOT.glob("docs/*.md")]
+
+
+def test_generated_files_are_current():
+    stale = [path.name for path, text in generated().items() if path.read_text(encoding="utf-8") != text]
+    assert not stale, "run `make docs`"
+
+
+def test_example_passes_every_gate_without_a_finding(repo):
+    shutil.copytree(ROOT / "examples", repo.path, dirs_exist_ok=True)
+    repo.commit()
+    verdict = repo.verdict("check")
+    assert {gate for gate, _ in verdict.results} == set(GATE_NAMES)
+    assert verdict.errors == verdict.warnings == []
+
+
+def test_policy_schema_agrees_with_the_reader():
+    schema = json.loads((ROOT / "schemas/policy.json").read_text())
+    jsonschema.validate(yaml.safe_load((ROOT / "examples/.gatebook.yml").read_text()), schema)
+    jsonschema.validate({"ledgers": ["logs/*.jsonl"], "rules": {"ledger/bom": False}}, schema)
+    with pytest.raises(jsonschema.ValidationError):
+        jsonschema.validate({"ledger": []}, schema)
+
+
+def test_demo_blocks_in_each_gate(tmp_path):
+    run = subprocess.run([sys.executable, ROOT / "scripts/demo.py", tmp_path], capture_output=True, text=True)
+    assert run.returncode == 0, run.stdout + run.stderr
+    assert {"ledger", "skills", "intent"} == set(re.findall(r"error: .* \[(\w+)/", run.stdout))
+
+
+@pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
+def test_links_and_rule_ids_in_the_docs_exist(page):
+    text = page.read_text(encoding="utf-8")
+    prose = re.sub(r"(`{3,}).*?\1|`[^`\n]*`", "", text, flags=re.DOTALL)
+    for target, anchor in re.findall(r"\]\((?!http)([^)#]*)#?([^)]*)\)", prose):
+        linked = page.parent / target if target else page
+        assert linked.exists(), target
+        if anchor:
+            headings = re.findall(r"^#+ (.*)", linked.read_text(encoding="utf-8"), re.MULTILINE)
+            assert anchor in {re.sub(r"[^\w -]", "", h.lower()).replace(" ", "-") for h in headings}
+    named = set(re.findall(r"`((?:ledger|intent|policy)/[a-z-]+)`", text))
+    assert named <= set(all_rules())
