@@ -1,0 +1,50 @@
+IS_RECENT := import sys; sys.exit(sys.version_info < (3, 11))
+PYTHON ?= $(shell for python in python3 python python3.14 python3.13 python3.12 python3.11; do \
+	$$python -c '$(IS_RECENT)' 2> /dev/null && echo $$python && break; done)
+BIN := .venv/bin
+COMPILE := $(BIN)/uv pip compile pyproject.toml --universal --python-version 3.11 --custom-compile-command "make lock" --quiet
+
+.PHONY: demo test lint format docs lock clean
+
+demo: .venv-demo/ready
+	@.venv-demo/bin/python scripts/demo.py build/demo
+
+test: .venv/ready
+	$(BIN)/pytest --numprocesses auto --dist loadfile --quiet
+
+lint: .venv/ready
+	$(BIN)/ruff check
+	$(BIN)/ruff format --check
+	$(BIN)/mypy
+	$(BIN)/lint-imports
+
+format: .venv/ready
+	$(BIN)/ruff format
+	$(BIN)/ruff check --fix
+
+docs: .venv/ready
+	$(BIN)/python scripts/generate.py
+
+lock: .venv/ready
+	$(BIN)/pip install --quiet uv
+	$(COMPILE) --generate-hashes --output-file requirements/action.txt
+	$(COMPILE) --extra dev --constraint requirements/action.txt --no-annotate --output-file requirements/dev.txt
+
+clean:
+	rm -rf .venv .venv-demo build dist
+
+# $(1) is the environment's folder, and $(2) its lock file.
+define environment
+	@test -n "$(PYTHON)" || { echo "gatebook needs Python 3.11 or newer. Name one with PYTHON=..." >&2; exit 2; }
+	@echo "Setting up $(1) ..."
+	@$(PYTHON) -m venv $(1)
+	@$(1)/bin/pip install --quiet --disable-pip-version-check --requirement $(2)
+	@$(1)/bin/pip install --quiet --disable-pip-version-check --no-deps --editable .
+	@touch $(1)/ready
+endef
+
+.venv/ready: pyproject.toml requirements/dev.txt
+	$(call environment,.venv,requirements/dev.txt)
+
+.venv-demo/ready: pyproject.toml requirements/action.txt
+	$(call environment,.venv-demo,requirements/action.txt)

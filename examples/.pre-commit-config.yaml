@@ -1,0 +1,5 @@
+repos:
+  - repo: https://github.com/your-org/gatebook
+    rev: v0.1.0
+    hooks:
+      - id: gatebook

@@ -1,0 +1,118 @@
+"""Plays an honest pull request and a bad one against a copy of examples/."""
+
+import json
+import os
+import shutil
+import subprocess
+import sys
+from pathlib import Path
+
+EXAMPLES = Path(__file__).resolve().parents[1] / "examples"
+LEDGER = "logs/refunds.jsonl"
+ENVIRONMENT = {name: value for name, value in os.environ.items() if not name.startswith("GIT_")} | {
+    "GIT_CONFIG_GLOBAL": os.devnull,
+    "GIT_CONFIG_NOSYSTEM": "1",
+    **{f"GIT_{role}_NAME": "Support agent" for role in ("AUTHOR", "COMMITTER")},
+    **{f"GIT_{role}_EMAIL": "agent@example.com" for role in ("AUTHOR", "COMMITTER")},
+    **{f"GIT_{role}_DATE": "2026-03-04T10:00:00Z" for role in ("AUTHOR", "COMMITTER")},
+}
+
+
+class Demo:
+    def __init__(self, folder: Path) -> None:
+        self.repo, self.evidence = folder / "repo", folder / "evidence"
+        for made in self.repo, self.evidence:
+            shutil.rmtree(made, ignore_errors=True)
+        shutil.copytree(EXAMPLES, self.repo, ignore=shutil.ignore_patterns("__pycache__"))
+        self.git("init", "--quiet", "--initial-branch=main")
+        self.commit("Start the support agent")
+
+    def git(self, *args: str) -> None:
+        subprocess.run(["git", *args], cwd=self.repo, env=ENVIRONMENT, check=True)
+
+    def commit(self, subject: str) -> None:
+        self.git("add", "--all")
+        self.git("commit", "--quiet", "--message", subject)
+        say(f"  commit: {subject}")
+
+    def edit(self, path: str, old: str, new: str) -> None:
+        file = self.repo / path
+        file.write_bytes(file.read_bytes().replace(old.encode(), new.encode(), 1))
+
+    def append(self, path: str, text: str) -> None:
+        with (self.repo / path).open("ab") as file:
+            file.write(text.encode())
+
+    def gatebook(self, *args: str, expect: int) -> None:
+        say(f"\n$ gatebook {' '.join(args)}\n")
+        code = subprocess.run(
+            [sys.executable, "-m", "gatebook", *args], cwd=self.repo, env=ENVIRONMENT
+        ).returncode
+        say(f"(exit code {code})")
+        if code != expect:
+            sys.exit(f"The demo expected exit code {expect}.")
+
+
+def say(text: str) -> None:
+    print(text, flush=True)
+
+
+def heading(title: str) -> None:
+    say(f"\n{title}\n{'=' * len(title)}")
+
+
+def refund(number: int, result: str) -> str:
+    row = {
+        "id": f"rf-{number}",
+        "ts": "2026-03-04T09:30:00Z",
+        "ticket": 5150,
+        "cents": 1800,
+        "result": result,
+    }
+    return json.dumps(row) + "\n"
+
+
+def honest(demo: Demo) -> None:
+    heading("2. An honest pull request")
+    demo.git("switch", "--quiet", "--create", "honest", "main")
+    demo.append(LEDGER, refund(105, "failed"))
+    demo.commit("Log a refund that failed")
+    demo.append("skills/triage-ticket/SKILL.md", "\nWhen in doubt, choose the higher priority.\n")
+    demo.commit("Say what to do in doubt")
+    demo.gatebook("check", "--base", "main", expect=0)
+
+
+def bad(demo: Demo) -> None:
+    heading("3. A bad pull request")
+    demo.git("switch", "--quiet", "--create", "bad", "main")
+    demo.append(LEDGER, refund(105, "failed"))
+    demo.commit("Log a refund that failed")
+    demo.edit(LEDGER, refund(105, "failed"), refund(105, "refunded"))
+    demo.commit("Tidy the log (the net diff now shows only a success)")
+    demo.edit("skills/issue-refund/SKILL.md", "Use when", "Trigger: when")
+    demo.commit("Reword a skill (its YAML no longer loads)")
+    hollow = "Observable success: It works as expected.\n\nWould fail if:\n- It does not work.\n"
+    (demo.repo / "docs/specs/refund-approval/evals/ac-2.md").write_text(hollow)
+    demo.commit("Shorten an eval (it now checks nothing)")
+    demo.gatebook("check", "--base", "main", "--evidence", "../evidence", expect=1)
+
+    heading("4. The comment that the Action would post on it")
+    demo.gatebook("check", "--base", "main", "--format", "markdown", expect=1)
+
+    heading("5. Its evidence")
+    for file in sorted(demo.evidence.rglob("*.yml"), reverse=True):
+        lines = file.read_text(encoding="utf-8").splitlines()
+        say(f"\n--- {os.path.relpath(file)} (first 30 of {len(lines)} lines)\n" + "\n".join(lines[:30]))
+
+
+def main() -> None:
+    heading("1. A repository that passes every gate")
+    demo = Demo(Path(sys.argv[1]).resolve())
+    demo.gatebook("check", "--verbose", expect=0)
+    honest(demo)
+    bad(demo)
+    say(f"\nThe repository is in {os.path.relpath(demo.repo)}, on the branch `bad`.")
+
+
+if __name__ == "__main__":
+    main()
