@@ -125,3 +125,11 @@ def test_local_settings_errors_name_that_file(repo):
 def test_another_tools_local_file_is_left_alone(repo, text):
     repo.write({LOCAL: text})
     assert repo.gatebook("check").code == 0
+
+
+def test_mistyped_pattern_is_pointed_out(repo):
+    repo.write({POLICY: "ledgers:\n- log/*.jsonl\n- audit/trail.ndjson\n", LOG: START})
+    assert [(f["severity"], f["line"]) for f in repo.verdict("check").findings] == [
+        ("warning", 2),
+        ("note", 3),
+    ]

@@ -71,6 +71,8 @@ def test_schema_may_refer_to_another_file(repo, header):
     [
         ('{"properties": {"absent": {"$ref": "https://example.invalid/x.json"}}}', "leads nowhere"),
         ('{"$ref": "#/$defs/none"}', "leads nowhere"),
+        ('{"$ref": "#/required", "required": ["a"]}', "leads nowhere"),
+        ('{"$ref": "#"}', "without end"),
         ('{"type": "strnig"}', "not a valid JSON Schema"),
         ('{"pattern": "("}', "not a valid JSON Schema"),
         ('{\n"type": }', "s.json:2: invalid JSON"),

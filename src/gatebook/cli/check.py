@@ -1,7 +1,5 @@
 """`gatebook check`"""
 
-import os
-from collections.abc import Sequence
 from contextlib import nullcontext
 from dataclasses import replace
 from pathlib import Path
@@ -11,9 +9,7 @@ import click
 from gatebook.cli import places, reporting
 from gatebook.cli.options import report_options, verbose_option
 from gatebook.git import changes
-from gatebook.git.change import Change
 from gatebook.git.repository import Repository
-from gatebook.model import CannotCheck
 
 
 @click.command()
@@ -57,22 +53,7 @@ def check(
             change = changes.between(repo, base, "HEAD" if head is None else head)
         else:
             change = changes.staged(repo) if staged else changes.working_tree(repo)
-        change = replace(change, named=named_paths(change, root, arguments))
+        change = replace(change, named=places.named(change, root, arguments))
         report = reporting.judge(change, only)
         reporting.write_evidence(evidence, report, change)
     return reporting.conclude(report, root, format_name, verbose)
-
-
-def named_paths(change: Change, root: Path, arguments: Sequence[str]) -> tuple[str, ...]:
-    """A mistyped path must not pass for want of anything to check."""
-    named: list[str] = []
-    for argument in arguments:
-        path = places.within(root, argument)
-        found = change.head.resolve(path)
-        if not (found or change.head.kind(path) or change.base.kind(path)):
-            if os.path.lexists(argument):
-                cure = "It is ignored, empty or not committed. Add it to git, or check a copy elsewhere."
-                raise CannotCheck(f"`{argument}` is not among the files being checked", cure)
-            raise CannotCheck(f"`{argument}` does not exist", "Correct the path.")
-        named += [path, found or path]
-    return tuple(sorted(set(named)))

@@ -28,7 +28,7 @@ def fix(arguments: tuple[str, ...], base: str | None, history: bool, diff: bool)
     with Repository.require(places.starting_folder(arguments)) as repo:
         since = [] if history else [repo.commit(base)] if base is not None else repo.shared_commits()
         change = changes.working_tree(repo, since)
-        change = replace(change, named=tuple(places.within(repo.root, argument) for argument in arguments))
+        change = replace(change, named=places.named(change, repo.root, arguments))
         with console.progress() as progress:
             planned = list(fixes.plan(change, progress))
         backups = repo.git_dir / "gatebook" / "before-fix"

@@ -5,7 +5,8 @@ from collections.abc import Sequence
 from pathlib import Path
 
 from gatebook.engine.policy.model import POLICY_FILES
-from gatebook.git import paths
+from gatebook.git import paths, patterns
+from gatebook.git.change import Change
 from gatebook.model import CannotCheck
 
 
@@ -46,3 +47,23 @@ def current(root: Path) -> str:
     return (
         Path(os.path.relpath(Path.cwd(), root)).as_posix() if Path.cwd().is_relative_to(root) else paths.ROOT
     )
+
+
+def named(change: Change, root: Path, arguments: Sequence[str]) -> tuple[str, ...]:
+    """A mistyped path must not pass for want of anything to check."""
+    found_paths: list[str] = []
+    for argument in arguments:
+        path = within(root, argument)
+        found = change.head.resolve(path)
+        if not (found or change.head.kind(path) or change.base.kind(path) or _is_in_history(change, path)):
+            if os.path.lexists(argument):
+                cure = "It is ignored, empty or not committed. Add it to git, or check a copy elsewhere."
+                raise CannotCheck(f"`{argument}` is not among the files being checked", cure)
+            raise CannotCheck(f"`{argument}` does not exist", "Correct the path.")
+        found_paths += [path, found or path]
+    return tuple(sorted(set(found_paths)))
+
+
+def _is_in_history(change: Change, path: str) -> bool:
+    steps = change.history.steps([patterns.literal(path)]) if change.history else []
+    return any(paths.is_within(file.path, path) for step in steps for file in step.changes)

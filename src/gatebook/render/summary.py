@@ -8,7 +8,7 @@ _NOTHING_TO_CHECK = {
     Mode.TREE: "found no ledger, skill or spec with evals",
     Mode.STAGED: "the staged changes touch no ledger, skill or spec with evals",
     Mode.RANGE: "these commits touch no ledger, skill or spec with evals",
-    Mode.AUDIT: "no commit holds a ledger; name one, or list it under `ledgers` in .gatebook.yml",
+    Mode.AUDIT: "found no ledger; name one, or see `ledgers` and `exclude` in .gatebook.yml",
 }
 
 

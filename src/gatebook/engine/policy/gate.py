@@ -1,5 +1,6 @@
 """The policy gate: does this change break or weaken the gate itself?"""
 
+import difflib
 from collections.abc import Iterable, Iterator, Sequence
 
 from gatebook.engine.policy import rules
@@ -7,8 +8,11 @@ from gatebook.engine.policy.effective import SETTINGS_FILES, Policies
 from gatebook.engine.policy.model import POLICY_FILES, Policy
 from gatebook.engine.policy.reader import Source
 from gatebook.gates.base import Job
+from gatebook.gates.ledger.settings import LedgerSettings
 from gatebook.git.tree import Tree
-from gatebook.model import BadPolicy, Finding, Result, Rule
+from gatebook.model import BadPolicy, Finding, Result, Rule, Severity
+
+_MAX_GUESSES = 1000
 
 
 class PolicyGate:
@@ -29,7 +33,7 @@ class PolicyGate:
         head, proposed = job.change.head, job.settings.proposed
         files = [*SETTINGS_FILES, *(proposed.schemas if isinstance(proposed, Policy) else ())]
         for subject in subjects:
-            findings = job.graded(_findings(job.settings, head))
+            findings = job.graded([*_findings(job.settings, head), *_unused_patterns(job)])
             yield Result(self.name, subject, findings, inputs=tuple(filter(head.kind, files)))
 
 
@@ -48,6 +52,24 @@ def _findings(policies: Policies, head: Tree) -> Iterator[Finding]:
         for loosening in loosenings(former, proposed):
             path, line = (loosening.schema, None) if loosening.schema else source.place(loosening.keys)
             yield rules.LOOSENED.finding(path, line, loosening.message, key=loosening.message)
+
+
+def _unused_patterns(job: Job[Policies]) -> Iterator[Finding]:
+    head, policy = job.change.head, job.settings.proposed
+    if not (job.change.checks_everything and isinstance(policy, Policy) and policy.settings.ledgers):
+        return
+    ledgers = LedgerSettings(policy.settings.ledgers)
+    strays = [path for path in head.files() if path.lower().endswith(".jsonl") and not ledgers.covering(path)]
+    for position, entry in enumerate(ledgers.named):
+        if not any(entry.covers(path) for tree in (head, job.change.base) for path in tree.files()):
+            near = difflib.get_close_matches(entry.path, strays[:_MAX_GUESSES], n=1, cutoff=0.7)
+            path, line = Source(head).place(("ledgers", position))
+            yield rules.UNUSED_PATTERN.finding(
+                path,
+                line,
+                f"`{entry.path}` matches no file" + "".join(f", not even `{path}`" for path in near),
+                severity=None if near else Severity.NOTE,
+            )
 
 
 GATE = PolicyGate()

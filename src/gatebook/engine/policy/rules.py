@@ -27,4 +27,13 @@ REPAIRED = Rule(
     why="There is no working policy to compare with, so a loosening cannot be told from a repair.",
     hint="Read the whole new policy before you merge it.",
 )
-RULES = (INVALID, LOOSENED, REPAIRED)
+UNUSED_PATTERN = Rule(
+    "policy/unused-pattern",
+    Severity.WARNING,
+    summary="A ledger pattern matches no file. It is only a note unless a file's name comes close.",
+    why="A mistyped pattern protects nothing, and every check would pass.",
+    hint="Correct the pattern, unless the ledger is yet to be written.",
+    before="ledgers: [log/*.jsonl]",
+    after="ledgers: [logs/*.jsonl]",
+)
+RULES = (INVALID, LOOSENED, REPAIRED, UNUSED_PATTERN)

@@ -57,7 +57,10 @@ def _of_history(job: LedgerJob, history: History, store: Store, inspection: Insp
     for event, group in groupby(inspection.repaired, key=lambda repair: repair[0]):
         lines = [line for _, line in group]
         yield losses.at(
-            rules.REPAIRED, event, lines[0].number, f"{losses.were(lines)} invalid, and mended or removed"
+            rules.REPAIRED,
+            event,
+            lines[0].number,
+            f"{losses.were(lines)} refused by the gate, and then mended or removed",
         )
     reported: set[bytes] = set()
     for event in inspection.events:
@@ -85,7 +88,10 @@ def _of_harmless(job: LedgerJob, event: Event, store: Store, inspection: Inspect
     if difference.reencoded:
         message = "line ends or a byte order mark changed, from this line on"
         yield losses.at(rules.REENCODED, event, difference.reencoded, message)
-    inserted = [line for line in difference.inserted if line.text not in inspection.restored]
+    excused = (
+        inspection.restored.union(line.text for _, line in inspection.repaired) if difference.inserted else ()
+    )
+    inserted = [line for line in difference.inserted if line.text not in excused]
     # Each side of a merge sees the other's rows as inserted; one note says it.
     if inserted and event.step.parent == event.step.commit.parents[0]:
         strict = not event.step.is_merge and any(entry.strict for entry in store.entries(event.path))
@@ -100,8 +106,9 @@ def _of_rows(path: str, flaws: Iterator[Flaw], inspection: Inspection) -> Iterat
     shown: list[Flaw] = []
     counts: Counter[tuple[str, bool]] = Counter()
     for flaw in flaws:
-        # A row that comes back was accepted once, whatever rule it fails today.
-        flaw = flaw._replace(is_new=flaw.is_new and flaw.line.text not in inspection.restored)
+        # A row that comes back was accepted once, though it may not stand beside its own forgery.
+        if flaw.line.text in inspection.restored and flaw.problem.rule is not rules.NOT_UNIQUE:
+            flaw = flaw._replace(is_new=False)
         counts[flaw.problem.rule.id, flaw.is_new] += 1
         if counts[flaw.problem.rule.id, flaw.is_new] <= _MAX_FINDINGS_PER_RULE:
             shown.append(flaw)
@@ -122,7 +129,9 @@ def _of_ignoring(job: LedgerJob, path: str, place: tuple[str, int] | None) -> It
     example = discovery.sample(path)
     named = any(entry.covers(example) or entry.covers(path) for entry in job.settings.named)
     hint = f"Add `!/{path}` to .gitignore, and commit the ledger."
-    if paths.parent(path) != paths.ROOT:
+    if place is None:
+        hint += " The line that ignores it is in .git/info/exclude or in your global ignore file."
+    elif paths.parent(path) != paths.ROOT:
         hint += f" If a line ignores its whole folder, make that `{paths.parent(path)}/*`."
     file, line = place or (path, None)
     finding = rules.IGNORED.finding(

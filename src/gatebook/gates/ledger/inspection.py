@@ -31,7 +31,7 @@ class Inspection:
 def inspect(job: LedgerJob, history: History, store: Store) -> Inspection:
     own = Timeline(history, store, history.steps(job.settings.patterns), job.progress)
     inspection = _judged(job, history, store, own, [])
-    doubtful = {event.path for event in own.events if _may_undo(event)} if history.settled else set()
+    doubtful = {event.path for event in own.events if _needs_past(event)} if history.settled else set()
     first_events = {event.path: event for event in reversed(own.events)} if history.settled else {}
     doubtful |= {path for path, event in first_events.items() if _undoes_last_change(event, history, store)}
     if not doubtful:
@@ -58,25 +58,23 @@ def _judged(
     if not any(event.is_fault for event in events):
         return inspection
     reverts = Reverts(history, store, events, traced={event.heir for event in earlier})
-    repairs = Repairs(job, history, store, events, reverts)
+    repairs = Repairs(job, history, store, events)
     for outcome in reverts.outcomes:
         undone_here = any(map(is_own, outcome.undone_by))
         if undone_here:
             inspection.restored.update(line.text for line in outcome.event.difference.lost)
         if is_own(outcome.event):
-            mended = set(repairs.among(outcome)) if outcome.lost else set()
-            outcome.lost = [line for line in outcome.lost if line not in mended]
-            inspection.repaired += [(outcome.event, line) for line in sorted(mended)]
+            inspection.repaired += [(outcome.event, line) for line in repairs.mend(outcome)]
         if is_own(outcome.event) or (undone_here and not outcome.stands):
             inspection.outcomes.append(outcome)
     return inspection
 
 
-def _may_undo(event: Event) -> bool:
-    """Whether an event could be the revert of a fault from before the change."""
-    difference = event.difference
-    replaces = bool(difference.lost and difference.added)
-    return replaces or (not event.step.is_merge and bool(difference.moved or difference.inserted))
+def _needs_past(event: Event) -> bool:
+    """Whether an event could revert or repair something from before the change."""
+    if event.step.is_merge:
+        return bool(event.difference.lost)
+    return event.is_fault or bool(event.difference.inserted)
 
 
 def _undoes_last_change(event: Event, history: History, store: Store) -> bool:

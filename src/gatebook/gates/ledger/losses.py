@@ -56,7 +56,13 @@ def findings(outcome: Outcome, history: History) -> Iterator[Finding]:
     if outcome.returned and not outcome.stands:
         harmed = event.difference.lost or event.difference.moved
         undone = outcome.undone_by[-1].commit if outcome.undone_by else None
-        by = "this change" if undone == UNCOMMITTED else f"commit {undone[:10]}" if undone else "a merge"
+        by = (
+            "this change"
+            if undone == UNCOMMITTED
+            else f"commit {undone[:10]}"
+            if undone
+            else "a later commit"
+        )
         yield at(
             rules.REVERTED, event, harmed[0].number, f"{were(harmed)} lost or changed, and put back by {by}"
         )

@@ -53,6 +53,8 @@ def less_archived(store: Store, path: str, difference: Difference, old: Tree, ne
         here = set(texts).intersection(lost) - archived
         in_order &= order.is_subsequence(filter(here.__contains__, lost), texts)
         archived |= here
+        if here:
+            store.note_rotation(path, archive)
     if not archived:
         return difference
     rotated = [line for line in difference.lost if line.text in archived]

@@ -1,11 +1,11 @@
 """Rows that a gate rejected may be mended until they reach the default branch."""
 
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 
+from gatebook.gates.ledger import edits, order
 from gatebook.gates.ledger.discovery import LedgerJob
-from gatebook.gates.ledger.reverts import Outcome, Reverts
+from gatebook.gates.ledger.reverts import Outcome
 from gatebook.gates.ledger.row_rules import RowRules, unique_key
-from gatebook.gates.ledger.settings import LedgerSettings
 from gatebook.gates.ledger.store import Store, content
 from gatebook.gates.ledger.timeline import Event, births
 from gatebook.git.history import History
@@ -15,81 +15,125 @@ from gatebook.readers.jsonl import Line
 
 
 class Repairs:
-    def __init__(
-        self, job: LedgerJob, history: History, store: Store, events: Sequence[Event], reverts: Reverts
-    ):
+    def __init__(self, job: LedgerJob, history: History, store: Store, events: Sequence[Event]) -> None:
         self._job = job
         self._history = history
         self._store = store
         self._events = events
-        self._reverts = reverts
         self._rules: dict[tuple[str | None, str], RowRules] = {}
+        self._births = births(events, {line.text for event in events for line in event.difference.lost})
+        self._insertions = {
+            line.text: event
+            for event in events
+            if not event.step.is_merge and any(entry.strict for entry in store.entries(event.path))
+            for line in event.difference.inserted
+        }
 
-    def among(self, outcome: Outcome) -> list[Line]:
-        """The lost rows of a fault that were free to go."""
-        fault, history = outcome.event, self._history
-        rows = {line.text for line in outcome.lost}
+    def mend(self, outcome: Outcome) -> list[Line]:
+        """Take the rows that were free to go, or to move, out of a fault, and return them."""
+        fault, lost = outcome.event, {line.text for line in outcome.lost}
+        judges = self._judges(fault, lost)
+        free = {row for row, rules in judges.items() if rules.rejects(row)}
+        for field in {field for rules in judges.values() for field in rules.unique_fields}:
+            free |= self._repeats(fault, field, [row for row in judges if field in judges[row].unique_fields])
+        inserted = self._refused_insertions(fault)
+        mended = [line for line in outcome.lost if line.text in free or line.text in inserted]
+        outcome.lost = [line for line in outcome.lost if line.text not in free and line.text not in inserted]
+        if outcome.moved and inserted:
+            old = list(jsonl.lines(content(self._history.tree(fault.step.parent), fault.path)))
+            new = jsonl.lines(content(self._history.tree(fault.commit), fault.heir))
+            if not order.moved(
+                *([line.text for line in side if line.text not in inserted] for side in (old, new))
+            ):
+                outcome.moved = []
+                mended += [line for line in old if line.text in inserted and line not in mended]
+        return mended
+
+    def _judges(self, fault: Event, rows: set[bytes]) -> dict[bytes, RowRules]:
+        """For each row that had not reached the default branch, the rules that it was under."""
+        if self._job.change.mode is not Mode.AUDIT:
+            return dict.fromkeys(rows - self._published(fault, rows), self._rules_at(None, fault.path))
+        judges = {}
+        for row in filter(self._births.get, rows):
+            birth = self._births[row][0]
+            at_fault = self._rules_at(fault.step.parent, fault.path)
+            at_birth = self._rules_at(birth.step.parent or birth.commit, fault.path)
+            if not any(rules.unique_fields or rules.rejects(row) for rules in (at_fault, at_birth)):
+                continue
+            if not self._landed_before(birth, fault):
+                judges[row] = at_fault
+            # A rebase or fast-forward leaves no trace of where the pull request began. There, only a
+            # row that was refused from the start can have been mended in time.
+            elif all(self._history.landing(event.commit) == event.commit for event in (birth, fault)):
+                judges[row] = at_birth
+        return judges
+
+    def _refused_insertions(self, fault: Event) -> set[bytes]:
+        """Rows put before the end of a `strict` ledger, and not yet merged."""
+        ledger = self._store.names(fault.path)
+        rows = {row for row, event in self._insertions.items() if event.heir in ledger and event is not fault}
         if self._job.change.mode is Mode.AUDIT:
-            judges = {row: self._judge_then(fault, row) for row in rows}
-        else:
-            published = (
-                self._store.held(history.tree(commit), fault.path, rows) for commit in history.published
-            )
-            judges = {row: self._rules_at(None, fault.path) for row in rows.difference(*published)}
-        rejected = {row for row, rules in judges.items() if rules and rules.rejects(row)}
-        for field in {field for rules in judges.values() if rules for field in rules.unique_fields}:
-            rejected |= self._repeats(
-                fault, field, [r for r, rules in judges.items() if rules and field in rules.unique_fields]
-            )
-        return [line for line in outcome.lost if line.text in rejected]
+            return {row for row in rows if not self._landed_before(self._insertions[row], fault)}
+        return rows - self._published(fault, rows)
 
-    def _judge_then(self, fault: Event, row: bytes) -> RowRules | None:
-        """The rules that a row was under before it was merged; None if it was merged before the fault."""
-        born = self._reverts.births_of(row, fault.path)
-        if not born:
-            return None
-        birth = born[0]
-        # The rules in force when the row came in: later ones do not make an old row free to go.
-        rules = self._rules_at(birth.step.parent or birth.commit, fault.path)
-        if not (rules.unique_fields or rules.rejects(row)):
-            return None
-        landed = self._history.landing(birth.commit)
-        # A rebase or fast-forward leaves no trace of where the pull request began.
-        rebased = landed == birth.commit and self._history.landing(fault.commit) == fault.commit
-        return rules if rebased or landed in (None, self._history.landing(fault.commit)) else None
+    def _published(self, fault: Event, rows: Collection[bytes]) -> set[bytes]:
+        trees = map(self._history.tree, self._history.published if rows else ())
+        return set().union(*(self._store.held(tree, fault.path, rows) for tree in trees))
+
+    def _landed_before(self, birth: Event, fault: Event) -> bool:
+        return self._history.landing(birth.commit) not in (None, self._history.landing(fault.commit))
 
     def _repeats(self, fault: Event, field: str, rows: Sequence[bytes]) -> set[bytes]:
         """Rows whose key another row had first. The first holder of a key is never the one to go."""
         keys = {row: key for row in rows if (key := unique_key(jsonl.lenient(row) or {}, field)) is not None}
-        wanted = set(keys.values())
-        old, new = self._history.tree(fault.step.parent), self._history.tree(fault.commit)
-        # In a merge the other holder of the key may come from another parent.
-        tree, path = (new, fault.heir) if fault.step.is_merge else (old, fault.path)
-        holders: dict[str | None, list[bytes]] = {}
-        for file in (*self._store.archives(tree, path), path) if keys else ():
-            for line in jsonl.lines(content(tree, file)):
-                if (key := unique_key(jsonl.lenient(line.text) or {}, field)) in wanted:
-                    holders.setdefault(key, []).append(line.text)
+        holders = self._holders(fault, field, set(keys.values())) if keys else {}
         born = births(self._events, {row for group in holders.values() for row in group} | set(keys))
+        is_audit = self._job.change.mode is Mode.AUDIT
 
-        def came_before(row: bytes, other: bytes, group: list[bytes]) -> bool:
+        def yields_to(row: bytes, other: bytes, group: list[bytes]) -> bool:
             if not (born[row] and born[other]):
-                return bool(born[other])
-            if born[row][0].commit == born[other][0].commit:
-                return row in group and group.index(row) < group.index(other)
-            return self._history.precedes(born[row][0].commit, born[other][0].commit)
+                return bool(born[row])
+            mine, theirs = born[row][0], born[other][0]
+            if mine.commit == theirs.commit:
+                return row in group and group.index(other) < group.index(row)
+            if self._history.precedes(mine.commit, theirs.commit):
+                return False
+            merged = self._landed_before(theirs, fault) if is_audit else self._published(fault, [other])
+            # Between two branches neither is first, so the row may take a new key and nothing more.
+            return (
+                self._history.precedes(theirs.commit, mine.commit)
+                or bool(merged)
+                or _rekeyed(fault, row, field)
+            )
 
         return {
             row
             for row, key in keys.items()
-            if any(
-                other != row and not came_before(row, other, holders[key]) for other in holders.get(key, ())
-            )
+            if any(other != row and yields_to(row, other, holders[key]) for other in holders.get(key, ()))
         }
+
+    def _holders(self, fault: Event, field: str, keys: set[str]) -> dict[str, list[bytes]]:
+        # In a merge the other holder of a key comes from another parent.
+        commit, path = (fault.commit, fault.heir) if fault.step.is_merge else (fault.step.parent, fault.path)
+        tree = self._history.tree(commit)
+        holders: dict[str, list[bytes]] = {}
+        for file in (*self._store.archives(tree, path), path):
+            for line in jsonl.lines(content(tree, file)):
+                key = unique_key(jsonl.lenient(line.text) or {}, field)
+                if key and key in keys:
+                    holders.setdefault(key, []).append(line.text)
+        return holders
 
     def _rules_at(self, commit: str | None, path: str) -> RowRules:
         if (commit, path) not in self._rules:
-            settings: LedgerSettings = self._job.settings
+            settings = self._job.settings
             then = settings.of_tree(self._history.tree(commit)) if commit else settings
             self._rules[commit, path] = RowRules(then, path)
         return self._rules[commit, path]
+
+
+def _rekeyed(fault: Event, row: bytes, field: str) -> bool:
+    only_key = ([field], [field.split(".")[0]])
+    return any(
+        edits.changed_fields(row, line.text) in only_key for line in jsonl.lines(fault.difference.added)
+    )

@@ -16,15 +16,24 @@ from gatebook.readers import jsonl
 def restorations(job: LedgerJob, subjects: Collection[str]) -> dict[str, bytes]:
     """New content by path: lost rows back in their places, edits undone, and every other line kept."""
     history, head, store = job.change.history, job.change.head, Store(job)
+    if history is None:
+        return {}
     restored: dict[str, bytes] = {}
-    for outcome in reversed(inspect(job, history, store).outcomes) if history else ():
+
+    def current(path: str) -> bytes:
+        data = restored.get(path, content(head, path))
+        return b"" if stand_in(Kind.FILE, data) else data
+
+    for outcome in reversed(inspect(job, history, store).outcomes):
         event = outcome.event
-        names = [event.heir, *sorted(store.names(event.path))]
-        path = next(filter(head.kind, names), event.heir)
-        if history and outcome.stands and any(name in subjects for name in names):
-            current = restored.get(path, content(head, path))
-            reference = content(history.tree(event.step.parent), event.path)
-            restored[path] = _undo(outcome, reference, b"" if stand_in(Kind.FILE, current) else current)
+        names, kin = [event.heir, *sorted(store.names(event.path))], sorted(store.kin(event.path))
+        if outcome.stands and any(name in subjects for name in kin):
+            # An edit is undone where the edited row is now, which may be an archive.
+            edited_in = [name for name in kin if jsonl.held(current(name), outcome.stand_ins)]
+            path = next(filter(head.kind, [*edited_in, *names]), event.heir)
+            restored[path] = _undo(
+                outcome, content(history.tree(event.step.parent), event.path), current(path)
+            )
     return {path: data for path, data in restored.items() if data != content(head, path)}
 
 
@@ -38,7 +47,11 @@ def _undo(outcome: Outcome, reference: bytes, current: bytes) -> bytes:
     }
     moved = [] if outcome.event.step.is_merge else outcome.moved
     displaced = jsonl.held(current, {line.text for line in (*moved, *outcome.misplaced)})
-    kept = [(text, raw) for text, raw in _raw_lines(current) if text not in edited and text not in displaced]
+    kept = [
+        (text, raw)
+        for text, raw in _raw_lines(_unglued(current, lost))
+        if text not in edited and text not in displaced
+    ]
     present = {text for text, _ in kept}
 
     following: dict[bytes | None, list[bytes]] = defaultdict(list)
@@ -52,6 +65,14 @@ def _undo(outcome: Outcome, reference: bytes, current: bytes) -> bytes:
     for text, raw in kept:
         lines += [raw, *following.pop(text, ())]
     return b"".join(lines)
+
+
+def _unglued(data: bytes, rows: Collection[bytes]) -> bytes:
+    """A row with no final newline is lost when the next is appended to its line. Part the two."""
+    return b"".join(
+        raw.replace(b"}{", b"}\n{", 1) if b"}{" in text and text[: text.index(b"}{") + 1] in rows else raw
+        for text, raw in _raw_lines(data)
+    )
 
 
 def _raw_lines(data: bytes) -> list[tuple[bytes, bytes]]:

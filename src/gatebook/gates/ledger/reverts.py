@@ -67,9 +67,13 @@ class Reverts:
         self._originals: dict[bytes, list[tuple[Outcome, bytes]]] = defaultdict(list)
         self._disordered: dict[str, deque[Outcome]] = defaultdict(lambda: deque(maxlen=_UNDOABLE_REORDERINGS))
         self.outcomes = [self._judge(fault) for fault in faults]
+        for outcome in (
+            outcome for recent in self._disordered.values() for outcome in recent if outcome.moved
+        ):
+            self._settle_order(outcome)
 
-    def births_of(self, row: bytes, path: str) -> list[Event]:
-        return [event for event in self._births.get(row, ()) if event.heir in self._store.names(path)]
+    def _births_of(self, row: bytes, path: str) -> list[Event]:
+        return [event for event in self._births.get(row, ()) if event.heir in self._store.kin(path)]
 
     def _judge(self, fault: Event) -> Outcome:
         outcome = Outcome(fault, [], list(fault.difference.moved))
@@ -77,7 +81,7 @@ class Reverts:
         for line in fault.difference.lost:
             rebirths = [
                 e
-                for e in self.births_of(line.text, fault.path)
+                for e in self._births_of(line.text, fault.path)
                 if self._history.precedes(fault.commit, e.commit)
             ]
             replacement = fault.difference.replacements.get(line.text)
@@ -105,7 +109,7 @@ class Reverts:
         return outcome
 
     def _stands_in(self, row: bytes, fault: Event) -> bool:
-        born = self.births_of(row, fault.path)
+        born = self._births_of(row, fault.path)
         return bool(born) and row not in self._older and all(e.commit in self._replacing[row] for e in born)
 
     def _makes_way(self, fault: Event, row: bytes) -> bool:
@@ -115,10 +119,11 @@ class Reverts:
 
     def _comes_back(self, row: bytes, fault: Event) -> bool:
         """Whether the row returns in this commit or a later one."""
-        if jsonl.held(fault.difference.added, [row]):
+        born_here = any(event.commit == fault.commit for event in self._births_of(row, fault.path))
+        if born_here or jsonl.held(fault.difference.added, [row]):
             return True
         return any(
-            self._history.precedes(fault.commit, event.commit) for event in self.births_of(row, fault.path)
+            self._history.precedes(fault.commit, event.commit) for event in self._births_of(row, fault.path)
         )
 
     def _match_reordering(self, outcome: Outcome) -> None:
@@ -126,7 +131,8 @@ class Reverts:
         fault = outcome.event
         undone = [
             earlier
-            for earlier in self._disordered[fault.path]
+            for name in sorted(self._store.names(fault.path))
+            for earlier in self._disordered[name]
             if (displaced := [*earlier.moved, *earlier.misplaced])
             and self._history.precedes(earlier.event.commit, fault.commit)
             and self._in_place(displaced, earlier.event, fault.commit)
@@ -140,6 +146,13 @@ class Reverts:
             for earlier in undone:
                 earlier.moved, earlier.misplaced, earlier.returned = [], [], True
                 earlier.undone_by.append(fault)
+
+    def _settle_order(self, outcome: Outcome) -> None:
+        """Rows can also get back to their places with no reordering, such as out of an archive."""
+        rows, tip = {line.text for line in outcome.moved}, self._history.tip
+        present = jsonl.held(self._content(tip, outcome.event), rows)
+        if present == rows and self._in_place(outcome.moved, outcome.event, tip):
+            outcome.moved, outcome.returned = [], True
 
     def _others(self, commit: str | None, fault: Event, excused: Collection[bytes]) -> list[bytes]:
         return [line.text for line in jsonl.lines(self._content(commit, fault)) if line.text not in excused]

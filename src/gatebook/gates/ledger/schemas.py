@@ -54,7 +54,8 @@ def compile_schema(documents: Mapping[str, Any], path: str) -> Callable[[object]
         _resolve_all(registry.resolver(), _ROOT_URI + quote(path))
     except SchemaError as error:
         message = f"not a valid JSON Schema at `{error.json_path}`: {error.message[:200]}"
-        raise BadPolicy(path, None, message, "Correct the schema.") from None
+        hint = "Write patterns for Python's `re`." if error.validator == "format" else "Correct the schema."
+        raise BadPolicy(path, None, message, hint) from None
     except Unresolvable as error:
         raise BadPolicy(path, None, f"the `$ref` to `{error.ref}` leads nowhere", _REF_HINT) from None
     validator = kinds[path]({"$ref": _ROOT_URI + quote(path)}, registry=registry)
@@ -65,8 +66,17 @@ def compile_schema(documents: Mapping[str, Any], path: str) -> Callable[[object]
         except Unresolvable as error:
             raise BadPolicy(path, None, f"the `$ref` to `{error.ref}` leads nowhere", _REF_HINT) from None
         except RecursionError:
-            return ["the schema refers to itself too deeply to check this row"]
+            if row:
+                return ["the schema refers to itself too deeply to check this row"]
+            raise BadPolicy(
+                path, None, "the schema refers to itself without end", "Correct the schema."
+            ) from None
+        except (AttributeError, TypeError, ValueError):  # in a part that only a `$ref` makes a schema
+            raise BadPolicy(
+                path, None, "a `$ref` leads to an invalid schema", "Correct the schema."
+            ) from None
 
+    problems({})
     return problems
 
 
@@ -80,6 +90,7 @@ def _addresses(name: str, documents: Mapping[str, Any]) -> Iterator[str]:
 
 def _resolve_all(resolver: Any, uri: str) -> None:
     """Follow every reference now, so that a bad one does not wait for the row that needs it."""
+    from referencing.exceptions import Unresolvable
     from referencing.jsonschema import DRAFT202012
 
     start = resolver.lookup(uri)
@@ -92,6 +103,8 @@ def _resolve_all(resolver: Any, uri: str) -> None:
                 resolver = resolver.in_subresource(DRAFT202012.create_resource(schema))
             if isinstance(schema.get("$ref"), str):
                 target = resolver.lookup(schema["$ref"])
+                if not isinstance(target.contents, dict | bool):
+                    raise Unresolvable(schema["$ref"])
                 pending.append((target.resolver, target.contents))
             pending.extend((resolver, inner) for inner in DRAFT202012.subresources_of(schema))
 

@@ -29,6 +29,7 @@ class Store:
         self._job = job
         self._entries: dict[str, list[LedgerEntry]] = {}
         self._names: dict[str, set[str]] = {}
+        self._kin: dict[str, set[str]] = {}
 
     def entries(self, path: str) -> list[LedgerEntry]:
         """The entries that make `path` a ledger."""
@@ -39,6 +40,15 @@ class Store:
     def note_rename(self, old: str, new: str) -> None:
         joined = self.names(old) | self.names(new)
         self._names |= dict.fromkeys(joined, joined)
+        self.note_rotation(old, new)
+
+    def note_rotation(self, ledger: str, archive: str) -> None:
+        joined = self.kin(ledger) | self.kin(archive)
+        self._kin |= dict.fromkeys(joined, joined)
+
+    def kin(self, path: str) -> set[str]:
+        """The files between which the ledger's rows have been seen to move."""
+        return self._kin.get(path, {path})
 
     def names(self, path: str) -> set[str]:
         """Every name that the ledger has had."""
@@ -53,7 +63,7 @@ class Store:
 
     def held(self, tree: Tree, path: str, rows: Collection[bytes]) -> set[bytes]:
         """Those of the rows that the ledger has in `tree`, under any of its names or in its archives."""
-        return _held_in(tree, [*self.names(path), *self.archives(tree, path)], rows) if rows else set()
+        return _held_in(tree, {*self.kin(path), *self.archives(tree, path)}, rows) if rows else set()
 
 
 def _held_in(tree: Tree, files: Iterable[str], rows: Collection[bytes]) -> set[bytes]:

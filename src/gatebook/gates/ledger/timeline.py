@@ -60,7 +60,8 @@ class Timeline:
         return differences
 
     def _events(self, step: Step, differences: dict[Pair, Difference]) -> Iterator[Event]:
-        events = []
+        events: list[Event] = []
+        rotated: set[bytes] = set()
         for change in step.changes:
             if not self._store.entries(change.path):
                 continue
@@ -70,6 +71,9 @@ class Timeline:
                 self.oversized.append((step, change.path))
             else:
                 events.append(self._followed(Event(step, change.path, change.path, difference)))
+                rotated |= {line.text for line in set(difference.lost).difference(events[-1].difference.lost)}
+        if rotated:
+            events = [_less_arrivals(e, rotated) if len(self._store.kin(e.path)) > 1 else e for e in events]
         heirs = {event.heir for event in events if event.heir != event.path}
         # A renamed file's rows are not new in the file that it became.
         return (e for e in events if e.path not in heirs or e.heir != e.path or e.is_fault)
@@ -139,6 +143,12 @@ def births(events: Sequence[Event], wanted: Collection[bytes]) -> dict[bytes, li
             if parents_lacking[event.commit, event.heir, text] == max(len(event.step.commit.parents), 1):
                 found[text].append(event)
     return found
+
+
+def _less_arrivals(event: Event, rows: set[bytes]) -> Event:
+    """Rows that only moved into a file were not born there."""
+    added = b"\n".join(line.text for line in jsonl.lines(event.difference.added) if line.text not in rows)
+    return replace(event, difference=replace(event.difference, added=added))
 
 
 def _blobs(change: FileChange) -> Pair | None:

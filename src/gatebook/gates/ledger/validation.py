@@ -4,6 +4,7 @@ from codecs import BOM_UTF8
 from collections import Counter
 from collections.abc import Container, Iterator
 from dataclasses import replace
+from functools import cached_property
 from typing import NamedTuple
 
 from gatebook.gates.ledger import rules
@@ -115,9 +116,20 @@ class Validation:
                 if key is None:
                     yield Flaw(line, Problem(rules.NO_UNIQUE_KEY, f"the row has no `{field}`"), new)
                 elif first.setdefault(key, line.number) != line.number:
-                    yield Flaw(
-                        line, Problem(rules.NOT_UNIQUE, f"`{field}` is the same as on line {first[key]}"), new
-                    )
+                    problem = Problem(rules.NOT_UNIQUE, f"`{field}` is the same as on line {first[key]}")
+                    yield Flaw(line, problem, new or self._meet_in_merge(first[key], line))
                 elif key in archived and archived[key][1].text != line.text:
                     place = f"{archived[key][0]}:{archived[key][1].number}"
                     yield Flaw(line, Problem(rules.NOT_UNIQUE, f"`{field}` is the same as at `{place}`"), new)
+
+    def _meet_in_merge(self, earlier: int, line: Line) -> bool:
+        """Whether two old rows come from different parents of the merge that is being committed."""
+        if len(self._bases) < 2:
+            return False
+        texts, parents = self._merged_texts
+        return not any({texts[earlier], line.text} <= parent for parent in parents)
+
+    @cached_property
+    def _merged_texts(self) -> tuple[dict[int, bytes], list[set[bytes]]]:
+        parents = [{line.text for line in jsonl.lines(content(base, self._path))} for base in self._bases]
+        return dict(jsonl.lines(self.content)), parents
