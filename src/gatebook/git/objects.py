@@ -4,9 +4,12 @@ import contextlib
 import hashlib
 import subprocess
 from collections.abc import Iterable, Mapping
+from functools import cached_property
+from pathlib import Path
 from typing import IO, NamedTuple
 
 from gatebook.git.process import Git, decode
+from gatebook.git.promisor import Promisor
 from gatebook.git.tree import Kind
 from gatebook.model import CannotCheck
 
@@ -32,13 +35,19 @@ def _missing(object_id: str) -> CannotCheck:
 
 
 class Objects:
-    def __init__(self, git: Git, algorithm: str) -> None:
+    def __init__(self, git: Git, algorithm: str, store: Path) -> None:
         self.git = git
+        self._store = store
         self._algorithm = algorithm
         self.empty_tree = hashlib.new(algorithm, b"tree 0\0").hexdigest()
         self._folders: dict[str, Mapping[str, Entry]] = {self.empty_tree: {}}
         self._sizes: dict[str, int] = {}
         self._readers: dict[str, subprocess.Popen[bytes]] = {}
+
+    @cached_property
+    def promisor(self) -> Promisor | None:
+        """None unless this is a partial clone."""
+        return Promisor(self.git) if any(self._store.glob("pack/*.promisor")) else None
 
     def blob_id(self, content: bytes | memoryview) -> str:
         """The id that git gives to a file with this content."""
@@ -56,6 +65,8 @@ class Objects:
     def sizes(self, object_ids: Iterable[str]) -> list[int]:
         wanted = list(object_ids)
         unknown = [object_id for object_id in dict.fromkeys(wanted) if object_id not in self._sizes]
+        if self.promisor:
+            self.promisor.fetch(unknown)
         for start in range(0, len(unknown), _REQUESTS_PER_WRITE):
             batch = unknown[start : start + _REQUESTS_PER_WRITE]
             replies = self._ask("--batch-check", batch)

@@ -1,8 +1,9 @@
 """Running git, so that what it says depends on the repository's objects alone."""
 
+import copy
 import os
 import subprocess
-from collections.abc import Collection
+from collections.abc import Collection, Iterable
 from pathlib import Path
 from typing import IO
 
@@ -42,15 +43,32 @@ class Git:
         self.folder = folder
         inherited = {name: value for name, value in os.environ.items() if not name.endswith("_PATHSPECS")}
         absolute = {name: os.path.abspath(os.environ[name]) for name in _PATH_VARIABLES if os.getenv(name)}
-        self._environment = inherited | absolute | _FIXED
+        self.environment = inherited | absolute | _FIXED
+
+    def configured(self, settings: Iterable[tuple[str, str]] = (), **variables: str) -> "Git":
+        """A copy with more config and variables, which reach no file and no command line. Needs git 2.31."""
+        other = copy.copy(self)
+        environment = other.environment = self.environment | variables
+        for key, value in settings:
+            count = int(environment.get("GIT_CONFIG_COUNT") or 0)
+            environment[f"GIT_CONFIG_KEY_{count}"], environment[f"GIT_CONFIG_VALUE_{count}"] = key, value
+            environment["GIT_CONFIG_COUNT"] = str(count + 1)
+        return other
+
+    def at(self, folder: Path) -> "Git":
+        other = self.configured()
+        other.folder = folder
+        return other
 
     def start(self, *args: str, stderr: int | IO[bytes] = subprocess.PIPE) -> subprocess.Popen[bytes]:
         pipe = subprocess.PIPE
         try:
             return subprocess.Popen(
-                ["git", *args], cwd=self.folder, env=self._environment, stdin=pipe, stdout=pipe, stderr=stderr
+                ["git", *args], cwd=self.folder, env=self.environment, stdin=pipe, stdout=pipe, stderr=stderr
             )
         except FileNotFoundError:
+            if not self.folder.is_dir():
+                raise CannotCheck(f"{self.folder} does not exist", "Correct the path.") from None
             raise CannotCheck("git is not on PATH", "Install git 2.30 or newer.") from None
 
     def run(self, *args: str, stdin: str = "", allowed: Collection[int] = (0,)) -> str:

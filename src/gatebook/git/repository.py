@@ -2,17 +2,20 @@
 
 import os
 import re
+from contextlib import ExitStack, suppress
 from datetime import UTC, datetime
 from functools import cached_property
 from pathlib import Path
 from typing import Self
 
+from gatebook.git import scratch
 from gatebook.git.object_tree import ObjectTree
 from gatebook.git.objects import Objects
 from gatebook.git.process import Git, GitFailed, decode
 from gatebook.model import CannotCheck
 
 UNSHALLOW = "Run `git fetch --unshallow`; in GitHub Actions, give actions/checkout `fetch-depth: 0`."
+_OTHER_OWNER = re.compile("dubious ownership|unsafe repository")
 _DEFAULT_BRANCHES = (
     *(f"refs/remotes/origin/{name}" for name in ("HEAD", "main", "master")),
     *(f"refs/heads/{name}" for name in ("main", "master")),
@@ -20,35 +23,49 @@ _DEFAULT_BRANCHES = (
 
 
 class Repository:
-    def __init__(self, folder: Path) -> None:
+    def __init__(self, git: Git, is_foreign: bool = False) -> None:
+        folder = git.folder
         asked = ("--absolute-git-dir", "--git-common-dir", "--show-object-format", "--is-inside-work-tree")
-        git_dir, common_dir, algorithm, inside, *rest = (
-            Git(folder).run("rev-parse", *asked, "--show-cdup").split("\n")
+        git_dir, common_dir, algorithm, inside, *rest = git.run("rev-parse", *asked, "--show-cdup").split(
+            "\n"
         )
         self.git_dir = Path(git_dir)
         self.common_dir = folder / common_dir
         self.has_work_tree = inside == "true"
         self.root = (folder / rest[0]).resolve() if self.has_work_tree else folder
-        self.git = Git(self.root)
-        self.objects = Objects(self.git, algorithm)
+        self.git = git.at(self.root)
+        self.objects = Objects(self.git, algorithm, self.common_dir / "objects")
+        self._is_foreign = is_foreign
+        self._cleanup = ExitStack()
         self._trees: dict[str, ObjectTree] = {}
 
     @classmethod
-    def find(cls, folder: Path) -> Self | None:
-        """The repository that holds `folder`, or None in a plain folder."""
+    def find(cls, folder: Path, safe: Path | None = None) -> Self | None:
+        """The repository that holds `folder`, or None in a plain folder. Anyone may own one at `safe`."""
         try:
-            return cls(folder)
+            return cls._open(Git(folder), safe)
         except GitFailed as error:
             if error.reason.startswith("not a git repository (or any"):
                 return None
             cure = "Make `git status` work here first."
-            if "dubious ownership" in error.reason:
-                cure = "If you trust it, run `git config --global --add safe.directory` with that path."
+            if _OTHER_OWNER.search(error.reason):
+                cure = "If you trust it, set GATEBOOK_SAFE_DIRECTORY to that path (git 2.38 or newer)."
             raise CannotCheck(f"git cannot open this repository: {error.reason}", cure) from None
 
     @classmethod
-    def require(cls, folder: Path) -> Self:
-        repo = cls.find(folder)
+    def _open(cls, git: Git, safe: Path | None) -> Self:
+        try:
+            return cls(git)
+        except GitFailed as error:
+            from gatebook.git import ownership
+
+            if _OTHER_OWNER.search(error.reason) and (trusting := ownership.trusting(git, safe)):
+                return cls(trusting, is_foreign=True)
+            raise
+
+    @classmethod
+    def require(cls, folder: Path, safe: Path | None = None) -> Self:
+        repo = cls.find(folder, safe)
         if repo is None:
             cure = "Run this inside a repository. On a plain folder, a bare `gatebook check` works."
             raise CannotCheck(f"{folder} is not in a git repository", cure)
@@ -59,6 +76,7 @@ class Repository:
 
     def __exit__(self, *exception: object) -> None:
         self.objects.close()
+        self._cleanup.close()
 
     def find_commit(self, revision: str) -> str | None:
         verify = ("rev-parse", "--quiet", "--verify", "--end-of-options", f"{revision}^{{commit}}")
@@ -84,6 +102,10 @@ class Repository:
         on_default = self.git.run("branch", "--show-current").strip() in ("main", "master")
         return [] if default is None or (is_alone_on_it and on_default) else [default]
 
+    def user(self) -> str | None:
+        """Who a commit made now would be by."""
+        return self.git.run("var", "GIT_AUTHOR_IDENT", allowed=(0, 128)).partition(" <")[0] or None
+
     def parents(self, commit: str) -> tuple[str, ...]:
         """The true parents, which git's own walk hides at the edge of a shallow clone."""
         return tuple(re.findall(r"^parent (\w+)$", self._header(commit), re.MULTILINE))
@@ -102,13 +124,27 @@ class Repository:
     def index(self) -> ObjectTree:
         """What `git commit` would record, whichever index file it is using."""
         try:
-            return ObjectTree(self.objects, self.git.run("write-tree", "--missing-ok").strip())
+            return ObjectTree(self.objects, self._write_tree())
         except GitFailed as error:
             if self.git.run("ls-files", "--unmerged"):
                 cure = "Resolve the conflicts and `git add` the files."
                 raise CannotCheck("the index has unresolved merge conflicts", cure) from None
-            cure = "Wait for other git commands to end, and make sure that the git directory is writable."
+            cure = "Make `git status` work here first."
             raise CannotCheck(f"cannot read the index: {error.reason}", cure) from None
+        except OSError as error:
+            cure = "Make the index readable, and set TMPDIR to a folder that can be written to."
+            raise CannotCheck(f"cannot make a scratch copy of the index: {error}", cure) from None
+
+    def _write_tree(self) -> str:
+        # Files left in another user's git directory could lock that user out of it.
+        if not self._is_foreign:
+            with suppress(GitFailed):  # read-only, or locked by another command
+                return self.git.run(*scratch.WRITE_TREE).strip()
+        import tempfile
+
+        folder = self._cleanup.enter_context(tempfile.TemporaryDirectory(prefix="gatebook-"))
+        self.objects.close()  # running readers would not look there
+        return scratch.write_tree(self.git, Path(folder))
 
     def merge_heads(self) -> tuple[str, ...]:
         """The other parents of the merge that is being committed, if one is."""
