@@ -3,8 +3,11 @@ PYTHON ?= $(shell for python in python3 python python3.14 python3.13 python3.12 
 	$$python -c '$(IS_RECENT)' 2> /dev/null && echo $$python && break; done)
 BIN := .venv/bin
 COMPILE := $(BIN)/uv pip compile pyproject.toml --universal --python-version 3.11 --custom-compile-command "make lock" --quiet
+E2E := build/e2e
+SHELL_SCRIPTS := .ci/run scripts/e2e-isolate $(wildcard hooks/*)
+WORKFLOWS := $(wildcard examples/.github/workflows/*.yml)
 
-.PHONY: demo test lint format docs lock clean
+.PHONY: demo test e2e e2e-action e2e-image lint lint-action format docs lock clean
 
 demo: .venv-demo/ready
 	@.venv-demo/bin/python scripts/demo.py build/demo
@@ -12,11 +15,26 @@ demo: .venv-demo/ready
 test: .venv/ready
 	$(BIN)/pytest --numprocesses auto --dist loadfile --quiet
 
+e2e: e2e-action e2e-image
+
+e2e-action: .venv/ready $(E2E)/tools/ready $(E2E)/wheels/ready
+	scripts/e2e-isolate $(BIN)/pytest --quiet tests/e2e/test_action.py
+
+# Not isolated, because it downloads what it builds with.
+e2e-image: .venv/ready
+	$(BIN)/pytest --quiet tests/e2e/test_image.py
+
 lint: .venv/ready
 	$(BIN)/ruff check
 	$(BIN)/ruff format --check
 	$(BIN)/mypy
 	$(BIN)/lint-imports
+
+lint-action: .venv/ready
+	$(BIN)/check-jsonschema --builtin-schema vendor.github-actions action.yml
+	$(BIN)/check-jsonschema --builtin-schema vendor.github-workflows $(WORKFLOWS)
+	$(BIN)/zizmor --offline --quiet --strict-collection action.yml $(WORKFLOWS)
+	$(BIN)/shellcheck $(SHELL_SCRIPTS)
 
 format: .venv/ready
 	$(BIN)/ruff format
@@ -48,3 +66,19 @@ endef
 
 .venv-demo/ready: pyproject.toml requirements/action.txt
 	$(call environment,.venv-demo,requirements/action.txt)
+
+$(E2E)/tools/ready:
+	@command -v micromamba > /dev/null || \
+		{ echo "The end-to-end tests get act and Gitea through micromamba. Install it, and put it on PATH." >&2; exit 2; }
+	@echo "Setting up $(@D) ..."
+	@rm -rf $(@D)
+	@micromamba create --yes --quiet --root-prefix "$(CURDIR)/$(E2E)/mamba" --prefix "$(CURDIR)/$(@D)" \
+		--override-channels --channel conda-forge act=0.2 gitea=1.25
+	@touch $@
+
+# The Action installs from these, since it has no network.
+$(E2E)/wheels/ready: requirements/action.txt .venv/ready
+	@echo "Setting up $(@D) ..."
+	@$(BIN)/pip download --quiet --disable-pip-version-check --require-hashes --no-deps --only-binary :all: \
+		--requirement $< --dest $(@D)
+	@touch $@
