@@ -6,7 +6,7 @@ from gatebook.model import Report
 from gatebook.render import text
 
 # Each module has `render(report)`, and is imported only when it is chosen.
-_MODULES = {"json": "data", "markdown": "markdown", "github": "annotations"}
+_MODULES = {"json": "data", "markdown": "markdown", "github": "annotations", "sarif": "sarif"}
 FORMATS = ("text", *_MODULES)
 
 
