@@ -34,6 +34,15 @@ class State(StrEnum):
     WAIVED = "waived"
 
 
+class Approval(StrEnum):
+    """Where a change's waivers, overrides and loosenings stand."""
+
+    AWAITING = "awaiting"
+    NOT_REQUIRED = "not-required"
+    GRANTED = "granted"
+    MISSING = "missing"
+
+
 class Mode(StrEnum):
     TREE = "tree"
     STAGED = "staged"
@@ -54,6 +63,10 @@ class Finding:
     key: str = ""
     commit: str | None = None
     state: State = State.NEW
+    # The content that a waiver has to name, where that is finer than the whole subject.
+    digests: tuple[str, ...] = ()
+    # Whether it tells of a waiver, override or loosening, which someone else has to approve.
+    is_exception: bool = False
 
     @property
     def blocks(self) -> bool:
@@ -71,6 +84,7 @@ class Rule:
     hint: str
     before: str = ""
     after: str = ""
+    is_exception: bool = False
 
     def finding(
         self,
@@ -82,9 +96,11 @@ class Rule:
         key: str = "",
         commit: str | None = None,
         severity: Severity | None = None,
+        digests: tuple[str, ...] = (),
     ) -> Finding:
+        severity, hint = severity or self.severity, hint or self.hint
         return Finding(
-            self.id, severity or self.severity, path, line, message, hint or self.hint, key, commit
+            self.id, severity, path, line, message, hint, key, commit, State.NEW, digests, self.is_exception
         )
 
 
@@ -122,9 +138,14 @@ class Report:
     base: str | None = None
     head: str | None = None
     policy_digest: str = ""
+    # None where the change adds no exception.
+    approval: Approval | None = None
 
     def findings(self) -> Iterator[Finding]:
         return (finding for result in self.results for finding in result.findings)
+
+    def exceptions(self) -> Iterator[Finding]:
+        return (finding for finding in self.findings() if finding.is_exception and finding.state is State.NEW)
 
     @property
     def blocked(self) -> bool:

@@ -2,8 +2,10 @@
 
 import functools
 from collections.abc import Callable, Mapping
+from dataclasses import replace
 from typing import Any
 
+from gatebook.engine import waivers
 from gatebook.engine.policy import gate as policy
 from gatebook.engine.policy.effective import Policies, usable
 from gatebook.engine.policy.model import Policy, Settings
@@ -15,13 +17,16 @@ from gatebook.model import Rule, Severity
 
 def _ledger_settings(policy: Policy) -> LedgerSettings:
     return LedgerSettings(
-        policy.settings.ledgers, policy.schemas, lambda tree: _ledger_settings(usable(tree))
+        policy.settings.ledgers,
+        policy.schemas,
+        accepts={waivers.FILE: waivers.parse},
+        of_tree=lambda tree: _ledger_settings(usable(tree)),
     )
 
 
 # Each gate, with the way to its part of the policy.
 GATES: Mapping[Gate[Any], Callable[[Policies], object]] = {
-    ledger.GATE: lambda policies: _ledger_settings(policies.applied),
+    ledger.GATE: lambda policies: replace(_ledger_settings(policies.applied), waived=policies.waived),
     skills.GATE: lambda policies: policies.applied.settings.skills,
     intent.GATE: lambda policies: policies.applied.settings.intent,
     policy.GATE: lambda policies: policies,

@@ -4,7 +4,7 @@ from collections.abc import Collection, Iterable, Sequence
 from dataclasses import replace
 from typing import Any
 
-from gatebook.engine import baseline
+from gatebook.engine import approval, baseline, waivers
 from gatebook.engine.policy import effective
 from gatebook.engine.policy.effective import Policies
 from gatebook.engine.registry import GATES
@@ -17,10 +17,21 @@ from gatebook.model import Finding, Mode, Report, Result, Severity, State
 def check(change: Change, only: Collection[str] = (), progress: Progress = no_progress) -> Report:
     """Raises CannotCheck where no verdict is possible."""
     policies = effective.resolve(change)
-    gates = [gate for gate in GATES if not only or gate.name in only]
-    results = [result for gate in gates for result in _run(gate, *_job(gate, change, policies, progress))]
-    names = tuple(gate.name for gate in gates)
-    return Report(change.mode, tuple(results), names, change.base_id, change.head_id, policies.applied.digest)
+    names: list[str] = []
+    results: list[Result] = []
+    for gate in GATES:
+        is_chosen = not only or gate.name in only
+        # Leaving the policy gate out must not spare a change the approval of its exceptions.
+        if is_chosen or (gate.name == "policy" and not change.checks_everything):
+            found = _run(gate, *_job(gate, change, policies, progress))
+            if is_chosen or any(finding.is_exception for result in found for finding in result.findings):
+                names.append(gate.name)
+                results += waivers.apply(found, policies.waived, change.head)
+    results = [replace(result, findings=_in_reading_order(result.findings)) for result in results]
+    report = Report(
+        change.mode, tuple(results), tuple(names), change.base_id, change.head_id, policies.applied.digest
+    )
+    return replace(report, approval=approval.needed(report, change, policies.applied))
 
 
 def job_for(gate: Gate[Settings], change: Change, progress: Progress) -> tuple[Job[Settings], list[str]]:
@@ -48,8 +59,8 @@ def _run(gate: Gate[Any], job: Job[Any], subjects: Sequence[str]) -> list[Result
         return []
     results = [replace(result, findings=job.graded(result.findings)) for result in gate.check(job, subjects)]
     if not (gate.reads_history or job.change.checks_everything):
-        results = baseline.mark_existing(gate, job, results)
-    return [replace(result, findings=_in_reading_order(result.findings)) for result in results]
+        return baseline.mark_existing(gate, job, results)
+    return results
 
 
 def _among(named: Sequence[str], subjects: set[str]) -> set[str]:

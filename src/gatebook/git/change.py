@@ -31,6 +31,13 @@ class Change:
     time: str | None = None
     # Paths that the user named; subjects elsewhere are left out.
     named: tuple[str, ...] = ()
+    # The change is in the merge queue or on the default branch: its review is over, and it may be squashed.
+    landed: bool = False
+    # Base is a tip that a force push discards.
+    rewritten: bool = False
+    # For staged files: the id of their tree, and the other parents of a merge.
+    index_id: str | None = None
+    merging_ids: tuple[str, ...] = ()
 
     @property
     def checks_everything(self) -> bool:

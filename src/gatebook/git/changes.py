@@ -1,6 +1,7 @@
 """The four kinds of change: the working tree, the index, a range, and a whole history."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 from pathlib import Path
 
 from gatebook.git import diffs
@@ -39,22 +40,31 @@ def between(repo: Repository, base_revision: str, head_revision: str) -> Change:
     if not forks:
         cure = "Name the branch that this one is to be merged into."
         raise CannotCheck(f"`{base_revision}` and `{head_revision}` have no history in common", cure)
-    base, head = repo.tree(forks[0]), repo.tree(head_id)
-    return Change(
-        Mode.RANGE,
-        base,
-        head,
-        trusted=repo.tree(base_tip),
-        changed=_changed(repo, base, head),
-        history=History(repo, head_id, [base_tip], published=[base_tip, *forks]),
-        base_id=base_tip,
-        head_id=head_id,
-        time=repo.time(head_id),
+    history = History(repo, head_id, [base_tip], published=[base_tip, *forks])
+    change = _range(repo, repo.tree(forks[0]), repo.tree(head_id), head_id, history)
+    return replace(change, trusted=repo.tree(base_tip), base_id=base_tip)
+
+
+def rewritten(repo: Repository, discarded_revision: str, head_revision: str) -> Change:
+    """A force push. The new commits are checked, and must also keep the discarded tip's rows."""
+    discarded, head_id = repo.commit(discarded_revision), repo.commit(head_revision)
+    base, head = repo.tree(discarded), repo.tree(head_id)
+    history = History(repo, head_id, [discarded], published=[discarded], discarded=discarded)
+    return replace(_range(repo, base, head, head_id, history), base_id=discarded, rewritten=True)
+
+
+def from_root(repo: Repository, head_revision: str) -> Change:
+    """A first push, which has no base."""
+    head_id = repo.commit(head_revision)
+    return _range(
+        repo, repo.tree(None), repo.tree(head_id), head_id, History(repo, head_id, [], published=[])
     )
 
 
-def whole_history(repo: Repository, since_revision: str | None = None) -> Change:
-    head_id = repo.find_commit("HEAD")
+def whole_history(
+    repo: Repository, since_revision: str | None = None, head_revision: str | None = None
+) -> Change:
+    head_id = repo.commit(head_revision) if head_revision else repo.find_commit("HEAD")
     if head_id is None:
         raise CannotCheck("this branch has no commits, so there is no history to audit", "Commit first.")
     since = repo.commit(since_revision) if since_revision else None
@@ -71,23 +81,42 @@ def whole_history(repo: Repository, since_revision: str | None = None) -> Change
     )
 
 
+def once_staged(repo: Repository, tree_id: str, parents: Sequence[str]) -> Change:
+    """What an index held at some earlier time."""
+    return _on_top_of(repo, ObjectTree(repo.objects, tree_id), parents, parents)
+
+
+def _range(repo: Repository, base: ObjectTree, head: ObjectTree, head_id: str, history: History) -> Change:
+    changed = _changed(repo, base, head)
+    return Change(
+        Mode.RANGE, base, head, base, changed, history=history, head_id=head_id, time=repo.time(head_id)
+    )
+
+
 def _uncommitted(repo: Repository, head: Tree, since: Sequence[str] | None = None) -> Change:
     base_id = repo.find_commit("HEAD")
-    base, merging = repo.tree(base_id), repo.merge_heads()
-    parents: Sequence[str] = [base_id, *merging] if base_id else []
-    is_index = isinstance(head, ObjectTree)
-    return Change(
-        Mode.STAGED if is_index else Mode.TREE,
+    parents = [base_id, *repo.merge_heads()] if base_id else []
+    return _on_top_of(repo, head, parents, parents if since is None else since)
+
+
+def _on_top_of(repo: Repository, head: Tree, parents: Sequence[str], settled: Sequence[str]) -> Change:
+    base_id = parents[0] if parents else None
+    base = repo.tree(base_id)
+    change = Change(
+        Mode.TREE,
         base,
         head,
-        trusted=base if is_index else head,
-        changed=_changed(repo, base, head) if isinstance(head, ObjectTree) else (),
-        merging=tuple(map(repo.tree, merging)),
-        history=History(
-            repo, Commit(UNCOMMITTED, tuple(parents)), parents if since is None else since, pending=head
-        ),
+        trusted=head,
+        merging=tuple(map(repo.tree, parents[1:])),
+        merging_ids=tuple(parents[1:]),
+        history=History(repo, Commit(UNCOMMITTED, tuple(parents)), settled, pending=head),
         base_id=base_id,
         time=repo.time(base_id) if base_id else None,
+    )
+    if not isinstance(head, ObjectTree):
+        return change
+    return replace(
+        change, mode=Mode.STAGED, trusted=base, changed=_changed(repo, base, head), index_id=head.id
     )
 
 

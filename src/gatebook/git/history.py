@@ -19,6 +19,8 @@ UNCOMMITTED = "uncommitted"
 class Commit(NamedTuple):
     id: str
     parents: tuple[str, ...]
+    # Not a commit but a force push, whose one parent is the tip that it discards.
+    is_forced: bool = False
 
 
 @dataclass(frozen=True, eq=False)
@@ -44,11 +46,13 @@ class History:
         settled: Sequence[str],
         pending: Tree | None = None,
         published: Sequence[str] | None = None,
+        discarded: str | None = None,
     ) -> None:
         self._repo = repo
         self._tip = tip
         self._pending = pending
         self._published = published
+        self._discarded = discarded
         self.settled = tuple(settled)
         self.tip = tip if isinstance(tip, str) else tip.id
         self.blob_id = repo.objects.blob_id
@@ -73,7 +77,8 @@ class History:
         key = tuple(wanted)
         if key not in self._steps:
             pending = self._pending_steps(self._tip, key) if isinstance(self._tip, Commit) else []
-            self._steps[key] = self._steps_of(self.commits, key) + pending
+            forced = [Commit(self.tip, (self._discarded,), is_forced=True)] if self._discarded else []
+            self._steps[key] = self._steps_of(self.commits, key) + self._steps_of(forced, key) + pending
         return self._steps[key]
 
     def earlier_steps(self, wanted: Sequence[str]) -> list[Step]:

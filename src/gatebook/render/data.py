@@ -19,6 +19,7 @@ def as_data(report: Report) -> dict[str, object]:
         "mode": report.mode.value,
         "base": report.base,
         "head": report.head,
+        "approval": report.approval and report.approval.value,
         "gates": list(report.gates),
         "results": [_result(result) for result in report.results],
     }

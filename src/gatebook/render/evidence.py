@@ -49,6 +49,10 @@ def _run(report: Report, change: Change) -> dict[str, object]:
         "tool": {"name": "gatebook", "version": __version__},
         "time": change.time,
         "paths": list(change.named),
+        "landed": change.landed,
+        "rewritten": change.rewritten,
+        "index": change.index_id,
+        "merging": list(change.merging_ids),
         "policy": report.policy_digest,
         "inputs": {
             p: change.head.blob_id(p) for p in inputs if change.head.kind(p) not in (None, Kind.FOLDER)

@@ -2,7 +2,7 @@
 
 from collections import Counter
 
-from gatebook.model import Mode, Report, Severity, State
+from gatebook.model import Approval, Mode, Report, Severity, State
 
 _NOTHING_TO_CHECK = {
     Mode.TREE: "found no ledger, skill or spec with evals",
@@ -32,4 +32,6 @@ def closing_line(report: Report) -> str:
         for state in (State.EXISTING, State.WAIVED)
         if states[state]
     ]
+    if report.approval is Approval.AWAITING:
+        rest.append(f"{counted(sum(1 for _ in report.exceptions()), 'exception')} awaiting approval")
     return ", ".join([lead if failed else f"Passed: {subjects} checked", *rest]) + "."

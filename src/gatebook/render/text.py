@@ -60,4 +60,5 @@ def _finding(finding: Finding, view: View) -> Iterator[str]:
     origin = f"[{finding.rule}]" + (f" in commit {finding.commit[:10]}" if finding.commit else "")
     painted = view.paint(f"{severity}:", _SEVERITY_STYLES[finding.severity] if is_new else _DIM)
     yield f"  {place}: {painted} {printable(finding.message)} {view.paint(origin, _DIM)}"
-    yield f"    {view.paint('hint:', _DIM)} {printable(finding.hint)}"
+    if finding.state is not State.WAIVED:
+        yield f"    {view.paint('hint:', _DIM)} {printable(finding.hint)}"

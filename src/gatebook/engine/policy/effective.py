@@ -1,7 +1,9 @@
 """Which policy judges a change. A change cannot set its own rules."""
 
-from dataclasses import dataclass
+from collections.abc import Mapping
+from dataclasses import dataclass, field, replace
 
+from gatebook.engine import waivers
 from gatebook.engine.policy import reader
 from gatebook.engine.policy.model import POLICY_FILES, Policy
 from gatebook.gates.intent.settings import LOCAL_SETTINGS
@@ -20,9 +22,15 @@ class Policies:
     proposed: Policy | BadPolicy | None = None
     # What the change started from: the policy at the merge base.
     former: Policy | BadPolicy | None = None
+    # The waived digests, by path.
+    waived: Mapping[str, frozenset[str]] = field(default_factory=dict)
 
 
 def resolve(change: Change) -> Policies:
+    return replace(_policies(change), waived=waivers.in_force(change))
+
+
+def _policies(change: Change) -> Policies:
     if change.checks_everything:
         policy = reader.read(change.head)
         verify_schemas(policy)

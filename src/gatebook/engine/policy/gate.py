@@ -3,16 +3,20 @@
 import difflib
 from collections.abc import Iterable, Iterator, Sequence
 
+from gatebook.engine import waivers
 from gatebook.engine.policy import rules
 from gatebook.engine.policy.effective import SETTINGS_FILES, Policies
 from gatebook.engine.policy.model import POLICY_FILES, Policy
 from gatebook.engine.policy.reader import Source
 from gatebook.gates.base import Job
 from gatebook.gates.ledger.settings import LedgerSettings
+from gatebook.git.change import Change
 from gatebook.git.tree import Tree
 from gatebook.model import BadPolicy, Finding, Result, Rule, Severity
+from gatebook.readers import jsonl
 
 _MAX_GUESSES = 1000
+_MAX_REASON = 500
 
 
 class PolicyGate:
@@ -23,18 +27,35 @@ class PolicyGate:
         return rules.RULES
 
     def subjects(self, job: Job[Policies]) -> Iterable[str]:
+        if waivers.FILE in job.change.changed:
+            yield waivers.FILE
         proposed, former = job.settings.proposed, job.settings.former
-        if proposed is None:
-            return []
-        named = [policy.path for policy in (proposed, former) if policy and policy.path in POLICY_FILES]
-        return named[:1] if named or proposed == former else POLICY_FILES[:1]
+        if proposed is not None:
+            named = [policy.path for policy in (proposed, former) if policy and policy.path in POLICY_FILES]
+            yield from named[:1] if named or proposed == former else POLICY_FILES[:1]
 
     def check(self, job: Job[Policies], subjects: Sequence[str]) -> Iterable[Result]:
         head, proposed = job.change.head, job.settings.proposed
         files = [*SETTINGS_FILES, *(proposed.schemas if isinstance(proposed, Policy) else ())]
         for subject in subjects:
-            findings = job.graded([*_findings(job.settings, head), *_unused_patterns(job)])
-            yield Result(self.name, subject, findings, inputs=tuple(filter(head.kind, files)))
+            if subject == waivers.FILE:
+                yield Result(self.name, subject, tuple(_added_waivers(job.change)), inputs=(subject,))
+            else:
+                findings = (*_findings(job.settings, head), *_unused_patterns(job))
+                yield Result(self.name, subject, findings, inputs=tuple(filter(head.kind, files)))
+
+
+def _added_waivers(change: Change) -> Iterator[Finding]:
+    told = set()
+    for line in waivers.added(change):
+        waiver = waivers.parse(line.text)
+        if waiver is None and jsonl.is_row(line.text):
+            yield rules.INVALID_WAIVER.finding(waivers.FILE, line.number, "this row is not a whole waiver")
+        elif waiver:
+            message = f"`{waiver.rule}` is waived for `{waiver.path}`: {waiver.reason[:_MAX_REASON]}"
+            if message not in told:
+                told.add(message)
+                yield rules.WAIVER_ADDED.finding(waivers.FILE, line.number, message)
 
 
 def _findings(policies: Policies, head: Tree) -> Iterator[Finding]:

@@ -8,13 +8,22 @@ from typing import Literal
 
 from gatebook.gates.intent.settings import IntentSettings
 from gatebook.gates.ledger.settings import LedgerEntry
-from gatebook.gates.settings import Section, described
+from gatebook.gates.settings import Section, described, later_in, setting
 from gatebook.gates.skills.settings import SkillsSettings
 from gatebook.git import patterns
 from gatebook.model import Severity
 
 POLICY_FILES = (".gatebook.yml", ".gatebook.yaml")
 Level = Literal["off", "note", "warning", "error"]
+
+
+@dataclass(frozen=True)
+class Overrides(Section):
+    approval: Literal["none", "required"] = setting(
+        "required",
+        "Whether a pull request's waivers, overrides and loosenings need someone else's approval.",
+        later_in(("none", "required")),
+    )
 
 
 @dataclass(frozen=True)
@@ -26,6 +35,7 @@ class Settings(Section):
     )
     skills: SkillsSettings = field(default_factory=SkillsSettings)
     intent: IntentSettings = field(default_factory=IntentSettings)
+    overrides: Overrides = field(default_factory=Overrides)
     rules: dict[str, Level] = field(default_factory=dict, metadata={"description": "Severities, by rule id."})
     exclude: tuple[str, ...] = described("Subjects to leave out, in the style of .gitignore.", default=())
 

@@ -19,6 +19,7 @@ LOOSENED = Rule(
     hint="Make sure that this is meant: it takes effect once it is merged.",
     before="intent: {threshold: 4}",
     after="intent: {threshold: 6.5}",
+    is_exception=True,
 )
 REPAIRED = Rule(
     "policy/repaired",
@@ -26,6 +27,7 @@ REPAIRED = Rule(
     summary="The change repairs a policy that base cannot read.",
     why="There is no working policy to compare with, so a loosening cannot be told from a repair.",
     hint="Read the whole new policy before you merge it.",
+    is_exception=True,
 )
 UNUSED_PATTERN = Rule(
     "policy/unused-pattern",
@@ -36,4 +38,34 @@ UNUSED_PATTERN = Rule(
     before="ledgers: [log/*.jsonl]",
     after="ledgers: [logs/*.jsonl]",
 )
-RULES = (INVALID, LOOSENED, REPAIRED, UNUSED_PATTERN)
+WAIVER_ADDED = Rule(
+    "policy/waiver-added",
+    Severity.WARNING,
+    summary="The change adds a waiver.",
+    why="It lets a finding through that would otherwise stand.",
+    hint="Read the reason, and the findings that are marked as waived.",
+    is_exception=True,
+)
+INVALID_WAIVER = Rule(
+    "policy/invalid-waiver",
+    Severity.ERROR,
+    summary="A new waiver lacks its rule, path, reason or digests.",
+    why="It would waive nothing, though it looks as if it did.",
+    hint="Remove the row, and let `gatebook waive` write it.",
+)
+NEEDS_APPROVAL = Rule(
+    "policy/needs-approval",
+    Severity.ERROR,
+    summary="A pull request adds a waiver, override or loosening that nobody else has approved.",
+    why="Nobody approves their own exception.",
+    hint="Ask someone else with write access to approve the latest commit. A lone maintainer can set "
+    "`overrides: {approval: none}` on the base branch.",
+)
+APPROVED = Rule(
+    "policy/approved",
+    Severity.NOTE,
+    summary="A pull request's exceptions are approved, or need no approval.",
+    why="The evidence should say who let them through.",
+    hint="Nothing is left to do. A later push needs a new approval.",
+)
+RULES = (INVALID, LOOSENED, REPAIRED, UNUSED_PATTERN, WAIVER_ADDED, INVALID_WAIVER, NEEDS_APPROVAL, APPROVED)

@@ -10,6 +10,7 @@ from typing import Any
 from pydantic import TypeAdapter, ValidationError
 from pydantic_core import ErrorDetails
 
+from gatebook.engine.policy import rules
 from gatebook.engine.policy.model import Settings
 from gatebook.git import patterns
 from gatebook.model import BadPolicy
@@ -99,8 +100,13 @@ def _check_rule_ids(settings: Settings, place: Place) -> None:
         return
     from gatebook.engine.registry import all_rules
 
-    for rule in settings.rules:
+    for rule, level in settings.rules.items():
         if rule not in all_rules():
             guess = nearest(rule, all_rules())
             hint = f"{f'Did you mean `{guess}`? ' if guess else ''}`gatebook explain` lists the rules."
             raise BadPolicy(*place(("rules", rule)), f"unknown rule `{rule}`", hint)
+        if rule in (rules.NEEDS_APPROVAL.id, rules.APPROVED.id) or (
+            all_rules()[rule].is_exception and level == "off"
+        ):
+            hint = "To do without approvals, set `overrides: {approval: none}`."
+            raise BadPolicy(*place(("rules", rule)), f"`{rule}` cannot be set to `{level}`", hint)

@@ -4,6 +4,7 @@ from codecs import BOM_UTF8
 from collections import Counter, defaultdict
 from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass, field
+from itertools import pairwise
 
 from gatebook.gates.ledger import edits, order
 from gatebook.readers import jsonl
@@ -25,6 +26,8 @@ class Difference:
     inserted: Sequence[Line] = ()
     # For a lost row, the new row that took its place.
     replacements: Mapping[bytes, bytes] = field(default_factory=dict)
+    # For a moved row, the line that it now comes after.
+    follows: Mapping[bytes, bytes] = field(default_factory=dict)
     # The first line whose line end or BOM changed.
     reencoded: int | None = None
 
@@ -55,10 +58,13 @@ def compare(old: bytes, new: bytes) -> Difference:
     rows_follow = any(jsonl.is_row(line.text) for line in jsonl.lines(old[len(old) - tail :]))
     replacements, inserted = _placements(before, after, lost, non_rows, rows_follow)
     copies = jsonl.held(old, set(replacements.values()))
+    moved = order.moved(old_texts, new_texts)
+    in_full = (line.text for line in jsonl.lines(new)) if moved else ()
     return Difference(
         added=b"\n".join(text for text, count in new_counts.items() if count > old_counts[text]),
         lost=_among(before, lost),
-        moved=_among(before, order.moved(old_texts, new_texts)),
+        moved=_among(before, moved),
+        follows={row: previous for previous, row in pairwise(in_full) if row in moved},
         removed_duplicates=_among(before, set(filter(jsonl.is_row, fewer))),
         removed_non_rows=_among(before, non_rows),
         inserted=inserted,

@@ -9,6 +9,7 @@ from gatebook.gates.ledger.repairs import Repairs
 from gatebook.gates.ledger.reverts import Outcome, Reverts
 from gatebook.gates.ledger.store import Store
 from gatebook.gates.ledger.timeline import Event, Timeline
+from gatebook.git.diffs import FileChange
 from gatebook.git.history import History, Step
 from gatebook.model import CannotCheck
 from gatebook.readers import jsonl
@@ -19,7 +20,7 @@ from gatebook.readers.jsonl import Line
 class Inspection:
     # The change's own events.
     events: Sequence[Event]
-    oversized: Sequence[tuple[Step, str]]
+    oversized: Sequence[tuple[Step, FileChange]]
     # The change's own faults, and the earlier ones that it undoes.
     outcomes: list[Outcome] = field(default_factory=list)
     # Rejected rows that were mended in time. They are no longer among their outcome's lost rows.

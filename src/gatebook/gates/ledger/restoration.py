@@ -4,13 +4,16 @@ import io
 from collections import defaultdict
 from collections.abc import Collection
 
-from gatebook.gates.ledger import edits
+from gatebook.gates import digests
+from gatebook.gates.ledger import edits, rules, wording
 from gatebook.gates.ledger.discovery import LedgerJob
 from gatebook.gates.ledger.inspection import inspect
 from gatebook.gates.ledger.reverts import Outcome
 from gatebook.gates.ledger.store import Store, content, stand_in
 from gatebook.git.tree import Kind
+from gatebook.model import Rule
 from gatebook.readers import jsonl
+from gatebook.readers.jsonl import Line
 
 
 def restorations(job: LedgerJob, subjects: Collection[str]) -> dict[str, bytes]:
@@ -26,6 +29,8 @@ def restorations(job: LedgerJob, subjects: Collection[str]) -> dict[str, bytes]:
 
     for outcome in reversed(inspect(job, history, store).outcomes):
         event = outcome.event
+        outcome.lost = _unwaived(outcome, rules.ROW_REMOVED, outcome.lost, job)
+        outcome.moved = _unwaived(outcome, rules.REORDERED, outcome.moved, job)
         names, kin = [event.heir, *sorted(store.names(event.path))], sorted(store.kin(event.path))
         if outcome.stands and any(name in subjects for name in kin):
             # An edit is undone where the edited row is now, which may be an archive.
@@ -35,6 +40,14 @@ def restorations(job: LedgerJob, subjects: Collection[str]) -> dict[str, bytes]:
                 outcome, content(history.tree(event.step.parent), event.path), current(path)
             )
     return {path: data for path, data in restored.items() if data != content(head, path)}
+
+
+def _unwaived(outcome: Outcome, rule: Rule, lines: list[Line], job: LedgerJob) -> list[Line]:
+    """What was redacted on purpose stays out."""
+    waived = job.settings.waived.get(outcome.event.path, ())
+    return [
+        line for line in lines if not digests.is_waived(wording.digest(rule, outcome.event, line), waived)
+    ]
 
 
 def _undo(outcome: Outcome, reference: bytes, current: bytes) -> bytes:

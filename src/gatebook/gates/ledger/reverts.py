@@ -79,11 +79,7 @@ class Reverts:
         outcome = Outcome(fault, [], list(fault.difference.moved))
         back = []
         for line in fault.difference.lost:
-            rebirths = [
-                e
-                for e in self._births_of(line.text, fault.path)
-                if self._history.precedes(fault.commit, e.commit)
-            ]
+            rebirths = [e for e in self._births_of(line.text, fault.path) if self._is_after(e, fault)]
             replacement = fault.difference.replacements.get(line.text)
             if replacement:
                 self._originals[replacement] += self._originals.get(line.text, ())
@@ -108,6 +104,10 @@ class Reverts:
             self._disordered[fault.heir].append(outcome)
         return outcome
 
+    def _is_after(self, event: Event, fault: Event) -> bool:
+        """A force push is the last thing to happen, even where it winds the branch back."""
+        return not fault.step.commit.is_forced and self._history.precedes(fault.commit, event.commit)
+
     def _stands_in(self, row: bytes, fault: Event) -> bool:
         born = self._births_of(row, fault.path)
         return bool(born) and row not in self._older and all(e.commit in self._replacing[row] for e in born)
@@ -122,9 +122,7 @@ class Reverts:
         born_here = any(event.commit == fault.commit for event in self._births_of(row, fault.path))
         if born_here or jsonl.held(fault.difference.added, [row]):
             return True
-        return any(
-            self._history.precedes(fault.commit, event.commit) for event in self._births_of(row, fault.path)
-        )
+        return any(self._is_after(event, fault) for event in self._births_of(row, fault.path))
 
     def _match_reordering(self, outcome: Outcome) -> None:
         """A reordering is no fault if it only puts back what earlier faults displaced."""

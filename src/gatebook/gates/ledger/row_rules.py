@@ -33,6 +33,7 @@ def unique_key(row: jsonl.Row, field: str) -> str | None:
 class RowRules:
     def __init__(self, settings: LedgerSettings, path: str) -> None:
         self._settings = settings
+        self._accepts = settings.accepts.get(path)
         self._entries = settings.covering(path)
         self.unique_fields = sorted({entry.unique for entry in self._entries if entry.unique})
 
@@ -50,7 +51,8 @@ class RowRules:
                 yield Problem(rules.SCHEMA, f"the row breaks `{path}`: {listed}")
 
     def rejects(self, text: bytes) -> bool:
-        return any(self.problems(text))
+        """Whether this gate or another refuses the row."""
+        return any(self.problems(text)) or not (self._accepts is None or self._accepts(text))
 
     @cached_property
     def _validators(self) -> list[tuple[str, Callable[[object], list[str]]]]:

@@ -11,7 +11,7 @@ ROW_EDITED = Rule(
     Severity.ERROR,
     summary="A committed row was changed, even if only in its spacing.",
     why="A log that can be polished afterwards proves nothing. Each commit is judged, not the net diff.",
-    hint="Restore the row with `gatebook fix`, or revert the commit. To correct a row, append another.",
+    hint="Restore the row with `gatebook fix`, or revert the commit. Append corrections as new rows.",
     before='{"id": 7, "result": "success"}',
     after=f'{_FAILED}\n{{"id": 8, "corrects": 7, "result": "success"}}',
 )
@@ -69,6 +69,13 @@ REVERTED = Rule(
     summary="Rows were lost or changed, and later put back.",
     why="The ledger is whole again, and a reviewer should know that it was not always so.",
     hint="Nothing is left to do, unless you want to know why the rows were changed.",
+)
+REDACTION_RESTORED = Rule(
+    "ledger/redaction-restored",
+    Severity.ERROR,
+    summary="A row that was removed under a waiver is back.",
+    why="It was taken out on purpose, perhaps because it held a secret. A revert or a merge can undo that.",
+    hint="Remove the row again; its waiver still covers that. If it is meant to be back, waive this finding.",
 )
 REPAIRED = Rule(
     "ledger/row-repaired",

@@ -79,6 +79,10 @@ class LedgerSettings:
     named: tuple[LedgerEntry, ...] = ()
     # The schemas that they name, and the files that those refer to, by path.
     schemas: Mapping[str, object] = field(default_factory=dict)
+    # The digests that waivers cover, by path.
+    waived: Mapping[str, frozenset[str]] = field(default_factory=dict)
+    # For a ledger whose rows another gate judges: whether that gate accepts a row.
+    accepts: Mapping[str, Callable[[bytes], object]] = field(default_factory=dict)
     # The settings that another commit had: an audit judges a mended row by the rules of its day.
     of_tree: Callable[[Tree], "LedgerSettings"] = lambda tree: LedgerSettings()
 

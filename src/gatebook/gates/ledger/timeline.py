@@ -41,7 +41,7 @@ class Timeline:
         self._history = history
         self._store = store
         # Versions over the size limit, which could not be compared.
-        self.oversized: list[tuple[Step, str]] = []
+        self.oversized: list[tuple[Step, FileChange]] = []
         differences = self._compare(steps, progress)
         events = [event for step in steps for event in self._events(step, differences)]
         self.events = [self._less_inherited(event) if event.step.is_merge else event for event in events]
@@ -68,7 +68,7 @@ class Timeline:
             pair = _blobs(change)
             difference = differences.get(pair) if pair else self._created_or_deleted(change)
             if difference is None:
-                self.oversized.append((step, change.path))
+                self.oversized.append((step, change))
             else:
                 events.append(self._followed(Event(step, change.path, change.path, difference)))
                 rotated |= {line.text for line in set(difference.lost).difference(events[-1].difference.lost)}

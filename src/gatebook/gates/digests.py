@@ -1,0 +1,37 @@
+"""How waivers name content without repeating it. Waiver files store these, so they must not change."""
+
+import hashlib
+from collections.abc import Collection, Container
+
+_EDIT = ">"
+
+
+def of(*parts: str | bytes) -> str:
+    encoded = (part.encode(errors="surrogatepass") if isinstance(part, str) else part for part in parts)
+    return hashlib.sha256(b"\n".join(encoded)).hexdigest()[:32]
+
+
+def of_loss(row: bytes, replacement: bytes | None = None) -> str:
+    return of(row) + (_EDIT + of(replacement) if replacement else "")
+
+
+def lost_row(digest: str) -> str:
+    return digest.partition(_EDIT)[0]
+
+
+def is_waived(digest: str, waived: Container[str]) -> bool:
+    """A row that may go may also be replaced: a squash makes that of a removal and an append."""
+    return digest in waived or lost_row(digest) in waived
+
+
+def squashed(losses: Collection[str]) -> set[str]:
+    """What chains of waived edits to one row come to, once their commits are squashed."""
+    successors = {row: replacement for row, _, replacement in (loss.partition(_EDIT) for loss in losses)}
+    net = set()
+    for row in set(successors).difference(successors.values()):
+        last, seen = successors[row], {row}
+        while last in successors and last not in seen:
+            seen.add(last)
+            last = successors[last]
+        net.add(row + (_EDIT + last if last else ""))
+    return net
