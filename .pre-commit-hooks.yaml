@@ -1,10 +1,10 @@
 - id: gatebook
   name: gatebook
-  description: Block commits that rewrite a ledger, ship a broken skill or bring hollow evals.
+  description: Block commits, merges and pushes that rewrite a ledger, ship a broken skill or bring hollow evals.
   entry: gatebook hook
   language: python
   # gatebook asks git what changed: pre-commit's file list leaves out deleted files.
   pass_filenames: false
   always_run: true
-  stages: [pre-commit, manual]
+  stages: [pre-commit, pre-merge-commit, pre-push, manual]
   minimum_pre_commit_version: "3.2.0"

@@ -6,30 +6,62 @@ from pathlib import Path
 
 import click
 
-from gatebook.cli import console, reporting
+from gatebook.cli import console, places, reporting
 from gatebook.cli.options import report_options, verbose_option
 from gatebook.git import changes
 from gatebook.git.change import Change
 from gatebook.git.repository import Repository
 from gatebook.model import CannotCheck, Report
+from gatebook.render.text import View
+
+_COMMIT_STAGES = ("pre-commit", "pre-merge-commit")
+_PUSH_STAGES = ("pre-push", "pre-receive")
 
 
 @click.command()
+@click.argument("stage", metavar="[STAGE]", required=False, type=click.Choice(_COMMIT_STAGES + _PUSH_STAGES))
+@click.option("--remote", metavar="NAME", default="origin", help="Where pre-push is pushing to.")
 @report_options
 @verbose_option
-def hook(format_name: str, only: tuple[str, ...], evidence: Path | None, verbose: bool) -> int:
+def hook(
+    stage: str | None,
+    remote: str,
+    format_name: str,
+    only: tuple[str, ...],
+    evidence: Path | None,
+    verbose: bool,
+) -> int:
     """Check what git or pre-commit is about to accept.
 
-    That is the range that pre-commit gives; else the index, inside `git commit` or when anything
-    is staged; else the whole tree. Evidence goes to gatebook/evidence in the git directory.
+    STAGE is pre-commit, pre-merge-commit, pre-push or pre-receive; the last two read git's list of
+    refs from standard input. Without it, that is the push or range that pre-commit gives; else the
+    index, inside `git commit` or when anything is staged; else the whole tree.
+
+    Evidence goes to gatebook/evidence in the git directory, except on a server.
     """
     with Repository.require(Path.cwd()) as repo:
-        change = _asked_for(repo)
+        own = None if evidence or stage == "pre-receive" else repo.git_dir / "gatebook" / "evidence"
+        if own:
+            shutil.rmtree(own, ignore_errors=True)
+
+        def keep(name: str, report: Report, change: Change) -> None:
+            reporting.write_evidence(evidence and evidence / name, report, change)
+            try:
+                reporting.write_evidence(own and own / name, report, change)
+            except CannotCheck as error:  # nobody asked for it, and no verdict rests on it
+                console.complain(f"no evidence was kept: {error.cause}", error.cure)
+
+        if stage in _PUSH_STAGES or (stage is None and os.getenv("PRE_COMMIT_REMOTE_BRANCH")):
+            from gatebook.cli import pushing
+            from gatebook.render import pushes
+
+            reports = pushing.judge(repo, pushing.read(repo, stage, remote), only, keep)
+            view = View(console.wants_colour(), verbose, places.current(repo.root))
+            console.say(pushes.render(reports, format_name, view))
+            return int(any(report.blocked for report in reports.values()))
+        change = changes.staged(repo) if stage else _asked_for(repo)
         report = reporting.judge(change, only)
-        if evidence:
-            reporting.write_evidence(evidence, report, change)
-        else:
-            _keep_evidence(repo.git_dir / "gatebook" / "evidence", report, change)
+        keep("", report, change)
     return reporting.conclude(report, repo.root, format_name, verbose)
 
 
@@ -44,11 +76,3 @@ def _asked_for(repo: Repository) -> Change:
         if staged.changed or staged.merging or os.getenv("GIT_INDEX_FILE")
         else changes.working_tree(repo)
     )
-
-
-def _keep_evidence(folder: Path, report: Report, change: Change) -> None:
-    shutil.rmtree(folder, ignore_errors=True)
-    try:
-        reporting.write_evidence(folder, report, change)
-    except CannotCheck as error:  # nobody asked for it, and no verdict rests on it
-        console.complain(f"no evidence was kept: {error.cause}", error.cure)

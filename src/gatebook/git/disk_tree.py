@@ -129,6 +129,12 @@ class WorkTree(FolderTree):
             self._objects.sizes([self._index[path].id])[0] if path in self._elsewhere else super().size(path)
         )
 
+    def sizes(self, files: Sequence[str]) -> list[int]:
+        # Asked for together, so that a partial clone fetches them together.
+        stored = (self._index[path] for path in files if path in self._elsewhere)
+        self._objects.sizes(entry.id for entry in stored if entry.kind is not Kind.SUBMODULE)
+        return super().sizes(files)
+
     def blob_id(self, path: str) -> str:
         if self.kind(path) is Kind.SUBMODULE:
             return self._index[path].id if path in self._index else self._objects.empty_tree

@@ -1,0 +1,54 @@
+"""`gatebook hook` on a push, which may move several refs."""
+
+import os
+import sys
+from collections.abc import Callable, Collection
+
+from gatebook.cli import reporting
+from gatebook.git import pushed_changes, pushes
+from gatebook.git.change import Change
+from gatebook.git.process import decode
+from gatebook.git.pushes import Push
+from gatebook.git.repository import Repository
+from gatebook.model import CannotCheck, Report
+
+
+def read(repo: Repository, stage: str | None, remote: str) -> Push:
+    if stage != "pre-receive" and (ref := os.getenv("PRE_COMMIT_REMOTE_BRANCH")):
+        # pre-commit has used up git's input. On a first push it gives no range.
+        end = os.getenv("PRE_COMMIT_TO_REF") or os.getenv("PRE_COMMIT_LOCAL_BRANCH") or "HEAD"
+        remote = os.getenv("PRE_COMMIT_REMOTE_NAME") or remote
+        return pushes.sent_through_pre_commit(
+            repo, remote, ref, os.getenv("PRE_COMMIT_FROM_REF") or None, end
+        )
+    if sys.stdin is None or sys.stdin.isatty():
+        cure = f"Install hooks/{stage}. To check a branch by hand, run `gatebook check --base origin/main`."
+        raise CannotCheck(f"`gatebook hook {stage}` reads the pushed refs from git", cure)
+    lines = decode(sys.stdin.buffer.read())
+    if stage == "pre-push":
+        return pushes.sent(repo, remote, lines)
+    return _on_server(pushes.received(repo, lines))
+
+
+def judge(
+    repo: Repository, push: Push, only: Collection[str], keep: Callable[[str, Report, Change], None]
+) -> dict[str, Report]:
+    reports = {}
+    for ref, change in pushed_changes.of(repo, push):
+        try:
+            reports[ref] = reporting.judge(change, only)
+        except CannotCheck as error:
+            raise CannotCheck(f"{ref}: {error.cause}", error.cure) from error
+        keep(ref, reports[ref], change)
+    return reports
+
+
+def _on_server(push: Push) -> Push:
+    if not push.updates:
+        cure = "Pass on the hook's standard input. If another command reads it first, save it for both."
+        raise CannotCheck("the pre-receive hook was given no refs", cure)
+    # The next push would count as the first, and could bring any history.
+    if any(update.ref == push.default and update.new is None for update in push.updates):
+        cure = "First make another branch the default, with `git symbolic-ref HEAD` on the server."
+        raise CannotCheck(f"without `{push.default}` there would be nothing to hold later pushes to", cure)
+    return push

@@ -1,0 +1,94 @@
+"""What a push asks of each ref, as git tells its hooks."""
+
+import re
+from collections.abc import Iterator, Mapping
+from typing import NamedTuple
+
+from gatebook.git.repository import Repository
+from gatebook.model import CannotCheck
+
+BRANCHES, TAGS = "refs/heads/", "refs/tags/"
+USUAL_DEFAULTS = (f"{BRANCHES}main", f"{BRANCHES}master")
+_ID = "[0-9a-f]{40}(?:[0-9a-f]{24})?"
+# The local side is as the user typed it, spaces included.
+_SENT = re.compile(rf".+ (?P<new>{_ID}) (?P<ref>\S+) (?P<old>{_ID})", re.ASCII)
+_RECEIVED = re.compile(rf"(?P<old>{_ID}) (?P<new>{_ID}) (?P<ref>\S+)", re.ASCII)
+
+
+class Update(NamedTuple):
+    ref: str
+    # None for a ref that is new.
+    old: str | None
+    # None for a deletion.
+    new: str | None
+
+
+class Push(NamedTuple):
+    updates: list[Update]
+    # The receiver's branches before the push, as far as they are known.
+    tips: Mapping[str, str]
+    # The branch that the receiver's HEAD names, which need not exist.
+    head: str | None
+
+    @property
+    def default(self) -> str | None:
+        """The default branch. `git init --bare` often leaves HEAD on a name that nobody pushes to."""
+        names = [name for name in (self.head, *USUAL_DEFAULTS) if name]
+        created = [update.ref for update in self.updates if update.new]
+        return next((name for among in (self.tips, created) for name in names if name in among), None)
+
+
+def received(repo: Repository, lines: str) -> Push:
+    """From the input of a pre-receive hook."""
+    tips, aliases = _branches(repo, BRANCHES)
+    # A push to a symbolic ref moves the branch behind it.
+    updates = [u._replace(ref=aliases.get(u.ref, u.ref)) for u in _parsed(lines, _RECEIVED, "pre-receive")]
+    head = repo.git.run("symbolic-ref", "--quiet", "HEAD", allowed=(0, 1)).strip()
+    # The pusher's word for the old tip is only verified after the hook.
+    return Push([u._replace(old=tips.get(u.ref, u.old)) for u in updates], tips, head or None)
+
+
+def sent(repo: Repository, remote: str, lines: str) -> Push:
+    """From the input of a pre-push hook."""
+    return _to(repo, remote, list(_parsed(lines, _SENT, "pre-push")))
+
+
+def sent_through_pre_commit(repo: Repository, remote: str, ref: str, start: str | None, end: str) -> Push:
+    """`start` is the remote's tip where this clone has it, else the last commit that the remote knows."""
+    tracked = _branches(repo, f"refs/remotes/{remote}/")[0].get(ref)
+    old = start and repo.commit(start)
+    if tracked and not (old and tracked in repo.merge_bases(tracked, old)):
+        old = tracked
+    return _to(repo, remote, [Update(ref, old, end)])
+
+
+def _to(repo: Repository, remote: str, updates: list[Update]) -> Push:
+    tips, aliases = _branches(repo, f"refs/remotes/{remote}/")
+    if not tips:  # a URL, or a remote that was never fetched from
+        tips, aliases = _branches(repo, "refs/remotes/origin/")
+    tips |= {u.ref: u.old for u in updates if u.old and u.ref in (*USUAL_DEFAULTS, *aliases.values())}
+    return Push(updates, tips, aliases.get(f"{BRANCHES}HEAD"))
+
+
+def _branches(repo: Repository, prefix: str) -> tuple[dict[str, str], dict[str, str]]:
+    """The tips and the symbolic refs under `prefix`, by the names that they have on the receiver."""
+    tips, aliases = {}, {}
+    listing = repo.git.run("for-each-ref", "--format=%(objectname) %(refname) %(symref)", prefix)
+    for line in listing.split("\n")[:-1]:
+        tip, ref, target = line.split(" ")
+        name = BRANCHES + ref.removeprefix(prefix)
+        if target:
+            aliases[name] = BRANCHES + target.removeprefix(prefix)
+        else:
+            tips[name] = tip
+    return tips, aliases
+
+
+def _parsed(lines: str, shape: re.Pattern[str], hook: str) -> Iterator[Update]:
+    for number, line in enumerate(lines.split("\n"), 1):
+        if found := shape.fullmatch(line.strip(" \t\r")):
+            old, new = (found[side] if found[side].strip("0") else None for side in ("old", "new"))
+            yield Update(found["ref"], old, new)
+        elif line.strip():
+            cure = f"Pass on the hook's standard input unchanged, as hooks/{hook} does."
+            raise CannotCheck(f"line {number} of the input is not what git gives to a {hook} hook", cure)
