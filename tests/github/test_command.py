@@ -66,11 +66,20 @@ def test_missing_history_replaces_a_green_comment(job, tmp_path, depth):
     job.push(APPENDED)
     job.run()
     job.push({"README.md": "Hello\n"})
-    run = job.run(checkout=job.repo.clone(tmp_path / "shallow", f"--depth={depth}"))
+    checkout = job.repo.clone(tmp_path / "shallow", f"--depth={depth}")
+    checkout.git("remote", "set-url", "origin", str(tmp_path / "gone"))
+    run = job.run(checkout=checkout)
     assert (run.code, job.headlines) == (2, ["could not check"])
     assert job.outputs == {"verdict": "error", "evidence-path": ""}
     for text in run.err, job.summary, job.github.bodies[0], commands(run.out)[0]:
         assert "fetch-depth: 0" in text
+
+
+@pytest.mark.parametrize(("files", "code"), [(APPENDED, 0), (EDITED, 1)])
+def test_a_shallow_checkout_is_deepened(job, tmp_path, files, code):
+    job.push(files)
+    job.push({"README.md": "Hello\n"})
+    assert job.run(checkout=job.repo.clone(tmp_path / "shallow", "--depth=1")).code == code
 
 
 def test_a_missing_checkout_is_named(job):
@@ -105,7 +114,7 @@ def test_a_fault_of_our_own_replaces_a_green_comment(job, monkeypatch):
     assert job.outputs["verdict"] == "error"
 
 
-@pytest.mark.parametrize(("event", "said"), [("push", "`push` event"), ("", "not a GitHub Actions job")])
+@pytest.mark.parametrize(("event", "said"), [("issues", "`issues` event"), ("", "not a GitHub Actions job")])
 def test_other_events_cannot_be_checked(job, monkeypatch, event, said):
     monkeypatch.setenv("GITHUB_EVENT_NAME", event)
     run = job.run()

@@ -8,7 +8,7 @@ import click
 
 from gatebook.cli import console
 from gatebook.cli.options import report_options
-from gatebook.github import checkout, event
+from gatebook.github import checking, event
 from gatebook.github.publish import Publisher
 from gatebook.github.runner import Runner
 from gatebook.model import CannotCheck, Report
@@ -60,9 +60,12 @@ def github(
       gatebook github --only ledger --evidence evidence
     """
     publisher = _publisher(ctx)
-    pull = event.read(publisher.runner)
+    started = event.read(publisher.runner)
+    if isinstance(started, event.FinishedRun):
+        raise CannotCheck("the `workflow_run` event has no change to check", "Use `pull_request`.")
+    pull = started if isinstance(started, event.PullRequest) else None
     with console.progress() as progress:
-        checked = checkout.check(publisher.runner, pull, only, evidence, progress)
+        checked = checking.check(publisher.runner, started, only, evidence, progress)
     _print(checked.report, format_name, publisher)
     publisher.publish(checked, pull)
     return int(checked.report.blocked)
@@ -94,4 +97,4 @@ def _no_verdict(ctx: click.Context, error: CannotCheck) -> None:
     pull = None
     with suppress(CannotCheck):
         pull = event.read(publisher.runner)
-    publisher.publish(error, pull)
+    publisher.publish(error, pull if isinstance(pull, event.PullRequest) else None)

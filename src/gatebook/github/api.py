@@ -25,6 +25,11 @@ class ApiError(Exception):
         self.status = status
         self.wait = wait
 
+    @property
+    def is_refusal(self) -> bool:
+        """Whether the token lacks a permission. GitHub hides some of what it may not see behind a 404."""
+        return self.wait is None and self.status in (403, 404)
+
 
 class Api:
     """Each call is tried once, because only the caller knows what is safe to repeat."""
@@ -94,6 +99,13 @@ class Api:
         reason = reason.replace(self._token, "***")[:200]
         status = response.status_code
         return ApiError(f"{call} answered {status} {reason}".rstrip(), status, _wait(response, reason))
+
+
+def dig(data: object, path: str) -> str:
+    """The text or whole number at a dotted path of an answer or a payload; empty where there is none."""
+    for key in path.split("."):
+        data = data.get(key) if isinstance(data, dict) else None
+    return str(data) if type(data) in (str, int) else ""
 
 
 def _json(response: requests.Response) -> Any:

@@ -1,61 +1,134 @@
-"""Checking the commits that an event is about, in the job's checkout."""
+"""The change that an event is about, in the job's checkout, with whatever that lacks fetched."""
 
-import tempfile
-from collections.abc import Sequence
-from dataclasses import dataclass
+from collections.abc import Iterator
+from contextlib import contextmanager
+from dataclasses import replace
 from pathlib import Path
 
-from gatebook.authoring.files import write_all
-from gatebook.engine import run
-from gatebook.gates.base import Progress
-from gatebook.git import changes
+from gatebook.git import changes, fetching
 from gatebook.git.change import Change
-from gatebook.git.repository import Repository
-from gatebook.github.event import PullRequest
+from gatebook.git.repository import UNSHALLOW, Repository
+from gatebook.github.event import Audit, Checkable, MergeGroup, PullRequest, Push
 from gatebook.github.runner import Runner
-from gatebook.model import CannotCheck, Report
-from gatebook.render.evidence import documents
+from gatebook.model import CannotCheck
 
-_CHECK_OUT = "Run actions/checkout with `fetch-depth: 0` before this step."
-
-
-@dataclass(frozen=True)
-class Checked:
-    report: Report
-    evidence: Path
-    # The report's paths that head holds, and so can be linked to.
-    present: frozenset[str]
+_NO_CHECKOUT = (
+    "Run actions/checkout before this step. If it has a `path`, give the same as `working-directory` here."
+)
+_CANNOT_FETCH = "Give the job `contents: read` and run it again, or give actions/checkout `fetch-depth: 0`."
+_DISCARDED = (
+    "If the server no longer has it, push it to a spare branch from a clone that does, and run the job "
+    "again. Otherwise give the job `contents: read`."
+)
 
 
-def check(
-    runner: Runner, pull: PullRequest, only: Sequence[str], evidence: Path | None, progress: Progress
-) -> Checked:
-    repo = Repository.find(Path.cwd())
+class _Missing(CannotCheck):
+    """Fetching should have brought it."""
+
+
+@contextmanager
+def opened(runner: Runner, event: Checkable) -> Iterator[tuple[Repository, Change]]:
+    folder = Path.cwd()
+    with fetching.signed_in(folder, runner.variable("GITHUB_SERVER_URL"), runner.variable("GITHUB_TOKEN")):
+        failure = _fetch(folder, event)
+        with Repository.require(folder) as repo:
+            try:
+                yield repo, _change(repo, event)
+            except CannotCheck as error:
+                # A failed fetch matters only once something turns out to be missing.
+                if not failure or not (isinstance(error, _Missing) or error.cure == UNSHALLOW):
+                    raise
+                cure = error.cure if isinstance(error, _Missing) else _CANNOT_FETCH
+                raise CannotCheck(f"{error.cause}, and fetching failed: {failure}", cure) from None
+
+
+def _fetch(folder: Path, event: Checkable) -> str | None:
+    repo = Repository.find(folder)
     if repo is None:
-        cure = f"{_CHECK_OUT} If it has a `path`, give the same as `working-directory` here."
-        raise CannotCheck("the working directory is not a git checkout", cure)
+        raise CannotCheck("the working directory is not a git checkout", _NO_CHECKOUT)
     with repo:
-        change = _change(repo, pull)
-        report = run.check(change, only, progress)
-        folder = evidence or _evidence_folder(runner, repo)
-        write_all(folder, documents(report, change))
-        paths = {result.subject for result in report.results} | {f.path for f in report.findings()}
-        return Checked(report, folder.absolute(), frozenset(filter(change.head.kind, paths)))
+        branches = [event.default_branch]
+        commits: list[str | None]
+        match event:
+            case PullRequest():
+                merge = _test_merge(repo, event)
+                commits = [*repo.parents(merge)] if merge else [event.base, event.head]
+                branches.append("" if merge else event.base_branch)
+            case MergeGroup():
+                commits = [event.base, event.head]
+            case Push():
+                commits = [event.head, event.before if event.lands else None]
+            case Audit():
+                commits = [repo.find_commit("HEAD")]
+        failure = fetching.complete(repo, list(filter(None, commits)), list(filter(None, branches)))
+        if event.default_branch:
+            fetching.set_default_branch(repo, event.default_branch)
+        return failure
 
 
-def _change(repo: Repository, pull: PullRequest) -> Change:
-    base, head = pull.base, pull.head
+def _change(repo: Repository, event: Checkable) -> Change:
+    match event:
+        case PullRequest():
+            return _proposed(repo, event)
+        case MergeGroup():
+            change = changes.between(repo, _commit(repo, event.base), _commit(repo, event.head))
+            return replace(change, landed=True)
+        case Push() if event.lands:
+            return replace(_landed(repo, event), landed=True)
+        case Push():
+            return _on_a_side_branch(repo, event)
+        case Audit():
+            return changes.whole_history(repo)
+
+
+def _test_merge(repo: Repository, pull: PullRequest) -> str | None:
     checked_out = repo.find_commit("HEAD")
-    if checked_out and (parents := repo.parents(checked_out))[1:] == (pull.head,):
-        # The test merge is what would land, and the payload's base can lag behind its first parent.
-        base, head = parents[0], checked_out
-    for commit in base, pull.head:
-        if repo.find_commit(commit) is None:
-            raise CannotCheck(f"the checkout lacks commit `{commit[:7]}` of this pull request", _CHECK_OUT)
+    return checked_out if checked_out and repo.parents(checked_out)[1:] == (pull.head,) else None
+
+
+def _proposed(repo: Repository, pull: PullRequest) -> Change:
+    head = _commit(repo, pull.head)
+    # The test merge is what would land, and the payload's base can lag behind its first parent.
+    if merge := _test_merge(repo, pull):
+        # It stays cut off from its parents if the server has dropped it since the checkout.
+        usable = merge not in repo.shallow_commits
+        return changes.between(repo, _commit(repo, repo.parents(merge)[0]), merge if usable else head)
+    base = _commit(repo, pull.base)
+    tip = repo.find_commit(fetching.tracking(pull.base_branch)) if pull.base_branch else None
+    if tip and _reaches(repo, tip, base) and not _reaches(repo, tip, head):
+        base = tip
     return changes.between(repo, base, head)
 
 
-def _evidence_folder(runner: Runner, repo: Repository) -> Path:
-    if (temporary := runner.variable("RUNNER_TEMP")) and Path(temporary).is_dir():
-        return Path(tempfile.mkdtemp(prefix="gatebook-evidence-", dir=temporary))
-    return repo.git_dir / "gatebook" / "evidence"
+def _landed(repo: Repository, push: Push) -> Change:
+    head = _commit(repo, push.head)
+    if push.before is None:
+        return changes.from_root(repo, head)
+    if not repo.find_commit(push.before):
+        cause = f"the checkout lacks commit `{push.before[:7]}`, the branch's tip before this push"
+        raise _Missing(cause, _CANNOT_FETCH if repo.shallow_commits else _DISCARDED)
+    if _reaches(repo, head, push.before):
+        return changes.between(repo, push.before, head)
+    return changes.rewritten(repo, push.before, head)
+
+
+def _on_a_side_branch(repo: Repository, push: Push) -> Change:
+    """Judged whole, as its pull request would be: `before` may hold a fault, or have been discarded."""
+    head = _commit(repo, push.head)
+    default = repo.find_commit(fetching.tracking(push.default_branch))
+    if default is None:
+        raise _Missing(f"the checkout lacks the default branch `{push.default_branch}`", _CANNOT_FETCH)
+    if not (repo.merge_bases(default, head) or repo.shallow_commits):
+        return changes.from_root(repo, head)  # an orphan branch, such as gh-pages
+    return changes.between(repo, default, head)
+
+
+def _reaches(repo: Repository, later: str, earlier: str) -> bool:
+    return earlier in repo.merge_bases(earlier, later)
+
+
+def _commit(repo: Repository, object_id: str) -> str:
+    """The commit itself, or the one that an annotated tag names."""
+    if found := repo.find_commit(object_id):
+        return found
+    raise _Missing(f"the checkout lacks commit `{object_id[:7]}`", _CANNOT_FETCH)

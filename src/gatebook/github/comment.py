@@ -9,7 +9,7 @@ from dataclasses import dataclass
 from enum import StrEnum
 from typing import Any
 
-from gatebook.github.api import Api, ApiError
+from gatebook.github.api import Api, ApiError, dig
 from gatebook.github.event import PullRequest
 from gatebook.github.retry import retrying
 
@@ -114,17 +114,15 @@ class StickyComment:
         return self._look_up("/user", "login") or ACTIONS_BOT
 
     def _is_outdated(self) -> bool:
-        head = self._look_up(f"{self._root}/pulls/{self._pull.number}", "head", "sha")
+        head = self._look_up(f"{self._root}/pulls/{self._pull.number}", "head.sha")
         return head not in (None, self._pull.head)
 
-    def _look_up(self, path: str, *keys: str) -> str | None:
+    def _look_up(self, path: str, field: str) -> str | None:
         """One field of a resource, or None where this token may not read it."""
         try:
             value = self._api.call("GET", path)
         except ApiError as error:
-            if error.wait is None and error.status in (403, 404):
+            if error.is_refusal:
                 return None
             raise
-        for key in keys:
-            value = value.get(key) if isinstance(value, dict) else None
-        return value if isinstance(value, str) else None
+        return dig(value, field) or None

@@ -2,14 +2,18 @@
 
 import json
 import re
+from collections.abc import Callable
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
+from gatebook.github.api import dig
 from gatebook.github.runner import Runner
 from gatebook.model import CannotCheck
 
-_COMMIT_ID = re.compile(r"[0-9a-f]{40}|[0-9a-f]{64}")
+COMMIT_ID = re.compile(r"[0-9a-f]{40}|[0-9a-f]{64}")
+# Enough to keep a name from changing the meaning of a refspec or a revision.
+_BRANCH = re.compile(r"[^\x00-\x20~^:?*\[\\]+")
 _PAYLOAD_CURE = "Leave GITHUB_EVENT_PATH as the runner sets it, and run the job again."
 
 
@@ -18,21 +22,73 @@ class PullRequest:
     number: int
     base: str
     head: str
+    base_branch: str = ""
+    author: str = ""
+    default_branch: str = ""
 
 
-def read(runner: Runner) -> PullRequest:
+@dataclass(frozen=True)
+class MergeGroup:
+    base: str
+    head: str
+    default_branch: str
+
+
+@dataclass(frozen=True)
+class Push:
+    ref: str
+    # None for a new branch or tag.
+    before: str | None
+    head: str
+    default_branch: str
+
+    @property
+    def lands(self) -> bool:
+        return self.ref == f"refs/heads/{self.default_branch}"
+
+
+@dataclass(frozen=True)
+class Deletion:
+    ref: str
+
+
+@dataclass(frozen=True)
+class Audit:
+    """A scheduled or manual run, which has no base."""
+
+    default_branch: str
+
+
+@dataclass(frozen=True)
+class FinishedRun:
+    """Another workflow's run, as `workflow_run` describes it. Nothing in the run can set these."""
+
+    id: int
+    workflow: int
+    trigger: str
+    conclusion: str
+    head: str
+    head_branch: str
+    head_repository: str
+
+
+Checkable = PullRequest | MergeGroup | Push | Audit
+Event = Checkable | Deletion | FinishedRun
+
+
+def read(runner: Runner) -> Event:
     name = runner.variable("GITHUB_EVENT_NAME")
     if not name:
         raise CannotCheck(
             "GITHUB_EVENT_NAME is not set, so this is not a GitHub Actions job",
             "Use `gatebook check --base REV` to check a branch anywhere else.",
         )
-    if name != "pull_request":
+    if name not in _READERS:
         raise CannotCheck(
             f"the `{name}` event is not supported",
-            "Run this step only on `pull_request`. Use `gatebook check --base REV` for other events.",
+            f"Run this step on one of {', '.join(_READERS)}. Use `gatebook check --base REV` for others.",
         )
-    return _pull_request(_payload(runner.variable("GITHUB_EVENT_PATH")))
+    return _READERS[name](_payload(runner.variable("GITHUB_EVENT_PATH")))
 
 
 def _payload(path: str) -> Any:
@@ -43,10 +99,75 @@ def _payload(path: str) -> Any:
 
 
 def _pull_request(payload: Any) -> PullRequest:
-    match payload:
-        case {
-            "pull_request": {"number": int(number), "base": {"sha": str(base)}, "head": {"sha": str(head)}}
-        }:
-            if _COMMIT_ID.fullmatch(base) and _COMMIT_ID.fullmatch(head):
-                return PullRequest(number, base, head)
-    raise CannotCheck("the event payload lacks the pull request's number, base or head", _PAYLOAD_CURE)
+    return PullRequest(
+        _number(payload, "pull_request.number"),
+        _commit(payload, "pull_request.base.sha"),
+        _commit(payload, "pull_request.head.sha"),
+        _branch(payload, "pull_request.base.ref"),
+        dig(payload, "pull_request.user.login"),
+        _branch(payload, "repository.default_branch"),
+    )
+
+
+def _merge_group(payload: Any) -> MergeGroup:
+    base, head = _commit(payload, "merge_group.base_sha"), _commit(payload, "merge_group.head_sha")
+    return MergeGroup(base, head, _branch(payload, "repository.default_branch"))
+
+
+def _push(payload: Any) -> Push | Deletion:
+    ref, before, after = dig(payload, "ref"), _commit(payload, "before"), _commit(payload, "after")
+    if not ref:
+        raise _lacks("ref")
+    if not after.strip("0"):
+        return Deletion(ref)
+    if not (default_branch := _branch(payload, "repository.default_branch")):
+        raise _lacks("repository.default_branch")
+    return Push(ref, before if before.strip("0") else None, after, default_branch)
+
+
+def _audit(payload: Any) -> Audit:
+    return Audit(_branch(payload, "repository.default_branch"))
+
+
+def _finished_run(payload: Any) -> FinishedRun:
+    return FinishedRun(
+        _number(payload, "workflow_run.id"),
+        _number(payload, "workflow_run.workflow_id"),
+        dig(payload, "workflow_run.event"),
+        dig(payload, "workflow_run.conclusion"),
+        _commit(payload, "workflow_run.head_sha"),
+        dig(payload, "workflow_run.head_branch"),
+        dig(payload, "workflow_run.head_repository.full_name"),
+    )
+
+
+def _number(payload: Any, path: str) -> int:
+    if not (text := dig(payload, path)).isdecimal():
+        raise _lacks(path)
+    return int(text)
+
+
+def _commit(payload: Any, path: str) -> str:
+    if not COMMIT_ID.fullmatch(text := dig(payload, path)):
+        raise _lacks(path)
+    return text
+
+
+def _branch(payload: Any, path: str) -> str:
+    return text if _BRANCH.fullmatch(text := dig(payload, path)) else ""
+
+
+def _lacks(path: str) -> CannotCheck:
+    return CannotCheck(f"the event payload has no usable `{path}`", _PAYLOAD_CURE)
+
+
+_READERS: dict[str, Callable[[Any], Event]] = {
+    "pull_request": _pull_request,
+    "pull_request_review": _pull_request,
+    "pull_request_target": _pull_request,
+    "merge_group": _merge_group,
+    "push": _push,
+    "schedule": _audit,
+    "workflow_dispatch": _audit,
+    "workflow_run": _finished_run,
+}

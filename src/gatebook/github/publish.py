@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 from gatebook.github import comment
 from gatebook.github.api import Api, ApiError
-from gatebook.github.checkout import Checked
+from gatebook.github.checking import Checked
 from gatebook.github.event import PullRequest
 from gatebook.github.runner import MAX_SUMMARY_BYTES, Runner
 from gatebook.model import CannotCheck
@@ -34,7 +34,7 @@ class Publisher:
     def _write_files(self, outcome: Checked | CannotCheck, pull: PullRequest | None) -> None:
         outputs = {"verdict": "error", "evidence-path": ""}
         if isinstance(outcome, Checked):
-            outputs = {"verdict": outcome.report.verdict, "evidence-path": str(outcome.evidence)}
+            outputs = {"verdict": outcome.report.verdict, "evidence-path": str(outcome.evidence or "")}
         try:
             self.runner.set_outputs(outputs)
             self.runner.add_summary(self._markdown(outcome, pull, MAX_SUMMARY_BYTES))

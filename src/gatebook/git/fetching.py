@@ -1,0 +1,92 @@
+"""Completing a CI checkout from its `origin`."""
+
+import base64
+import os
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+from pathlib import Path
+
+from gatebook.git.process import Git, GitFailed
+from gatebook.git.repository import Repository
+
+_FETCH = ("fetch", "--quiet", "--no-tags", "--no-recurse-submodules", "--no-write-fetch-head", "--no-auto-gc")
+_SETTINGS = (
+    # An earlier step may have pointed git at hooks that the change under test supplies.
+    ("core.hooksPath", os.devnull),
+    ("http.lowSpeedLimit", "1"),
+    ("http.lowSpeedTime", "120"),
+)
+
+
+def tracking(branch: str) -> str:
+    return f"refs/remotes/origin/{branch}"
+
+
+@contextmanager
+def signed_in(folder: Path, server: str, token: str) -> Iterator[None]:
+    """Let a repository opened meanwhile send `token` to `server`, and to no other host.
+
+    It travels in the environment, so it is in no argument or file, and a partial clone's own fetches have it.
+    """
+    settings = list(_SETTINGS)
+    if token and server.startswith(("https://", "http://")) and not _has_credentials(folder, server):
+        secret = base64.b64encode(f"x-access-token:{token}".encode(errors="replace")).decode()
+        scope = f"http.{server.rstrip('/')}/"
+        # After a redirect, git would send the header to the new host too.
+        settings += [
+            (f"{scope}.extraHeader", f"Authorization: Basic {secret}"),
+            (f"{scope}.followRedirects", "false"),
+        ]
+    count = os.getenv("GIT_CONFIG_COUNT", "")
+    first = int(count) if count.isdecimal() else 0
+    variables = {"GIT_CONFIG_COUNT": str(first + len(settings))}
+    for index, (key, value) in enumerate(settings, first):
+        variables |= {f"GIT_CONFIG_KEY_{index}": key, f"GIT_CONFIG_VALUE_{index}": value}
+    before = {name: os.environ[name] for name in variables if name in os.environ}
+    os.environ.update(variables)
+    try:
+        yield
+    finally:
+        for name in variables:
+            del os.environ[name]
+        os.environ.update(before)
+
+
+def complete(repo: Repository, commits: Sequence[str], branches: Sequence[str]) -> str | None:
+    """Fetch the whole history of these commits and branches, unless it is here. Returns why that failed.
+
+    What `repo` has read may be out of date afterwards, so open it again.
+    """
+    lacking = [commit for commit in dict.fromkeys(commits) if not repo.find_commit(commit)]
+    is_shallow = bool(repo.shallow_commits)
+    stale = [name for name in dict.fromkeys(branches) if is_shallow or not repo.find_commit(tracking(name))]
+    wanted = [*(f"+refs/heads/{name}:{tracking(name)}" for name in stale), *lacking]
+    if not wanted and is_shallow:
+        wanted = list(commits) or ["HEAD"]
+    failure = _fetch(repo.git, wanted) if wanted else None
+    if failure and len(wanted) > 1:
+        # One commit or branch that the server no longer has must not cost the others.
+        failures = [_fetch(repo.git, [one]) for one in wanted]
+        return next(filter(None, reversed(failures)), None)
+    return failure
+
+
+def set_default_branch(repo: Repository, branch: str) -> None:
+    """Record it as a clone does, since it need not be called main or master."""
+    if repo.find_commit(tracking(branch)):
+        repo.git.run("symbolic-ref", tracking("HEAD"), tracking(branch), allowed=(0, 1, 128))
+
+
+def _fetch(git: Git, refspecs: Sequence[str]) -> str | None:
+    is_shallow = git.run("rev-parse", "--is-shallow-repository").strip() == "true"
+    try:
+        git.run(*_FETCH, *(["--unshallow"] if is_shallow else []), "--end-of-options", "origin", *refspecs)
+    except GitFailed as error:
+        return error.reason
+    return None
+
+
+def _has_credentials(folder: Path, server: str) -> bool:
+    """Whether the checkout kept its own, which may reach further. A server refuses two."""
+    asked = ("config", "--get-urlmatch", "http.extraHeader", server)
+    return Git(folder).run(*asked, allowed=(0, 1, 128)).lower().startswith("authorization:")
