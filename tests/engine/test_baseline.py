@@ -1,5 +1,9 @@
 """Old debt does not block, and new debt does."""
 
+from pathlib import Path
+
+import pytest
+
 from tests.support.skills import skill_file
 
 IN_DEBT = skill_file("wrong")
@@ -57,3 +61,10 @@ def test_debt_that_a_merge_brings_in_is_not_new(repo):
     repo.switch("topic")
     repo.git("merge", "--no-commit", "main")
     assert repo.verdict("check", "--staged").rules("error", "existing") == ["skills/name-mismatch"]
+
+
+@pytest.mark.parametrize("after", [IN_DEBT, None])
+def test_change_to_a_links_target_touches_the_subject_in_a_range(repo, after):
+    repo.fork({"skills/a/SKILL.md": Path("../../shared/a.md"), "shared/a.md": skill_file("a")})
+    repo.commit({"shared/a.md": after})
+    assert [error["path"] for error in repo.review().errors] == ["skills/a/SKILL.md"]

@@ -8,7 +8,7 @@ from typing import Any
 from gatebook.gates.base import Gate, Job, no_progress
 from gatebook.git import paths
 from gatebook.git.change import Change
-from gatebook.git.tree import Kind, Tree
+from gatebook.git.tree import Tree
 from gatebook.model import Result, State
 
 
@@ -73,4 +73,4 @@ def _origins(change: Change, base: Tree, subjects: Sequence[str]) -> dict[str, s
 def _is_gone(former: Result, head: Tree) -> bool:
     """A copy brings new debt; only a move takes the old debt along."""
     own_files = [path for path in former.inputs if paths.is_within(path, former.subject)]
-    return bool(own_files) and head.kind(own_files[0]) in (None, Kind.FOLDER)
+    return bool(own_files) and not any(map(head.kind, own_files))

@@ -1,15 +1,16 @@
 """The four kinds of change: the working tree, the index, a range, and a whole history."""
 
-from collections.abc import Sequence
+from collections import defaultdict
+from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from pathlib import Path
 
-from gatebook.git import diffs
+from gatebook.git import diffs, paths
 from gatebook.git.change import Change
 from gatebook.git.history import UNCOMMITTED, Commit, History
 from gatebook.git.object_tree import ObjectTree
 from gatebook.git.repository import UNSHALLOW, Repository
-from gatebook.git.tree import Tree
+from gatebook.git.tree import Kind, Tree
 from gatebook.model import CannotCheck, Mode
 
 
@@ -88,6 +89,8 @@ def once_staged(repo: Repository, tree_id: str, parents: Sequence[str]) -> Chang
 
 def _range(repo: Repository, base: ObjectTree, head: ObjectTree, head_id: str, history: History) -> Change:
     changed = _changed(repo, base, head)
+    # Finding links means listing the whole tree, which a commit hook cannot afford but a range can.
+    changed = tuple(sorted({*changed, *_through_links(base, head, changed)}))
     return Change(
         Mode.RANGE, base, head, base, changed, history=history, head_id=head_id, time=repo.time(head_id)
     )
@@ -122,6 +125,17 @@ def _on_top_of(repo: Repository, head: Tree, parents: Sequence[str], settled: Se
 
 def _changed(repo: Repository, base: ObjectTree, head: ObjectTree) -> tuple[str, ...]:
     return tuple(change.path for change in diffs.between_trees(repo.git, base, head))
+
+
+def _through_links(base: Tree, head: Tree, changed: Sequence[str]) -> Iterator[str]:
+    """The other names of changed files: an edit to a symlink's target changes what the link shows."""
+    links: dict[str | None, list[str]] = defaultdict(list)
+    for link in (path for path in head.files() if head.kind(path) is Kind.SYMLINK) if changed else ():
+        for target in {head.resolve(link), base.resolve(link)}:
+            links[target].append(link)
+    for path in changed if links else ():
+        for target in path, *paths.ancestors(path):
+            yield from (paths.join(link, paths.relative(path, target)) for link in links.get(target, ()))
 
 
 def _require_work_tree(repo: Repository) -> None:
