@@ -78,6 +78,7 @@ def test_all_files_and_a_range(repo, published):
     repo.fork(published | policy() | {LOG: START} | BROKEN_SKILL)
     everything = pre_commit(repo, "run", "--all-files")
     assert everything.returncode == 1
+    assert everything.stdout.count("Blocked:") == 1
     assert "skills/a/SKILL.md:1: error" in everything.stdout
     in_range = ("run", "--from-ref", "main", "--to-ref", "HEAD")
     repo.commit({LOG: START + row(4)})
@@ -93,7 +94,8 @@ def test_first_commit(repo):
     repo.commit({LOG: START})
 
 
-def test_plain_hook_without_gatebook_is_no_pass(tmp_path):
-    run = subprocess.run([ROOT / "hooks/pre-commit"], env={"PATH": os.fspath(tmp_path)}, capture_output=True)
+@pytest.mark.parametrize("stage", ["pre-commit", "pre-merge-commit", "pre-push", "pre-receive"])
+def test_plain_hook_without_gatebook_is_no_pass(tmp_path, stage):
+    run = subprocess.run([ROOT / "hooks" / stage], env={"PATH": os.fspath(tmp_path)}, capture_output=True)
     assert run.returncode == 2
     assert b"not on PATH" in run.stderr

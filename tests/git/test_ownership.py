@@ -63,7 +63,7 @@ def test_its_programs_are_not_run_and_nothing_is_written(staged, give_away, monk
     monkeypatch.setenv("GIT_CONFIG_GLOBAL", str(tmp_path / "gitconfig"))
     before = {path: path.read_bytes() for path in tmp_path.rglob("*") if path.is_file()}
     assert staged.verdict("check").rules("error") == ["ledger/row-edited"]
-    assert found(staged.verdict("check", "--staged")) == EDIT
+    assert found(staged.verdict("check", "--staged")) == found(staged.verdict("hook")) == EDIT
     assert {path: path.read_bytes() for path in tmp_path.rglob("*") if path.is_file()} == before
 
 

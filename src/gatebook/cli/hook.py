@@ -37,10 +37,11 @@ def hook(
     refs from standard input. Without it, that is the push or range that pre-commit gives; else the
     index, inside `git commit` or when anything is staged; else the whole tree.
 
-    Evidence goes to gatebook/evidence in the git directory, except on a server.
+    Evidence goes to gatebook/evidence in the git directory, except on a server or for another owner.
     """
     with Repository.require(Path.cwd()) as repo:
-        own = None if evidence or stage == "pre-receive" else repo.git_dir / "gatebook" / "evidence"
+        is_shared = stage == "pre-receive" or repo.is_foreign
+        own = None if evidence or is_shared else repo.git_dir / "gatebook" / "evidence"
         if own:
             shutil.rmtree(own, ignore_errors=True)
 
@@ -60,9 +61,22 @@ def hook(
             console.say(pushes.render(reports, format_name, view))
             return int(any(report.blocked for report in reports.values()))
         change = changes.staged(repo) if stage else _asked_for(repo)
-        report = reporting.judge(change, only)
+        refused = _refused_branch(repo, only) if change.merging else None
+        change, report = refused or (change, reporting.judge(change, only))
         keep("", report, change)
     return reporting.conclude(report, repo.root, format_name, verbose)
+
+
+def _refused_branch(repo: Repository, only: tuple[str, ...]) -> tuple[Change, Report] | None:
+    from gatebook.git import incoming
+
+    for change in incoming.branches(repo):
+        report = reporting.judge(change, only)
+        if report.blocked:
+            cure = "Run `git merge --abort`, mend these errors on that branch, and merge it again."
+            console.complain("the branch that is being merged does not pass", cure)
+            return change, report
+    return None
 
 
 def _asked_for(repo: Repository) -> Change:

@@ -35,7 +35,7 @@ class Repository:
         self.root = (folder / rest[0]).resolve() if self.has_work_tree else folder
         self.git = git.at(self.root)
         self.objects = Objects(self.git, algorithm, self.common_dir / "objects")
-        self._is_foreign = is_foreign
+        self.is_foreign = is_foreign
         self._cleanup = ExitStack()
         self._trees: dict[str, ObjectTree] = {}
 
@@ -137,7 +137,7 @@ class Repository:
 
     def _write_tree(self) -> str:
         # Files left in another user's git directory could lock that user out of it.
-        if not self._is_foreign:
+        if not self.is_foreign:
             with suppress(GitFailed):  # read-only, or locked by another command
                 return self.git.run(*scratch.WRITE_TREE).strip()
         import tempfile
