@@ -6,7 +6,7 @@ branding:
 
 inputs:
   token:
-    description: The token that writes the comment. It needs `pull-requests` write access.
+    description: The token that fetches history, reads reviews, and writes the comment and statuses.
     default: ${{ github.token }}
   comment:
     description: Whether to keep a comment on the pull request, `true` or `false`.
@@ -14,11 +14,17 @@ inputs:
   comment-author:
     description: The login that `token` comments as, such as `my-app[bot]`. Needed only for a GitHub App of your own.
     default: ""
+  statuses:
+    description: Whether to set a commit status for each gate, `true` or `false`. It needs `statuses` write access.
+    default: "false"
   only:
     description: The gates to run, separated by commas or spaces. All of them by default.
     default: ""
   evidence-path:
-    description: The folder to write the evidence to. A new temporary folder by default.
+    description: The folder to write the evidence to. A new temporary folder by default. On `workflow_run`, the folder to read it from.
+    default: ""
+  sarif-path:
+    description: A file to write the findings to as SARIF 2.1.0. None by default.
     default: ""
   working-directory:
     description: Where the repository is checked out.
@@ -29,11 +35,14 @@ inputs:
 
 outputs:
   verdict:
-    description: "`pass`, `fail`, or `error` when the change could not be checked."
+    description: "`pass`, `fail`, or `error` when the change could not be checked. On `workflow_run`, `none` if no comment was due."
     value: ${{ steps.check.outputs.verdict || 'error' }}
   evidence-path:
     description: The folder that holds `gatebook.yml` and the other evidence. Empty on `error`.
     value: ${{ steps.check.outputs.evidence-path }}
+  sarif-path:
+    description: The SARIF file, if one was written.
+    value: ${{ steps.check.outputs.sarif-path }}
 
 runs:
   using: composite
@@ -79,7 +88,7 @@ runs:
         echo "python=$python" >> "$GITHUB_OUTPUT"
 
     - id: check
-      name: Check the pull request
+      name: Check the change
       shell: bash
       working-directory: ${{ inputs.working-directory }}
       env:
@@ -87,11 +96,15 @@ runs:
         GATEBOOK_PYTHON: ${{ steps.install.outputs.python }}
         GATEBOOK_COMMENT: ${{ inputs.comment }}
         GATEBOOK_COMMENT_AUTHOR: ${{ inputs.comment-author }}
+        GATEBOOK_STATUSES: ${{ inputs.statuses }}
+        GATEBOOK_SARIF: ${{ inputs.sarif-path }}
         GATEBOOK_ONLY: ${{ inputs.only }}
         GATEBOOK_EVIDENCE: ${{ inputs.evidence-path }}
       run: |
         set -f
         args=(github "--comment-author=$GATEBOOK_COMMENT_AUTHOR" "--comment=${GATEBOOK_COMMENT:-true}")
+        args+=("--statuses=${GATEBOOK_STATUSES:-false}")
+        if [ -n "$GATEBOOK_SARIF" ]; then args+=("--sarif=$GATEBOOK_SARIF"); fi
         for gate in ${GATEBOOK_ONLY//,/ }; do args+=("--only=$gate"); done
         if [ -n "$GATEBOOK_EVIDENCE" ]; then args+=("--evidence=$GATEBOOK_EVIDENCE"); fi
 

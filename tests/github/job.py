@@ -2,10 +2,14 @@
 
 import json
 import re
+import tempfile
 
 from tests.support.fake_github import NUMBER, REPOSITORY, TOKEN
+from tests.support.repo import Repo
 
 LEDGER = "logs/events.jsonl"
+AUTHOR = "writer"
+NO_COMMIT = "0" * 40
 ROWS = '{"id": 1, "outcome": "success"}\n{"id": 2, "outcome": "failed"}\n'
 APPENDED = {LEDGER: ROWS + '{"id": 3}\n'}
 EDITED = {LEDGER: ROWS.replace("failed", "success")}
@@ -14,6 +18,7 @@ EDITED = {LEDGER: ROWS.replace("failed", "success")}
 class Job:
     def __init__(self, repo, github, folder, monkeypatch):
         self.repo, self.github, self.folder = repo, github, folder
+        self.setenv = monkeypatch.setenv
         self.base = repo.fork({".gatebook.yml": "ledgers: [logs/*.jsonl]\n", LEDGER: ROWS})
         folder.mkdir()
         for name, value in {
@@ -35,11 +40,35 @@ class Job:
         """Commit to the pull request, and check out its test merge as actions/checkout does."""
         self.repo.switch("topic")
         head = self.github.head = self.repo.commit(files)
-        pull = {"number": NUMBER, "base": {"sha": self.base}, "head": {"sha": head}}
-        (self.folder / "event.json").write_text(json.dumps({"pull_request": pull}))
+        base = {"sha": self.base, "ref": "main"}
+        pull = {"number": NUMBER, "base": base, "head": {"sha": head}, "user": {"login": AUTHOR}}
+        self.event("pull_request", pull_request=pull)
         self.repo.git("switch", "--quiet", "--detach", "main")
         self.repo.git("merge", "--quiet", "--no-ff", "--no-edit", "topic")
         return head
+
+    def event(self, name, default_branch="main", **payload):
+        self.setenv("GITHUB_EVENT_NAME", name)
+        payload["repository"] = {"default_branch": default_branch}
+        (self.folder / "event.json").write_text(json.dumps(payload))
+
+    def checkout(self, revision="HEAD", *options, url=None):
+        """What actions/checkout leaves by default: one commit, and no branch."""
+        clone = Repo.init(tempfile.mkdtemp(dir=self.folder))
+        clone.git("remote", "add", "origin", self.repo.path.as_uri())
+        clone.git(
+            "fetch",
+            "--quiet",
+            "--no-tags",
+            "--depth=1",
+            *options,
+            "origin",
+            self.repo.git("rev-parse", revision),
+        )
+        clone.git("switch", "--quiet", "--detach", "FETCH_HEAD")
+        if url:
+            clone.git("remote", "set-url", "origin", url)
+        return clone
 
     def run(self, *args, checkout=None):
         for name in "output", "summary":

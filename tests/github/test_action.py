@@ -1,5 +1,6 @@
 """action.yml's own shell steps, run as the runner runs them."""
 
+import json
 import os
 import re
 import subprocess
@@ -71,3 +72,21 @@ def test_the_docs_list_every_input():
     page = (ROOT / "docs/action.md").read_text(encoding="utf-8")
     table = page.partition("## Inputs")[2].partition("## Outputs")[0]
     assert re.findall(r"^\| `(.+?)`", table, re.MULTILINE) == list(ACTION["inputs"])
+
+
+def test_the_examples_agree_on_their_names():
+    examples = ROOT / "examples/.github"
+    check, forks = (
+        yaml.safe_load((examples / f"workflows/{name}.yml").read_text())
+        for name in ("gatebook", "gatebook-forks")
+    )
+    job = check["jobs"]["gatebook"]
+    (required,) = json.loads((examples / "rulesets/gatebook.json").read_text())["rules"][-1]["parameters"][
+        "required_status_checks"
+    ]
+    assert (required["context"], {"if", "needs"} & set(job)) == (job["name"], set())
+    # YAML 1.1 reads the key `on` as true.
+    assert forks[True]["workflow_run"]["workflows"] == [check["name"]]
+    download, relay = forks["jobs"]["comment"]["steps"]
+    assert download["with"]["name"] == job["steps"][-1]["with"]["name"]
+    assert download["with"]["path"] == relay["with"]["evidence-path"]

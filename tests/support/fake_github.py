@@ -38,6 +38,12 @@ class FakeGitHub:
         self.read_only = False
         self.comments = []
         self.requests = []
+        self.reviews = []
+        self.permissions = {}
+        self.pulls = []
+        self.statuses = []
+        self.runs = []
+        self.reruns = []
         self._ids = itertools.count(1000)
         self._interruptions = []
         self._server = HTTPServer(("127.0.0.1", 0), _Handler)
@@ -65,6 +71,18 @@ class FakeGitHub:
         comment = {"id": next(self._ids), "body": body, "user": login and {"login": login}}
         self.comments.append(comment)
         return comment
+
+    def review(self, login, state="APPROVED", *, commit=None, access="write", kind="User"):
+        user = login and {"login": login, "type": kind}
+        self.reviews.append(
+            {"id": next(self._ids), "user": user, "state": state, "commit_id": commit or self.head}
+        )
+        if access:
+            self.permissions[login] = access
+
+    def states(self, commit):
+        """The newest status of each context."""
+        return {status["context"]: status["state"] for sha, status in self.statuses if sha == commit}
 
     def fail(self, method, pattern, status, body=None, headers=None, *, times=1, stored=False):
         """Answer matching requests so. With `stored`, they take effect all the same."""
@@ -99,27 +117,69 @@ class FakeGitHub:
             return _NOT_FOUND
         if method != "GET" and self.read_only:
             return _FORBIDDEN
-        match method, *url.path.removeprefix(root).split("/"):
+        parts = url.path.removeprefix(root).split("/")
+        if parts[0] == "actions":
+            return self._actions(method, parts[1:], parse_qs(url.query))
+        return self._repository(method, parts, url, payload)
+
+    def _repository(self, method, parts, url, payload):
+        match method, *parts:
+            case "GET", "pulls":
+                return self._page(self.pulls, url)
+            case "GET", "pulls", number, "reviews" if number == str(NUMBER):
+                return self._page(self.reviews, url)
+            case "GET", "collaborators", login, "permission" if login in self.permissions:
+                return 200, {"permission": self.permissions[login]}, {}
+            case "POST", "statuses", commit:
+                return self._add_status(commit, json.loads(payload))
             case "GET", "pulls", number if number == str(NUMBER):
                 return 200, {"number": NUMBER, "head": {"sha": self.head}}, {}
             case "GET", "issues", number, "comments" if number == str(NUMBER):
-                return self._page(parse_qs(url.query))
+                return self._page(self.comments, url)
             case "POST", "issues", number, "comments" if number == str(NUMBER):
                 return _invalid(payload) or (201, self.add(json.loads(payload)["body"], self.login), {})
             case "PATCH" | "DELETE", "issues", "comments", comment_id:
                 return self._change(method, int(comment_id), payload)
         return _NOT_FOUND
 
-    def _page(self, query):
+    def _actions(self, method, parts, query):
+        runs = {str(run["id"]): run for run in self.runs}
+        match method, *parts:
+            case "GET", "runs", run if run in runs:
+                return 200, runs[run], {}
+            case "GET", "workflows", workflow, "runs":
+                asked = {"workflow_id": [workflow]} | query
+                found = [run for run in self.runs if all([str(run[key])] == asked[key] for key in asked)]
+                return 200, {"total_count": len(found), "workflow_runs": found[::-1]}, {}
+            case "POST", "runs", run, "rerun" if run in runs:
+                if runs[run]["status"] != "completed":
+                    return 403, {"message": "This workflow is already running"}, {}
+                self.reruns.append(int(run))
+                return 201, {}, {}
+        return _NOT_FOUND
+
+    def _add_status(self, commit, status):
+        is_valid = (
+            re.fullmatch("[0-9a-f]{40}|[0-9a-f]{64}", commit)
+            and status.get("state") in ("error", "failure", "pending", "success")
+            and re.fullmatch("[\0-\uffff]{0,140}", status.get("description", ""))
+        )
+        if not is_valid:
+            return 422, {"message": "Validation Failed"}, {}
+        self.statuses.append((commit, status))
+        return 201, status, {}
+
+    def _page(self, items, url):
+        query = parse_qs(url.query)
         size = min(int(query.get("per_page", [30])[0]), 100)
         page = int(query.get("page", [1])[0])
-        link = f"<{self.link_url}/repos/{REPOSITORY}/issues/{NUMBER}/comments?per_page={size}&page="
+        link = f"<{self.link_url}{url.path.removeprefix(_PREFIX)}?per_page={size}&page="
         links = [f'{link}{page - 1}>; rel="prev"'] if page > 1 else []
-        if page * size < len(self.comments):
+        if page * size < len(items):
             links.append(f'{link}{page + 1}>; rel="next"')
         return (
             200,
-            self.comments[(page - 1) * size : page * size],
+            items[(page - 1) * size : page * size],
             {"Link": ", ".join(links)} if links else {},
         )
 

@@ -8,7 +8,7 @@ import click
 
 from gatebook.cli import console
 from gatebook.cli.options import report_options
-from gatebook.github import checking, event
+from gatebook.github import checking, event, relay
 from gatebook.github.publish import Publisher
 from gatebook.github.runner import Runner
 from gatebook.model import CannotCheck, Report
@@ -45,15 +45,30 @@ class _Step(click.Command):
 @click.option(
     "--comment-author", metavar="LOGIN", default="", is_eager=True, help="A GitHub App's own login."
 )
+@click.option(
+    "--statuses",
+    type=bool,
+    default=False,
+    is_eager=True,
+    help="Set a status for each gate.  [default: false]",
+)
+@click.option("--sarif", type=click.Path(dir_okay=False, path_type=Path), help="Also write SARIF here.")
 @report_options
 @click.pass_context
 def github(
-    ctx: click.Context, /, format_name: str, only: tuple[str, ...], evidence: Path | None, **_: object
+    ctx: click.Context,
+    /,
+    format_name: str,
+    only: tuple[str, ...],
+    evidence: Path | None,
+    sarif: Path | None,
+    **_: object,
 ) -> int:
-    """Check a pull request in GitHub Actions, and report on it there.
+    """Check what a GitHub Actions event is about, and report on it there.
 
-    Writes annotations, the step summary, the outputs and one comment. Reads the runner's GITHUB_*
-    variables, and the token from GITHUB_TOKEN.
+    Writes annotations, the step summary, the outputs and, on a pull request, one comment. Reads the
+    runner's GITHUB_* variables, and the token from GITHUB_TOKEN. On `workflow_run` it checks nothing,
+    and comments on a fork's pull request from the evidence in --evidence.
 
     \b
     Example:
@@ -62,31 +77,33 @@ def github(
     publisher = _publisher(ctx)
     started = event.read(publisher.runner)
     if isinstance(started, event.FinishedRun):
-        raise CannotCheck("the `workflow_run` event has no change to check", "Use `pull_request`.")
-    pull = started if isinstance(started, event.PullRequest) else None
+        relay.relay(publisher, started, evidence)
+        return 0
     with console.progress() as progress:
-        checked = checking.check(publisher.runner, started, only, evidence, progress)
+        checked = checking.check(publisher.runner, started, checking.Request(only, evidence, sarif), progress)
     _print(checked.report, format_name, publisher)
-    publisher.publish(checked, pull)
+    publisher.publish(checked, started)
     return int(checked.report.blocked)
 
 
 def _publisher(ctx: click.Context) -> Publisher:
     def log(line: str) -> None:
         # The runner reads commands from both streams, and JSON has stdout to itself.
-        click.echo(line, err=ctx.params.get("format_name") == "json")
+        click.echo(line, err=ctx.params.get("format_name") in ("json", "sarif"))
 
     options = ctx.params
     comments, author = options.get("comment") is not False, options.get("comment_author") or ""
-    return Publisher(Runner(os.environ), log, comments, author, options.get("only") or ())
+    return Publisher(
+        Runner(os.environ), log, comments, author, options.get("only") or (), options.get("statuses") is True
+    )
 
 
 def _print(report: Report, format_name: str, publisher: Publisher) -> None:
     if format_name != "github":
         console.say(inert(formats.render(report, format_name, View(verbose=True))))
-    # One warning is kept for a comment that cannot be written.
+    # A warning is kept for each of the comment, the statuses and the re-run, which may fail.
     show = annotations.with_overflow if format_name == "github" else annotations.commands
-    for line in show(report, spare_warnings=1):
+    for line in show(report, spare_warnings=3):
         publisher.log(line)
 
 
@@ -94,7 +111,7 @@ def _no_verdict(ctx: click.Context, error: CannotCheck) -> None:
     publisher = _publisher(ctx)
     if publisher.runner.variable("GITHUB_ACTIONS"):
         publisher.log(annotations.command("error", error.cause, error.cure, title="gatebook could not check"))
-    pull = None
+    started = None
     with suppress(CannotCheck):
-        pull = event.read(publisher.runner)
-    publisher.publish(error, pull if isinstance(pull, event.PullRequest) else None)
+        started = event.read(publisher.runner)
+    publisher.publish(error, started)

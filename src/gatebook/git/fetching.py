@@ -37,11 +37,8 @@ def signed_in(folder: Path, server: str, token: str) -> Iterator[None]:
             (f"{scope}.extraHeader", f"Authorization: Basic {secret}"),
             (f"{scope}.followRedirects", "false"),
         ]
-    count = os.getenv("GIT_CONFIG_COUNT", "")
-    first = int(count) if count.isdecimal() else 0
-    variables = {"GIT_CONFIG_COUNT": str(first + len(settings))}
-    for index, (key, value) in enumerate(settings, first):
-        variables |= {f"GIT_CONFIG_KEY_{index}": key, f"GIT_CONFIG_VALUE_{index}": value}
+    environment = Git(folder).configured(settings).environment
+    variables = {name: value for name, value in environment.items() if name.startswith("GIT_CONFIG_")}
     before = {name: os.environ[name] for name in variables if name in os.environ}
     os.environ.update(variables)
     try:

@@ -64,7 +64,6 @@ class FinishedRun:
     """Another workflow's run, as `workflow_run` describes it. Nothing in the run can set these."""
 
     id: int
-    workflow: int
     trigger: str
     conclusion: str
     head: str
@@ -132,7 +131,6 @@ def _audit(payload: Any) -> Audit:
 def _finished_run(payload: Any) -> FinishedRun:
     return FinishedRun(
         _number(payload, "workflow_run.id"),
-        _number(payload, "workflow_run.workflow_id"),
         dig(payload, "workflow_run.event"),
         dig(payload, "workflow_run.conclusion"),
         _commit(payload, "workflow_run.head_sha"),

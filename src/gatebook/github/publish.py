@@ -1,20 +1,21 @@
-"""Telling GitHub the outcome: outputs, step summary and comment. No failure here changes the verdict."""
+"""Telling GitHub the outcome: outputs, summary, statuses and comment. No failure here changes the verdict."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager
 from dataclasses import dataclass
 
-from gatebook.github import comment
-from gatebook.github.api import Api, ApiError
+from gatebook.github import comment, reruns, statuses
+from gatebook.github.api import ApiError
 from gatebook.github.checking import Checked
-from gatebook.github.event import PullRequest
+from gatebook.github.event import Event, PullRequest
+from gatebook.github.retry import retrying
 from gatebook.github.runner import MAX_SUMMARY_BYTES, Runner
-from gatebook.model import CannotCheck
+from gatebook.model import CannotCheck, Report
 from gatebook.render import annotations, markdown
 from gatebook.render.markdown_links import Links
 
-_NO_COMMENT = "the comment is missing or out of date"
 _SEE_SUMMARY = "The job summary has the same report."
-_NO_ACCESS = f"Give the job `pull-requests: write`; a fork's token is read-only even so. {_SEE_SUMMARY}"
+_RELAYED = "\n<sub>Relayed from a fork's run. The required check decides, not this comment.</sub>\n"
 
 
 @dataclass(frozen=True)
@@ -24,43 +25,81 @@ class Publisher:
     comments: bool
     author: str
     gates: Sequence[str]
+    statuses: bool = False
+    is_relay: bool = False
 
-    def publish(self, outcome: Checked | CannotCheck, pull: PullRequest | None) -> None:
-        # The comment comes last, since it may have to wait.
-        self._write_files(outcome, pull)
-        if pull and self.comments:
-            self._comment(outcome, pull)
-
-    def _write_files(self, outcome: Checked | CannotCheck, pull: PullRequest | None) -> None:
-        outputs = {"verdict": "error", "evidence-path": ""}
+    def publish(self, outcome: Checked | CannotCheck, event: Event | None) -> None:
+        pull = event if isinstance(event, PullRequest) else None
         if isinstance(outcome, Checked):
-            outputs = {"verdict": outcome.report.verdict, "evidence-path": str(outcome.evidence or "")}
+            self.set_outputs(outcome.report.verdict, str(outcome.evidence or ""), str(outcome.sarif or ""))
+        else:
+            self.set_outputs("error")
+        said, present = (outcome.report, outcome.present) if isinstance(outcome, Checked) else (outcome, None)
+        with self._writing():
+            self.runner.add_summary(self._markdown(said, pull, MAX_SUMMARY_BYTES, present))
+        # The API comes last, since it may make us wait.
+        if event and self.statuses:
+            with self._calling("the commit statuses are missing or out of date", "statuses", _SEE_SUMMARY):
+                statuses.post(self.runner, event, said, self.gates)
+        if pull:
+            self.comment(said, pull, present)
+        is_review = self.runner.variable("GITHUB_EVENT_NAME") == "pull_request_review"
+        if pull and is_review and isinstance(said, Report) and said.approval:
+            self.refresh(pull, passed=not said.blocked)
+
+    def set_outputs(self, verdict: str, evidence: str = "", sarif: str = "") -> None:
+        outputs = {"verdict": verdict, "evidence-path": evidence}
+        with self._writing():
+            self.runner.set_outputs(outputs | ({"sarif-path": sarif} if sarif else {}))
+
+    def comment(
+        self, outcome: Report | CannotCheck, pull: PullRequest, present: frozenset[str] | None = None
+    ) -> None:
+        if not self.comments:
+            return
+        text = self._markdown(outcome, pull, comment.MAX_BYTES, present) + (_RELAYED if self.is_relay else "")
+        worth_saying = isinstance(outcome, CannotCheck) or bool(outcome.results)
+        with self._calling("the comment is missing or out of date", "pull-requests", _SEE_SUMMARY):
+            marker = comment.marker(self.gates)
+            sticky = comment.StickyComment(
+                self.runner.api(), self.runner.repository, pull, marker, self.author
+            )
+            self.log(sticky.publish(text, create=worth_saying))
+
+    def refresh(self, pull: PullRequest, *, passed: bool) -> None:
+        repository, run = self.runner.repository, self.runner.variable("GITHUB_RUN_ID")
+        by_hand = "If that check is out of date, choose Re-run on it."
+        with self._calling("the `pull_request` check was not run again", "actions", by_hand):
+            if retrying(lambda: reruns.refresh(self.runner.api(), repository, run, pull.head, passed=passed)):
+                self.log("Started the `pull_request` check again, so that it sees this review.")
+
+    def _markdown(
+        self,
+        outcome: Report | CannotCheck,
+        pull: PullRequest | None,
+        limit: int,
+        present: frozenset[str] | None,
+    ) -> str:
+        revision = outcome.head if isinstance(outcome, Report) else None
+        links = Links(self.runner.repository_url, self.runner.run_url, revision or "", present or frozenset())
+        return markdown.render_within(outcome, limit, links, pull.head if pull else revision)
+
+    @contextmanager
+    def _writing(self) -> Iterator[None]:
         try:
-            self.runner.set_outputs(outputs)
-            self.runner.add_summary(self._markdown(outcome, pull, MAX_SUMMARY_BYTES))
+            yield
         except OSError as error:
             self._warn(f"cannot write {error.filename}: {error.strerror}", "Check the runner's disk.")
 
-    def _comment(self, outcome: Checked | CannotCheck, pull: PullRequest) -> None:
-        text = self._markdown(outcome, pull, comment.MAX_BYTES)
-        worth_saying = isinstance(outcome, CannotCheck) or bool(outcome.report.results)
+    @contextmanager
+    def _calling(self, loss: str, permission: str, hint: str) -> Iterator[None]:
         try:
-            api = Api(self.runner.variable("GITHUB_API_URL"), self.runner.variable("GITHUB_TOKEN"))
-            marker = comment.marker(self.gates)
-            sticky = comment.StickyComment(api, self.runner.repository, pull, marker, self.author)
-            self.log(sticky.publish(text, create=worth_saying))
+            yield
         except ApiError as error:
-            refused = error.wait is None and error.status in (403, 404)
-            self._warn(f"{_NO_COMMENT}: {error}", _NO_ACCESS if refused else _SEE_SUMMARY)
+            grant = f"Give the job `{permission}: write`; a fork's token is read-only even so. "
+            self._warn(f"{loss}: {error}", grant + hint if error.is_refusal else hint)
         except Exception as error:  # whatever the server sent, the verdict stands
-            self._warn(f"{_NO_COMMENT}: {type(error).__name__}", _SEE_SUMMARY)
-
-    def _markdown(self, outcome: Checked | CannotCheck, pull: PullRequest | None, max_bytes: int) -> str:
-        addresses, head = (self.runner.repository_url, self.runner.run_url), pull.head if pull else None
-        if isinstance(outcome, CannotCheck):
-            return markdown.render_within(outcome, max_bytes, Links(*addresses), head)
-        links = Links(*addresses, outcome.report.head or "", outcome.present)
-        return markdown.render_within(outcome.report, max_bytes, links, head)
+            self._warn(f"{loss}: {type(error).__name__}", hint)
 
     def _warn(self, message: str, hint: str) -> None:
         self.log(annotations.command("warning", message, hint, title="gatebook"))

@@ -4,6 +4,8 @@ import secrets
 from collections.abc import Mapping
 from dataclasses import dataclass, field
 
+from gatebook.github.api import Api
+
 # The runner drops a step summary of more than 1 MiB.
 MAX_SUMMARY_BYTES = 1_000_000
 
@@ -14,6 +16,10 @@ class Runner:
 
     def variable(self, name: str) -> str:
         return self.environ.get(name, "").strip()
+
+    def api(self) -> Api:
+        """Raises ApiError without an address or a token."""
+        return Api(self.variable("GITHUB_API_URL"), self.variable("GITHUB_TOKEN"))
 
     @property
     def repository(self) -> str:

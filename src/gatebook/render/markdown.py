@@ -2,10 +2,12 @@
 
 import sys
 from collections.abc import Callable, Iterable, Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from gatebook import __version__
+from gatebook.engine.policy.rules import NEEDS_APPROVAL
 from gatebook.model import CannotCheck, Finding, Report, Severity, State
+from gatebook.render import markdown_exceptions as exceptions
 from gatebook.render import markdown_tables as tables
 from gatebook.render.markdown_findings import listing
 from gatebook.render.markdown_links import Links
@@ -60,7 +62,8 @@ def render_within(outcome: Report | CannotCheck, max_bytes: int, links: Links, h
 def _page(report: Report, links: Links, head: str | None, detail: _Detail) -> str:
     parts = [f"## {_headline(report)}"]
     if report.results:
-        parts += [tables.gates(report), *_blocking(report, links, detail), *_folds(report, links, detail)]
+        parts += [tables.gates(report), *exceptions.section(report, links, detail.blocking)]
+        parts += [*_blocking(report, links, detail), *_folds(report, links, detail)]
     else:
         parts.append(closing_line(report))
     checked = [f"checked {links.commit(head)}"] if head else []
@@ -71,26 +74,38 @@ def _page(report: Report, links: Links, head: str | None, detail: _Detail) -> st
 
 
 def _headline(report: Report) -> str:
-    if errors := sum(finding.blocks for finding in report.findings()):
-        return f"❌ gatebook: blocked by {counted(errors, 'error')}"
-    warnings = sum(map(tables.is_new_warning, report.findings()))
+    blocking = [finding.rule for finding in report.findings() if finding.blocks]
+    if blocking == [NEEDS_APPROVAL.id]:
+        return "✋ gatebook: blocked until approved"
+    if blocking:
+        return f"❌ gatebook: blocked by {counted(len(blocking), 'error')}"
+    warnings = sum(
+        tables.is_new_warning(f) and not exceptions.is_told_here(report, f) for f in report.findings()
+    )
     waived = sum(finding.state is State.WAIVED for finding in report.findings())
-    remarks = [counted(n, noun) for n, noun in ((warnings, "warning"), (waived, "waived finding")) if n]
+    excepted = sum(1 for _ in report.exceptions()) if report.approval else 0
+    counts = (excepted, "exception"), (warnings, "warning"), (waived, "waived finding")
+    remarks = [counted(n, noun) for n, noun in counts if n]
     return "✅ gatebook: passed" + (f", with {' and '.join(remarks)}" if remarks else "")
 
 
 def _blocking(report: Report, links: Links, detail: _Detail) -> Iterator[str]:
-    if report.blocked:
+    def wanted(finding: Finding) -> bool:
+        return finding.blocks and finding.rule != NEEDS_APPROVAL.id
+
+    if any(map(wanted, report.findings())):
         yield "### What to fix"
-        yield from listing(
-            report.results, lambda f: f.blocks, links, most=detail.blocking, per_rule=detail.per_rule
-        )
+        yield from listing(report.results, wanted, links, most=detail.blocking, per_rule=detail.per_rule)
 
 
 def _folds(report: Report, links: Links, detail: _Detail) -> Iterator[str]:
+    untold = [
+        replace(result, findings=tuple(f for f in result.findings if not exceptions.is_told_here(report, f)))
+        for result in report.results
+    ]
     for noun, title, wanted in _FOLDS:
-        if total := sum(map(wanted, report.findings())):
-            body = listing(report.results, wanted, links, most=detail.folded, per_rule=detail.per_rule)
+        if total := sum(wanted(finding) for result in untold for finding in result.findings):
+            body = listing(untold, wanted, links, most=detail.folded, per_rule=detail.per_rule)
             yield _fold(title.format(counted(total, noun)), body)
     if detail.folded:
         title = f"📋 {counted(len(report.results), 'subject')} checked"

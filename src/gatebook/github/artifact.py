@@ -1,0 +1,80 @@
+"""Reading another run's evidence. A fork wrote it, so each field is checked and none is ever markup."""
+
+from pathlib import Path
+from typing import Annotated, Literal
+
+from pydantic import BaseModel, Field, ValidationError
+
+from gatebook.engine.registry import GATE_NAMES, all_rules
+from gatebook.github.event import COMMIT_ID
+from gatebook.model import Approval, CannotCheck, Finding, Metric, Mode, Report, Result, Severity, State
+from gatebook.readers import text, yaml
+from gatebook.readers.errors import MAX_DOCUMENT_BYTES, Unreadable
+from gatebook.render.evidence import RUN_FILE
+
+_CURE = "Open the pull request's own gatebook check: its summary has the report, or says why there is none."
+
+_CommitId = Annotated[str, Field(pattern=f"^(?:{COMMIT_ID.pattern})$")]
+
+
+class _Finding(BaseModel):
+    rule: str
+    severity: Severity
+    state: State
+    path: str
+    line: Annotated[int, Field(ge=0, lt=2**32)] | None
+    commit: _CommitId | None
+    message: str
+    hint: str
+
+
+class _Result(BaseModel):
+    gate: str
+    subject: str
+    label: str | None
+    metrics: Annotated[dict[str, Metric], Field(max_length=50)]
+    findings: list[_Finding]
+
+
+class _Evidence(BaseModel):
+    version: Literal[1] = Field(alias="schema")
+    base: _CommitId | None
+    approval: Approval | None = None
+    gates: list[str]
+    results: list[_Result]
+
+
+def read(folder: Path) -> Report:
+    try:
+        evidence = _Evidence.model_validate(yaml.load(text.decode(_content(folder / RUN_FILE))).value)
+    except (Unreadable, ValidationError):
+        raise _unusable("is not gatebook's evidence") from None
+    if not {*evidence.gates, *(result.gate for result in evidence.results)} <= set(GATE_NAMES):
+        raise _unusable("names a gate that this version of gatebook lacks")
+    results = tuple(
+        Result(
+            result.gate, result.subject, tuple(map(_finding, result.findings)), result.label, result.metrics
+        )
+        for result in evidence.results
+    )
+    return Report(Mode.RANGE, results, tuple(evidence.gates), evidence.base, approval=evidence.approval)
+
+
+def _content(path: Path) -> bytes:
+    try:
+        if path.is_symlink() or not path.is_file():
+            raise CannotCheck("the pull request's run left no evidence", _CURE)
+        if path.stat().st_size > MAX_DOCUMENT_BYTES:
+            raise _unusable(f"is over {MAX_DOCUMENT_BYTES >> 20} MiB")
+        return path.read_bytes()
+    except OSError as error:
+        raise _unusable(f"cannot be read: {error.strerror}") from None
+
+
+def _finding(data: _Finding) -> Finding:
+    rule = all_rules().get(data.rule)
+    return Finding(**dict(data), is_exception=bool(rule and rule.is_exception))
+
+
+def _unusable(why: str) -> CannotCheck:
+    return CannotCheck(f"`{RUN_FILE}` in the run's artifact {why}", _CURE)
