@@ -1,3 +1,4 @@
+default_install_hook_types: [pre-commit, pre-merge-commit, pre-push]
 repos:
   - repo: https://github.com/your-org/gatebook
     rev: v0.1.0

@@ -1,27 +1,11 @@
 """A checkout that another user owns, as in a container."""
 
-import os
-import subprocess
-
 import pytest
 
 from gatebook.git.repository import Repository
 from tests.support.ledgers import LOG, POLISHED, START, found, policy
 
 EDIT = [("row-edited", 2)]
-
-
-@pytest.fixture
-def give_away(monkeypatch):
-    def give(repo):
-        if os.geteuid() == 0:
-            subprocess.run(["chown", "-R", "12345", repo.path], check=True)
-        else:
-            monkeypatch.setenv("GIT_TEST_ASSUME_DIFFERENT_OWNER", "1")
-        if repo.try_git("rev-parse").code == 0:
-            pytest.skip("this git does not look at owners")
-
-    return give
 
 
 @pytest.fixture

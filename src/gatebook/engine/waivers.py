@@ -70,7 +70,7 @@ def digests_of(finding: Finding, result: Result, head: Tree) -> Sequence[str]:
 def apply(results: Iterable[Result], waived: Mapping[str, frozenset[str]], head: Tree) -> Iterator[Result]:
     for result in results:
         findings = tuple(
-            replace(finding, state=State.WAIVED)
+            replace(finding, state=State.WAIVED, hint=f"The reason is in {FILE}.")
             if finding.state is State.NEW
             and finding.path in waived
             and result.gate != "policy"

@@ -4,7 +4,6 @@ import base64
 import os
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
-from pathlib import Path
 
 from gatebook.git.process import Git, GitFailed
 from gatebook.git.repository import Repository
@@ -23,13 +22,13 @@ def tracking(branch: str) -> str:
 
 
 @contextmanager
-def signed_in(folder: Path, server: str, token: str) -> Iterator[None]:
+def signed_in(repo: Repository, server: str, token: str) -> Iterator[None]:
     """Let a repository opened meanwhile send `token` to `server`, and to no other host.
 
     It travels in the environment, so it is in no argument or file, and a partial clone's own fetches have it.
     """
     settings = list(_SETTINGS)
-    if token and server.startswith(("https://", "http://")) and not _has_credentials(folder, server):
+    if token and server.startswith(("https://", "http://")) and not _has_credentials(repo.git, server):
         secret = base64.b64encode(f"x-access-token:{token}".encode(errors="replace")).decode()
         scope = f"http.{server.rstrip('/')}/"
         # After a redirect, git would send the header to the new host too.
@@ -37,7 +36,7 @@ def signed_in(folder: Path, server: str, token: str) -> Iterator[None]:
             (f"{scope}.extraHeader", f"Authorization: Basic {secret}"),
             (f"{scope}.followRedirects", "false"),
         ]
-    environment = Git(folder).configured(settings).environment
+    environment = Git(repo.root).configured(settings).environment
     variables = {name: value for name, value in environment.items() if name.startswith("GIT_CONFIG_")}
     before = {name: os.environ[name] for name in variables if name in os.environ}
     os.environ.update(variables)
@@ -83,7 +82,7 @@ def _fetch(git: Git, refspecs: Sequence[str]) -> str | None:
     return None
 
 
-def _has_credentials(folder: Path, server: str) -> bool:
+def _has_credentials(git: Git, server: str) -> bool:
     """Whether the checkout kept its own, which may reach further. A server refuses two."""
     asked = ("config", "--get-urlmatch", "http.extraHeader", server)
-    return Git(folder).run(*asked, allowed=(0, 1, 128)).lower().startswith("authorization:")
+    return git.run(*asked, allowed=(0, 1, 128)).lower().startswith("authorization:")

@@ -28,10 +28,20 @@ class _Missing(CannotCheck):
 
 @contextmanager
 def opened(runner: Runner, event: Checkable) -> Iterator[tuple[Repository, Change]]:
-    folder = Path.cwd()
-    with fetching.signed_in(folder, runner.variable("GITHUB_SERVER_URL"), runner.variable("GITHUB_TOKEN")):
-        failure = _fetch(folder, event)
-        with Repository.require(folder) as repo:
+    workspace = runner.variable("GITHUB_WORKSPACE")
+
+    def open_checkout() -> Repository:
+        # In a container job, the workspace belongs to the runner's user.
+        repo = Repository.find(Path.cwd(), Path(workspace) if workspace else None)
+        if repo is None:
+            raise CannotCheck("the working directory is not a git checkout", _NO_CHECKOUT)
+        return repo
+
+    server, token = runner.variable("GITHUB_SERVER_URL"), runner.variable("GITHUB_TOKEN")
+    with open_checkout() as unsigned, fetching.signed_in(unsigned, server, token):
+        with open_checkout() as incomplete:
+            failure = _fetch(incomplete, event)
+        with open_checkout() as repo:
             try:
                 yield repo, _change(repo, event)
             except CannotCheck as error:
@@ -42,28 +52,24 @@ def opened(runner: Runner, event: Checkable) -> Iterator[tuple[Repository, Chang
                 raise CannotCheck(f"{error.cause}, and fetching failed: {failure}", cure) from None
 
 
-def _fetch(folder: Path, event: Checkable) -> str | None:
-    repo = Repository.find(folder)
-    if repo is None:
-        raise CannotCheck("the working directory is not a git checkout", _NO_CHECKOUT)
-    with repo:
-        branches = [event.default_branch]
-        commits: list[str | None]
-        match event:
-            case PullRequest():
-                merge = _test_merge(repo, event)
-                commits = [*repo.parents(merge)] if merge else [event.base, event.head]
-                branches.append("" if merge else event.base_branch)
-            case MergeGroup():
-                commits = [event.base, event.head]
-            case Push():
-                commits = [event.head, event.before if event.lands else None]
-            case Audit():
-                commits = [repo.find_commit("HEAD")]
-        failure = fetching.complete(repo, list(filter(None, commits)), list(filter(None, branches)))
-        if event.default_branch:
-            fetching.set_default_branch(repo, event.default_branch)
-        return failure
+def _fetch(repo: Repository, event: Checkable) -> str | None:
+    branches = [event.default_branch]
+    commits: list[str | None]
+    match event:
+        case PullRequest():
+            merge = _test_merge(repo, event)
+            commits = [*repo.parents(merge)] if merge else [event.base, event.head]
+            branches.append("" if merge else event.base_branch)
+        case MergeGroup():
+            commits = [event.base, event.head]
+        case Push():
+            commits = [event.head, event.before if event.lands else None]
+        case Audit():
+            commits = [repo.find_commit("HEAD")]
+    failure = fetching.complete(repo, list(filter(None, commits)), list(filter(None, branches)))
+    if event.default_branch:
+        fetching.set_default_branch(repo, event.default_branch)
+    return failure
 
 
 def _change(repo: Repository, event: Checkable) -> Change:
