@@ -4,7 +4,7 @@ PYTHON ?= $(shell for python in python3 python python3.14 python3.13 python3.12 
 BIN := .venv/bin
 COMPILE := $(BIN)/uv pip compile pyproject.toml --universal --python-version 3.11 --custom-compile-command "make lock" --quiet
 E2E := build/e2e
-SHELL_SCRIPTS := .ci/run scripts/e2e-isolate $(wildcard hooks/*)
+SHELL_SCRIPTS := .ci/run scripts/e2e-isolate docker/gatebook $(wildcard hooks/*)
 WORKFLOWS := $(wildcard examples/.github/workflows/*.yml)
 
 .PHONY: demo test e2e e2e-action e2e-image lint lint-action format docs lock clean

@@ -2,10 +2,13 @@
 
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
-from typing import Generic, Protocol, TypeVar
+from typing import TYPE_CHECKING, Generic, Protocol, TypeVar
 
 from gatebook.git.change import Change
 from gatebook.model import Finding, Result, Rule, Severity
+
+if TYPE_CHECKING:
+    from gatebook.gates.skills.proof import Prover
 
 Settings = TypeVar("Settings")
 # Told what is being done, how much of it is done, and the total.
@@ -24,6 +27,8 @@ class Job(Generic[Settings]):
     levels: Mapping[str, Severity | None] = field(default_factory=dict)
     is_excluded: Callable[[str], bool] = lambda path: False
     progress: Progress = no_progress
+    # Set only by `check --run-tests`.
+    prover: "Prover | None" = None
 
     def graded(self, findings: Iterable[Finding]) -> tuple[Finding, ...]:
         """Findings at the severities that the policy sets. A gate draws its label from these."""
