@@ -108,6 +108,19 @@ Metric = int | float | str | bool | None
 
 
 @dataclass(frozen=True)
+class Standing:
+    """A subject's label and metrics, without its findings."""
+
+    label: str | None
+    metrics: Mapping[str, Metric]
+
+    @property
+    def score(self) -> Metric:
+        """The one figure that sums the metrics up, where the gate has one."""
+        return self.metrics.get("score", self.metrics.get("overall"))
+
+
+@dataclass(frozen=True)
 class Result:
     """One gate's verdict on one subject."""
 
@@ -120,6 +133,12 @@ class Result:
     inputs: tuple[str, ...] = ()
     # Evidence files of this subject's own, by file name, as plain data.
     documents: Mapping[str, Mapping[str, object]] = field(default_factory=dict)
+    # How the subject stood in base. None if it is new, or was not compared.
+    before: Standing | None = None
+
+    @property
+    def standing(self) -> Standing:
+        return Standing(self.label, self.metrics)
 
     @property
     def status(self) -> str:

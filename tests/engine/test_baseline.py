@@ -17,6 +17,14 @@ def test_finding_survives_a_change_of_line(repo):
     assert repo.verdict("check").blocked
 
 
+def test_result_tells_how_a_moved_subject_stood_before(repo):
+    repo.fork({"skills/a/SKILL.md": IN_DEBT})
+    repo.commit({"skills": None, "lib/a/SKILL.md": skill_file("a"), "lib/new/SKILL.md": skill_file("new")})
+    results = repo.review().results
+    assert results["skills", "lib/a"]["before"]["label"] == "reject"
+    assert results["skills", "lib/new"]["before"] is None
+
+
 def test_untouched_subjects_are_left_out(repo):
     repo.fork({"skills/a/SKILL.md": IN_DEBT})
     repo.commit({"skills/b/SKILL.md": skill_file("b")})

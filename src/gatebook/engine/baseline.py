@@ -13,21 +13,19 @@ from gatebook.model import Result, State
 
 
 def mark_existing(gate: Gate[Any], job: Job[Any], results: Sequence[Result]) -> list[Result]:
-    doubtful = [result.subject for result in results if result.findings]
-    known: dict[str, set[tuple[str, str]]] = {subject: set() for subject in doubtful}
+    formers: dict[str, list[Result]] = {result.subject: [] for result in results}
     for base in (job.change.base, *job.change.merging):
-        for subject, former in _in_base(gate, job, base, doubtful):
-            known[subject] |= {(finding.rule, finding.key) for finding in former.findings}
-    return [
-        replace(
-            result,
-            findings=tuple(
-                replace(f, state=State.EXISTING) if (f.rule, f.key) in known[result.subject] else f
-                for f in result.findings
-            ),
-        )
-        for result in results
-    ]
+        for subject, former in _in_base(gate, job, base, list(formers)):
+            formers[subject].append(former)
+    return [_compared(result, formers[result.subject]) for result in results]
+
+
+def _compared(result: Result, formers: Sequence[Result]) -> Result:
+    known = {(finding.rule, finding.key) for former in formers for finding in former.findings}
+    findings = tuple(
+        replace(f, state=State.EXISTING) if (f.rule, f.key) in known else f for f in result.findings
+    )
+    return replace(result, findings=findings, before=formers[0].standing if formers else None)
 
 
 def _in_base(

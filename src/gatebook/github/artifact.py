@@ -7,7 +7,18 @@ from pydantic import BaseModel, Field, ValidationError
 
 from gatebook.engine.registry import GATE_NAMES, all_rules
 from gatebook.github.event import COMMIT_ID
-from gatebook.model import Approval, CannotCheck, Finding, Metric, Mode, Report, Result, Severity, State
+from gatebook.model import (
+    Approval,
+    CannotCheck,
+    Finding,
+    Metric,
+    Mode,
+    Report,
+    Result,
+    Severity,
+    Standing,
+    State,
+)
 from gatebook.readers import text, yaml
 from gatebook.readers.errors import MAX_DOCUMENT_BYTES, Unreadable
 from gatebook.render.evidence import RUN_FILE
@@ -28,11 +39,15 @@ class _Finding(BaseModel):
     hint: str
 
 
-class _Result(BaseModel):
-    gate: str
-    subject: str
+class _Standing(BaseModel):
     label: str | None
     metrics: Annotated[dict[str, Metric], Field(max_length=50)]
+
+
+class _Result(_Standing):
+    gate: str
+    subject: str
+    before: _Standing | None = None
     findings: list[_Finding]
 
 
@@ -51,12 +66,7 @@ def read(folder: Path) -> Report:
         raise _unusable("is not gatebook's evidence") from None
     if not {*evidence.gates, *(result.gate for result in evidence.results)} <= set(GATE_NAMES):
         raise _unusable("names a gate that this version of gatebook lacks")
-    results = tuple(
-        Result(
-            result.gate, result.subject, tuple(map(_finding, result.findings)), result.label, result.metrics
-        )
-        for result in evidence.results
-    )
+    results = tuple(map(_result, evidence.results))
     return Report(Mode.RANGE, results, tuple(evidence.gates), evidence.base, approval=evidence.approval)
 
 
@@ -69,6 +79,12 @@ def _content(path: Path) -> bytes:
         return path.read_bytes()
     except OSError as error:
         raise _unusable(f"cannot be read: {error.strerror}") from None
+
+
+def _result(data: _Result) -> Result:
+    findings = tuple(map(_finding, data.findings))
+    before = Standing(data.before.label, data.before.metrics) if data.before else None
+    return Result(data.gate, data.subject, findings, data.label, data.metrics, before=before)
 
 
 def _finding(data: _Finding) -> Finding:

@@ -32,6 +32,7 @@ def _result(result: Result) -> dict[str, object]:
         "status": result.status,
         "label": result.label,
         "metrics": dict(result.metrics),
+        "before": result.before and {"label": result.before.label, "metrics": dict(result.before.metrics)},
         "findings": [_finding(finding) for finding in result.findings],
     }
 

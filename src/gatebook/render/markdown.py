@@ -6,7 +6,7 @@ from dataclasses import dataclass, replace
 
 from gatebook import __version__
 from gatebook.engine.policy.rules import NEEDS_APPROVAL
-from gatebook.model import CannotCheck, Finding, Report, Severity, State
+from gatebook.model import CannotCheck, Finding, Mode, Report, Severity, State
 from gatebook.render import markdown_exceptions as exceptions
 from gatebook.render import markdown_tables as tables
 from gatebook.render.markdown_findings import listing
@@ -24,6 +24,8 @@ class _Detail:
     folded: int
 
 
+# This table is not folded, so it stays short. The table of subjects has the rest.
+_MAX_SCORES = 25
 _EVERYTHING = _Detail(sys.maxsize, sys.maxsize, sys.maxsize)
 # Tried in turn until one fits. What blocks is the last to go.
 _SHORTER = (
@@ -63,7 +65,11 @@ def _page(report: Report, links: Links, head: str | None, detail: _Detail) -> st
     parts = [f"## {_headline(report)}"]
     if report.results:
         parts += [tables.gates(report), *exceptions.section(report, links, detail.blocking)]
-        parts += [*_blocking(report, links, detail), *_folds(report, links, detail)]
+        parts += [
+            *_blocking(report, links, detail),
+            *_scores(report, links, detail),
+            *_folds(report, links, detail),
+        ]
     else:
         parts.append(closing_line(report))
     checked = [f"checked {links.commit(head)}"] if head else []
@@ -96,6 +102,13 @@ def _blocking(report: Report, links: Links, detail: _Detail) -> Iterator[str]:
     if any(map(wanted, report.findings())):
         yield "### What to fix"
         yield from listing(report.results, wanted, links, most=detail.blocking, per_rule=detail.per_rule)
+
+
+def _scores(report: Report, links: Links, detail: _Detail) -> Iterator[str]:
+    labelled = [result for result in report.results if result.label]
+    if labelled and detail.folded and report.mode in (Mode.RANGE, Mode.STAGED):
+        yield "### Scores"
+        yield tables.scores(labelled, links, min(detail.folded, _MAX_SCORES))
 
 
 def _folds(report: Report, links: Links, detail: _Detail) -> Iterator[str]:

@@ -3,7 +3,7 @@
 from collections.abc import Callable, Iterator, Sequence
 from itertools import groupby
 
-from gatebook.model import Finding, Result
+from gatebook.model import Finding, Result, State
 from gatebook.render.markdown_links import Links
 from gatebook.render.markdown_text import code, prose
 
@@ -40,7 +40,8 @@ def _one_rule(shown: list[Finding], more: int, subject: str, links: Links) -> It
         lines = [_item(finding, subject, links) for finding in run]
         if more and number == len(runs):
             lines.append(f"- *and {more:,} more like this*")
-        yield "\n".join([*lines, f"  > **Fix:** {prose(hint)} <sub>{code(run[0].rule)}</sub>"])
+        lead = "" if run[0].state is State.WAIVED else "**Fix:** "
+        yield "\n".join([*lines, f"  > {lead}{prose(hint)} <sub>{code(run[0].rule)}</sub>"])
 
 
 def _item(finding: Finding, subject: str, links: Links) -> str:

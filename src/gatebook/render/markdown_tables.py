@@ -26,6 +26,39 @@ def gates(report: Report) -> str:
     return "\n".join(lines)
 
 
+def scores(results: Sequence[Result], links: Links, most: int) -> str:
+    """Each labelled subject's verdict, and how its score moved. The worst news comes first."""
+    lines = [row("Subject", "Verdict", "Score", "Since base"), "|:--|:--|--:|:--|"]
+    ranked = sorted(results, key=lambda result: (result.status != "fail", _movement(result) or 0))
+    for result in ranked[:most]:
+        score = result.standing.score
+        shown = "" if score is None else _value(score)
+        lines.append(row(links.file(result.subject), prose(str(result.label)), shown, _since_base(result)))
+    if len(results) > most:
+        lines.append(f"\n*{len(results) - most:,} more not shown here.*")
+    return "\n".join(lines)
+
+
+def _movement(result: Result) -> float | None:
+    now, then = result.standing.score, result.before and result.before.score
+    return round(now - then, 4) if isinstance(now, int | float) and isinstance(then, int | float) else None
+
+
+def _since_base(result: Result) -> str:
+    if result.before is None:
+        return "new"
+    moved, told = _movement(result), []
+    if moved:
+        told.append(f"{'▲' if moved > 0 else '▼'} {abs(moved):g} from {_value(result.before.score)}")
+    elif result.standing.score != result.before.score:
+        told.append(
+            "had no score" if result.before.score is None else f"scored {_value(result.before.score)}"
+        )
+    if result.label != result.before.label:
+        told.append(f"was {prose(str(result.before.label))}")
+    return ", ".join(told) or "unchanged"
+
+
 def subjects(results: Sequence[Result], links: Links, most: int) -> str:
     lines = [row("Subject", "Gate", "Result", "Measured"), "|:--|:--|:--|:--|"]
     for result in sorted(results, key=lambda result: list(_STATUSES).index(result.status))[:most]:
@@ -40,8 +73,10 @@ def subjects(results: Sequence[Result], links: Links, most: int) -> str:
 
 
 def _metric(name: str, value: Metric) -> str:
+    return f"{prose(name.replace('_', ' '))}&nbsp;{_value(value)}"
+
+
+def _value(value: Metric) -> str:
     if isinstance(value, bool):
-        shown = "yes" if value else "no"
-    else:
-        shown = code(value) if isinstance(value, str) else f"{value:,}"
-    return f"{prose(name.replace('_', ' '))}&nbsp;{shown}"
+        return "yes" if value else "no"
+    return code(value) if isinstance(value, str) else f"{value:,}"

@@ -43,9 +43,9 @@ def _subject(result: Result, view: View) -> Iterator[str]:
     if not (shown or view.verbose):
         return
     facts = [result.gate, result.label or result.status]
-    facts += [
-        f"{name} {value}" for name in ("overall", "score") if (value := result.metrics.get(name)) is not None
-    ]
+    if (score := result.standing.score) is not None:
+        was = result.before.score if result.before else None
+        facts.append(f"score {score}" + ("" if was in (None, score) else f", was {was}"))
     yield view.paint(view.path(result.subject), _BOLD) + view.paint(f" ({', '.join(facts)})", _DIM)
     for finding in shown:
         yield from _finding(finding, view)

@@ -1,0 +1,33 @@
+from gatebook.model import Mode, Report, Result, Standing
+from gatebook.render import markdown, text
+
+
+def skill(name, label, score, before=None):
+    return Result("skills", name, label=label, metrics={"score": score}, before=before)
+
+
+REPORT = Report(
+    Mode.RANGE,
+    (
+        skill("better", "accept", 1.0, Standing("accept", {"score": 0.9})),
+        skill("added", "accept", None),
+        skill("same", "accept", 0.9, Standing("accept", {"score": 0.9})),
+        skill("first-script", "reject", 0.4, Standing("accept", {"score": None})),
+        skill("worse", "rework", 0.7, Standing("accept", {"score": 0.85})),
+    ),
+)
+
+
+def test_comment_shows_each_verdict_and_how_the_score_moved():
+    table = markdown.render(REPORT).split("### Scores\n\n")[1].split("\n\n")[0]
+    assert table.splitlines()[2:] == [
+        "| `worse` | rework | 0.7 | ▼ 0.15 from 0.85, was accept |",
+        "| `added` | accept |  | new |",
+        "| `same` | accept | 0.9 | unchanged |",
+        "| `first-script` | reject | 0.4 | had no score, was accept |",
+        "| `better` | accept | 1.0 | ▲ 0.1 from 0.9 |",
+    ]
+
+
+def test_text_shows_it_too():
+    assert "worse (skills, rework, score 0.7, was 0.85)" in text.render(REPORT, text.View(verbose=True))
