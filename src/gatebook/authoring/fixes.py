@@ -1,6 +1,6 @@
 """Safe repairs to the working tree."""
 
-import difflib
+import os
 from collections.abc import Iterator
 from dataclasses import dataclass
 from pathlib import Path
@@ -8,7 +8,7 @@ from pathlib import Path
 from gatebook.authoring import files
 from gatebook.engine import run
 from gatebook.gates import ledger
-from gatebook.gates.base import Progress
+from gatebook.gates.base import Progress, no_progress
 from gatebook.gates.ledger.restoration import restorations
 from gatebook.gates.ledger.store import content
 from gatebook.git.change import Change
@@ -19,28 +19,44 @@ from gatebook.readers import jsonl
 @dataclass(frozen=True)
 class Fix:
     path: str
+    # The bytes on disk, whatever git would store; empty where there is no regular file.
     old: bytes
     new: bytes
-    # What it does, such as "restore 2 rows".
+    # What it does, such as "rows: 2 restored".
     summary: str
-
-    def diff(self) -> str:
-        old, new = (data.decode(errors="replace").split("\n") for data in (self.old, self.new))
-        lines = difflib.unified_diff(old, new, f"a/{self.path}", f"b/{self.path}", lineterm="")
-        return "".join(f"{line}\n" for line in lines)
+    new_path: str | None = None
 
 
-def plan(change: Change, progress: Progress) -> Iterator[Fix]:
+def on_disk(root: Path, path: str) -> bytes:
+    target = root / path
+    try:
+        return target.read_bytes() if target.is_file() and not target.is_symlink() else b""
+    except OSError as error:
+        raise CannotCheck(
+            f"cannot read {path}: {error.strerror}", "Make it readable and try again."
+        ) from None
+
+
+def for_ledgers(change: Change, root: Path, progress: Progress) -> Iterator[Fix]:
     job, subjects = run.job_for(ledger.GATE, change, progress)
+    stamps = {path: _stamp(root / path) for path in subjects}
     for path, new in sorted(restorations(job, subjects).items()):
-        old = content(change.head, path)
+        raw, old = on_disk(root, path), content(change.head, path)
+        if path in stamps and stamps[path] != _stamp(root / path):
+            raise _changed_meanwhile(path)
+        if raw != old and raw.replace(b"\r\n", b"\n") == old:  # checked out under autocrlf
+            new = new.replace(b"\r\n", b"\n").replace(b"\n", b"\r\n")
         before, after = ({line.text for line in jsonl.lines(data)} for data in (old, new))
         back, undone = len(after - before), len(before - after)
         summary = f"{back:,} restored, {undone:,} of them over an edit" if undone else f"{back:,} restored"
-        yield Fix(path, old, new, f"rows: {summary}" if back else "rows put back in order")
+        yield Fix(path, raw, new, f"rows: {summary}" if back else "rows put back in order")
 
 
-def apply(fix: Fix, change: Change, root: Path, backups: Path | None) -> None:
+def has_ledgers(change: Change) -> bool:
+    return bool(run.job_for(ledger.GATE, change, no_progress)[1])
+
+
+def apply(fix: Fix, root: Path, backups: Path | None) -> None:
     """Write the repair. What it replaces may be in no commit, so a copy goes under `backups`."""
     target = root / fix.path
     if not target.parent.resolve().is_relative_to(root):
@@ -49,8 +65,33 @@ def apply(fix: Fix, change: Change, root: Path, backups: Path | None) -> None:
         )
     if backups and fix.old:
         files.write(backups / fix.path, fix.old)
-    if content(change.head, fix.path) != fix.old and not target.is_symlink():
-        raise CannotCheck(
-            f"{fix.path} changed while it was being repaired", "Stop its writer and run this again."
-        )
-    files.write(target, fix.new)
+    if on_disk(root, fix.path) != fix.old:
+        raise _changed_meanwhile(fix.path)
+    if fix.new_path:
+        target = _rename(target, root / fix.new_path)
+    if fix.new != fix.old or not fix.new_path:
+        files.write(target, fix.new)
+
+
+def _stamp(path: Path) -> tuple[int, int] | None:
+    return (path.stat().st_size, path.stat().st_mtime_ns) if path.is_file() else None
+
+
+def _changed_meanwhile(path: str) -> CannotCheck:
+    return CannotCheck(f"{path} changed while it was being repaired", "Stop its writer and run this again.")
+
+
+def _rename(source: Path, target: Path) -> Path:
+    # By way of a third name: a disk that ignores case takes the two for one file, and may do nothing.
+    aside = source.with_name(f".{source.name}.{os.getpid()}.moved")
+    try:
+        source.rename(aside)
+        try:
+            if os.path.lexists(target):
+                raise CannotCheck(f"{target} is in the way of {source.name}", "Keep one of the two.")
+            return aside.rename(target)
+        except BaseException:
+            aside.rename(source)
+            raise
+    except OSError as error:
+        raise CannotCheck(f"cannot rename {source}: {error.strerror}", "Make its folder writable.") from None

@@ -1,47 +1,97 @@
 """`gatebook fix`"""
 
+import io
+import sys
+from collections.abc import Sequence
+from contextlib import nullcontext
 from dataclasses import replace
+from pathlib import Path
 
 import click
 
-from gatebook.authoring import fixes
+from gatebook.authoring import fixes, patches, skill_fixes
 from gatebook.cli import console, places
 from gatebook.git import changes
+from gatebook.git.change import Change
 from gatebook.git.repository import Repository
-from gatebook.render.printable import printable
+from gatebook.model import CannotCheck
+from gatebook.render.printable import inert, printable
 
 
 @click.command()
 @click.argument("arguments", metavar="[PATH]...", nargs=-1, type=click.Path())
-@click.option("--base", metavar="REV", help="Undo losses since REV.  [default: the default branch]")
-@click.option("--history", is_flag=True, help="Undo losses from the whole history.")
-@click.option("--diff", is_flag=True, help="Show the repairs and write nothing. Exits 1 if there are any.")
+@click.option("--base", metavar="REV", help="Undo ledger losses since REV.  [default: the default branch]")
+@click.option("--history", is_flag=True, help="Undo ledger losses from the whole history.")
+@click.option("--diff", is_flag=True, help="Print a patch and write nothing. Exits 1 if there are repairs.")
 def fix(arguments: tuple[str, ...], base: str | None, history: bool, diff: bool) -> int:
-    """Put lost ledger rows back in the working tree, and keep the new ones.
+    """Make the safe repairs to skills and ledgers in the working tree.
+
+    In a skill: quotes a value that YAML misreads, drops a byte order mark, and renames skill.md.
+    In a ledger: puts lost rows back, and keeps the new ones. Exits 1 if it names a file that it
+    could not mend.
 
     \b
-    Example:
+    Examples:
+      gatebook fix skills/
       gatebook fix --diff logs/events.jsonl
     """
     if base is not None and history:
         raise click.UsageError("--base and --history cannot be used together.")
-    with Repository.require(places.starting_folder(arguments)) as repo:
-        since = [] if history else [repo.commit(base)] if base is not None else repo.shared_commits()
-        change = changes.working_tree(repo, since)
-        change = replace(change, named=places.named(change, repo.root, arguments))
+    wants_history = history or base is not None
+    start = places.starting_folder(arguments)
+    repo = Repository.require(start) if wants_history else Repository.find(start)
+    root = repo.root if repo else places.plain_root(start)
+    with repo or nullcontext():
+        since = [] if history or not repo else repo.shared_commits() if base is None else [repo.commit(base)]
+        change = changes.working_tree(repo, since) if repo else changes.folder(root)
+        change = replace(change, named=places.named(change, root, arguments))
         with console.progress() as progress:
-            planned = list(fixes.plan(change, progress))
-        backups = repo.git_dir / "gatebook" / "before-fix"
-        for repair in planned:
-            if diff:
-                console.say("".join(f"{printable(line)}\n" for line in repair.diff().split("\n")[:-1]))
-            else:
-                fixes.apply(repair, change, repo.root, backups)
-                console.say(f"{printable(repair.path)}: {repair.summary}\n")
-    if not planned:
-        console.say("Nothing to fix." + (" Older losses need --history.\n" if since else "\n"))
-    elif not diff:
+            planned, left = skill_fixes.plan(change, root, progress)
+            ledger_error = None
+            try:
+                planned += list(fixes.for_ledgers(change, root, progress)) if repo else []
+            except CannotCheck as error:
+                # Skills need no history, so their repairs go ahead.
+                ledger_error = error if wants_history or not _is_beside_the_point(repo, change) else None
+        if diff:
+            _show(planned, root)
+        elif planned:
+            left += _write(planned, change, root, repo.git_dir / "gatebook" / "before-fix" if repo else None)
+    for item in left:
+        place = f"{item.path}:{item.line}" if item.line else item.path
+        console.complain(f"could not mend {place}: {item.message}", item.hint)
+    if ledger_error:
+        raise ledger_error
+    if not planned and not left:
+        click.echo("Nothing to fix." + (" Older ledger losses need --history." if since else ""), err=diff)
+    return int(bool(left) or (diff and bool(planned)))
+
+
+def _is_beside_the_point(repo: Repository | None, change: Change) -> bool:
+    """Whether this is a shallow clone with no ledger, which has no use for the history that it lacks."""
+    if repo is None or not repo.shallow_commits:
+        return False
+    return not fixes.has_ledgers(replace(changes.working_tree(repo), named=change.named))
+
+
+def _write(
+    planned: Sequence[fixes.Fix], change: Change, root: Path, backups: Path | None
+) -> list[skill_fixes.Unmended]:
+    for repair in planned:
+        fixes.apply(repair, root, backups)
+        console.say(inert(printable(f"{repair.path}: {repair.summary}")) + "\n")
+    if backups:
         console.say(
             f"Review and commit the result. The files as they were are in {printable(str(backups))}.\n"
         )
-    return int(diff and bool(planned))
+    return [item for repair in planned if (item := skill_fixes.unrecorded_rename(repair, change.head, root))]
+
+
+def _show(planned: Sequence[fixes.Fix], root: Path) -> None:
+    text = b"".join(patches.patch(repair, root) for repair in planned).decode(errors="surrogateescape")
+    if sys.stdout.isatty():
+        text = "\n".join(map(printable, text.replace("\r\n", "\n").split("\n")))
+    elif isinstance(sys.stdout, io.TextIOWrapper):
+        # A patch is bytes, whatever the locale and the platform's line ends.
+        sys.stdout.reconfigure(encoding="utf-8", errors="surrogateescape", newline="")
+    console.say(text)
