@@ -31,7 +31,7 @@ CUT = Rule(
     Severity.WARNING,
     "An unquoted ` #` cuts `description` short",
     "YAML takes the rest of the line for a comment, so no agent ever sees it.",
-    "Put the whole description in quotes. If it is a real comment, move it to a line of its own.",
+    "Quote the whole description, or run `gatebook fix`. Move a real comment to a line of its own.",
     "description: Posts to #support. Use when a ticket is urgent.",
     'description: "Posts to #support. Use when a ticket is urgent."',
 )

@@ -17,7 +17,7 @@ FILE_NAME = Rule(
     Severity.ERROR,
     "The skill's file is not called exactly `SKILL.md`",
     "On a file system that tells upper from lower case, hosts do not find the skill.",
-    "Rename it to `SKILL.md` with `git mv`, which also works where the file system ignores case.",
+    "Run `gatebook fix`, or rename it with `git mv`, which also works where the file system ignores case.",
     "skills/refunds/skill.md",
     "skills/refunds/SKILL.md",
 )
@@ -40,7 +40,7 @@ BOM = Rule(
     Severity.ERROR,
     "`SKILL.md` starts with a byte order mark",
     "A host that expects `---` as the first three bytes sees no frontmatter.",
-    "Save the file as UTF-8 without a byte order mark (BOM).",
+    "Run `gatebook fix`, or save the file as UTF-8 without a byte order mark (BOM).",
 )
 NO_FRONTMATTER = Rule(
     "skills/no-frontmatter",
@@ -56,7 +56,7 @@ INVALID_YAML = Rule(
     Severity.ERROR,
     "The frontmatter is not a valid YAML map",
     "A host with a strict parser drops the skill, usually without a word.",
-    "Put a value in quotes if it holds `: ` or starts with punctuation such as `*`.",
+    "Put a value in quotes if it holds `: ` or starts with punctuation such as `*`. `gatebook fix` can.",
     "description: Issues refunds. Trigger: refund\npaths: *.csv",
     'description: "Issues refunds. Trigger: refund"\npaths: "*.csv"',
 )
@@ -108,13 +108,20 @@ def check(skill: Skill) -> Iterator[Finding]:
     if fault := source.fault:
         is_unclosed = source.text is not None and page is None
         rule = NO_FRONTMATTER if is_unclosed else _RULE_FOR.get(fault.cause, UNREADABLE)
-        yield rule.finding(path, fault.line, fault.message, hint=fault.hint)
+        offer = " Or run `gatebook fix`." if rule is INVALID_YAML and _can_be_mended(source.text) else ""
+        yield rule.finding(path, fault.line, fault.message, hint=fault.hint + offer)
     if page is None:
         return
     if page.frontmatter is None:
         yield _no_frontmatter(path, page.body)
     if (lines := page.body.strip("\n").count("\n") + 1) > MAX_BODY_LINES:
         yield LONG_BODY.finding(path, page.body_line, f"the body is {lines:,} lines, over {MAX_BODY_LINES}")
+
+
+def _can_be_mended(text: str | None) -> bool:
+    from gatebook.gates.skills.repairs import repair
+
+    return text is not None and repair(text.encode()).fault is None
 
 
 def _no_frontmatter(path: str, text: str) -> Finding:
