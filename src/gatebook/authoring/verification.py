@@ -11,6 +11,7 @@ from pydantic import BaseModel, StringConstraints, ValidationError
 from gatebook.engine import approval, run
 from gatebook.engine.policy import rules
 from gatebook.gates.base import Progress
+from gatebook.gates.skills.proof import Prover
 from gatebook.git import changes
 from gatebook.git.change import Change
 from gatebook.git.repository import Repository
@@ -38,9 +39,12 @@ class _Run(BaseModel):
     rewritten: bool = False
     index: _Id | None = None
     merging: list[_Id] = []
+    ran_tests: bool = False
 
 
-def differences(repo: Repository, file: Path, progress: Progress) -> tuple[Report, list[str]]:
+def differences(
+    repo: Repository, file: Path, progress: Progress, prover: Prover | None = None
+) -> tuple[Report, list[str]]:
     """The recomputed report, and each way in which the file, or a scorecard beside it, differs."""
     recorded = _load(file)
     if not isinstance(recorded, dict) or "tool" not in recorded:
@@ -56,10 +60,14 @@ def differences(repo: Repository, file: Path, progress: Progress) -> tuple[Repor
         raise CannotCheck(
             f"{file}: `{field}` is missing or damaged", "Use the file as it was written."
         ) from None
+    if asked.ran_tests and prover is None:
+        cure = "If you trust that code, add --run-tests. It is no sandbox."
+        raise CannotCheck(f"{file} rests on test runs, so verifying it runs the repository's code", cure)
     change = replace(_change(repo, asked), named=tuple(asked.paths), landed=asked.landed)
-    report = _with_recorded_approval(run.check(change, asked.gates, progress), asked, recorded)
+    report = run.check(change, asked.gates, progress, prover if asked.ran_tests else None)
+    report = _with_recorded_approval(report, asked, recorded)
     found: list[str] = []
-    for name, text in evidence.documents(report, change).items():
+    for name, text in evidence.documents(report, change, asked.ran_tests).items():
         expected: Any = yaml.load(text).value
         if name == evidence.RUN_FILE:
             # Another version may confirm a verdict; where it does not, the differences show.

@@ -6,7 +6,7 @@ from pathlib import Path
 
 import click
 
-from gatebook.cli import places, reporting
+from gatebook.cli import places, reporting, testing
 from gatebook.cli.options import report_options, verbose_option
 from gatebook.git import changes
 from gatebook.git.repository import Repository
@@ -17,6 +17,7 @@ from gatebook.git.repository import Repository
 @click.option("--staged", is_flag=True, help="Check the index against HEAD.")
 @click.option("--base", metavar="REV", help="Check each commit that REV lacks, by REV's policy.")
 @click.option("--head", metavar="REV", help="Where the commits of --base end.  [default: HEAD]")
+@testing.options
 @report_options
 @verbose_option
 def check(
@@ -24,6 +25,9 @@ def check(
     staged: bool,
     base: str | None,
     head: str | None,
+    run_tests: bool,
+    test_timeout: float | None,
+    test_python: str | None,
     format_name: str,
     only: tuple[str, ...],
     evidence: Path | None,
@@ -38,11 +42,13 @@ def check(
     Examples:
       gatebook check skills/pdf
       gatebook check --base origin/main
+      gatebook check --run-tests skills/pdf
     """
     if staged and base is not None:
         raise click.UsageError("--staged and --base cannot be used together.")
     if head is not None and base is None:
         raise click.UsageError("--head needs --base.")
+    consent = testing.consent(run_tests, test_timeout, test_python)
     start = places.starting_folder(arguments)
     repo = Repository.require(start) if staged or base is not None else Repository.find(start)
     root = repo.root if repo else places.plain_root(start)
@@ -54,6 +60,6 @@ def check(
         else:
             change = changes.staged(repo) if staged else changes.working_tree(repo)
         change = replace(change, named=places.named(change, root, arguments))
-        report = reporting.judge(change, only)
-        reporting.write_evidence(evidence, report, change)
+        report = reporting.judge(change, only, consent)
+        reporting.write_evidence(evidence, report, change, ran_tests=consent is not None)
     return reporting.conclude(report, root, format_name, verbose)

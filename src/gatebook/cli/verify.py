@@ -5,7 +5,7 @@ from pathlib import Path
 import click
 
 from gatebook.authoring import verification
-from gatebook.cli import console
+from gatebook.cli import console, testing
 from gatebook.git.repository import Repository
 from gatebook.model import Mode, Report
 from gatebook.render.evidence import RUN_FILE
@@ -17,16 +17,21 @@ _MAX_SHOWN = 20
 
 @click.command()
 @click.argument("file", type=click.Path(exists=True, path_type=Path))
-def verify(file: Path) -> int:
+@testing.options
+def verify(file: Path, run_tests: bool, test_timeout: float | None, test_python: str | None) -> int:
     """Recompute an evidence file from git. Exits 1 on any difference.
+
+    Evidence from `check --run-tests` needs --run-tests here too.
 
     \b
     Example:
       gatebook verify evidence/gatebook.yml
     """
+    consent = testing.consent(run_tests, test_timeout, test_python)
     file = file / RUN_FILE if file.is_dir() else file
     with Repository.require(Path.cwd()) as repo, console.progress() as progress:
-        report, differences = verification.differences(repo, file, progress)
+        prover = consent.prover(progress) if consent else None
+        report, differences = verification.differences(repo, file, progress, prover)
     lines = [f"  {difference}" for difference in differences[:_MAX_SHOWN]]
     lead = f"Not verified: {counted(len(differences), 'difference')}." if differences else "Verified."
     lines.append(f"{lead} The verdict on {_scope(report)} is `{report.verdict}`.")

@@ -2,7 +2,7 @@
 
 from collections.abc import Collection, Iterable, Sequence
 from dataclasses import replace
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from gatebook.engine import approval, baseline, waivers
 from gatebook.engine.policy import effective
@@ -13,9 +13,17 @@ from gatebook.git import paths
 from gatebook.git.change import Change
 from gatebook.model import Finding, Mode, Report, Result, Severity, State
 
+if TYPE_CHECKING:
+    from gatebook.gates.skills.proof import Prover
 
-def check(change: Change, only: Collection[str] = (), progress: Progress = no_progress) -> Report:
-    """Raises CannotCheck where no verdict is possible."""
+
+def check(
+    change: Change,
+    only: Collection[str] = (),
+    progress: Progress = no_progress,
+    prover: "Prover | None" = None,
+) -> Report:
+    """Raises CannotCheck where no verdict is possible. No code of the change runs without a `prover`."""
     policies = effective.resolve(change)
     names: list[str] = []
     results: list[Result] = []
@@ -23,7 +31,8 @@ def check(change: Change, only: Collection[str] = (), progress: Progress = no_pr
         is_chosen = not only or gate.name in only
         # Leaving the policy gate out must not spare a change the approval of its exceptions.
         if is_chosen or (gate.name == "policy" and not change.checks_everything):
-            found = _run(gate, *_job(gate, change, policies, progress))
+            job, subjects = _job(gate, change, policies, progress)
+            found = _run(gate, replace(job, prover=prover), subjects)
             if is_chosen or any(finding.is_exception for result in found for finding in result.findings):
                 names.append(gate.name)
                 results += waivers.apply(found, policies.waived, change.head)

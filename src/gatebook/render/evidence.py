@@ -31,9 +31,9 @@ def dump(data: object) -> str:
     return yaml.dump(data, Dumper=_Dumper, sort_keys=False, allow_unicode=True, width=2**30)
 
 
-def documents(report: Report, change: Change) -> dict[str, str]:
+def documents(report: Report, change: Change, ran_tests: bool = False) -> dict[str, str]:
     """Each file's text, by its path within the evidence folder."""
-    files = {RUN_FILE: dump(_run(report, change))}
+    files = {RUN_FILE: dump(_run(report, change, ran_tests))}
     for result in report.results:
         files |= {
             paths.join(result.subject, name): dump(dict(data)) for name, data in result.documents.items()
@@ -41,7 +41,7 @@ def documents(report: Report, change: Change) -> dict[str, str]:
     return files
 
 
-def _run(report: Report, change: Change) -> dict[str, object]:
+def _run(report: Report, change: Change, ran_tests: bool) -> dict[str, object]:
     data = as_data(report)
     results = data.pop("results")
     inputs = sorted({path for result in report.results for path in result.inputs})
@@ -53,6 +53,7 @@ def _run(report: Report, change: Change) -> dict[str, object]:
         "rewritten": change.rewritten,
         "index": change.index_id,
         "merging": list(change.merging_ids),
+        **({"ran_tests": True} if ran_tests else {}),
         "policy": report.policy_digest,
         "inputs": {
             p: change.head.blob_id(p) for p in inputs if change.head.kind(p) not in (None, Kind.FOLDER)

@@ -1,0 +1,70 @@
+"""Workers that share out the runs, each with a bench of its own."""
+
+import os
+import tempfile
+import threading
+from collections.abc import Callable, Iterator, Sequence
+from concurrent.futures import FIRST_EXCEPTION, ThreadPoolExecutor, wait
+from contextlib import contextmanager
+from dataclasses import dataclass
+from typing import TypeVar
+
+from gatebook.gates.base import Progress
+from gatebook.git.tree import Tree
+from gatebook.model import CannotCheck
+from gatebook.trials import lifeline
+from gatebook.trials.bench import Bench
+from gatebook.trials.copies import Original, remove
+
+Item = TypeVar("Item")
+Answer = TypeVar("Answer")
+# Each worker has a whole copy of the tree.
+_MAX_WORKERS = 8
+_SECONDS_BETWEEN_REPORTS = 0.25
+
+
+@dataclass(frozen=True)
+class Crew:
+    pool: ThreadPoolExecutor
+    own_bench: Callable[[], Bench]
+    progress: Progress
+
+    def each(self, task: str, work: Callable[[Bench, Item], Answer], items: Sequence[Item]) -> list[Answer]:
+        futures = [self.pool.submit(lambda item: work(self.own_bench(), item), item) for item in items]
+        pending = set(futures)
+        while pending:
+            done, pending = wait(pending, _SECONDS_BETWEEN_REPORTS, FIRST_EXCEPTION)
+            for future in done:
+                future.result()
+            self.progress(task, len(futures) - len(pending), len(futures))
+        return [future.result() for future in futures]
+
+
+@contextmanager
+def hired(tree: Tree, python: str, progress: Progress) -> Iterator[Crew]:
+    """However the block ends, no process or file of the crew's outlasts it."""
+    original, local = Original(tree), threading.local()
+
+    def own_bench() -> Bench:
+        if not hasattr(local, "bench"):
+            local.bench = Bench(tempfile.mkdtemp(prefix="", dir=folder), original, python, line)
+        bench: Bench = local.bench
+        return bench
+
+    try:
+        with lifeline.held() as line:
+            folder = os.path.realpath(tempfile.mkdtemp(prefix="gatebook-"))
+            pool = ThreadPoolExecutor(min(_cores(), _MAX_WORKERS))
+            try:
+                yield Crew(pool, own_bench, progress)
+            finally:
+                line.cut()
+                pool.shutdown(cancel_futures=True)
+                remove(folder)
+    except OSError as error:
+        cure = "Point TMPDIR at a writable folder with room for a copy of the repository for each core."
+        raise CannotCheck(f"cannot run the tests in a temporary copy: {error}", cure) from None
+
+
+def _cores() -> int:
+    return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
