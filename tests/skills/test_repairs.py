@@ -58,7 +58,7 @@ def page(block, end="\n"):
 
 
 def fields(data):
-    return yaml.load(data.decode().replace("\r\n", "\n").split("---\n")[1], yaml.CSafeLoader)
+    return yaml.load(data.decode().replace("\r\n", "\n").split("\n---\n")[0], yaml.CSafeLoader)
 
 
 @pytest.mark.parametrize("end", ["\n", "\r\n", "\r"])
