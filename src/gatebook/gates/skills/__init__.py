@@ -1,4 +1,4 @@
-"""The skills gate: does each skill conform?"""
+"""The skills gate: does each skill conform, and is its code tested?"""
 
 from collections.abc import Iterable, Sequence
 

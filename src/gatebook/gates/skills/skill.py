@@ -6,6 +6,7 @@ from functools import cached_property
 
 from gatebook.gates.skills import discovery
 from gatebook.gates.skills.catalog import Catalog
+from gatebook.gates.skills.script import Script
 from gatebook.gates.skills.source import Source
 from gatebook.git import paths
 from gatebook.git.tree import Tree
@@ -56,3 +57,7 @@ class Skill:
             and _NOT_CODE.isdisjoint(paths.relative(path, self.folder).lower().split("/"))
             and not self.catalog.is_excluded(path)
         ]
+
+    @cached_property
+    def python(self) -> Sequence[Script]:
+        return [Script.read(self.tree, path) for path in self.scripts]

@@ -1,11 +1,16 @@
 """From skill folders to results."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import replace
 
 from gatebook.gates.base import Job
 from gatebook.gates.skills import conformance, discovery
 from gatebook.gates.skills.catalog import Catalog
 from gatebook.gates.skills.conformance.standards import cited
+from gatebook.gates.skills.proof import Proof
+from gatebook.gates.skills.quality import findings
+from gatebook.gates.skills.quality.analysis import Analysis, analyse
+from gatebook.gates.skills.quality.score import NO_METRICS, metrics, score
 from gatebook.gates.skills.settings import SkillsSettings
 from gatebook.gates.skills.skill import Skill
 from gatebook.git.tree import Kind
@@ -13,6 +18,16 @@ from gatebook.model import Result, Severity
 
 
 def judge(job: Job[SkillsSettings], folders: Sequence[str]) -> Iterator[Result]:
+    read = [(_conformance(job, skill), analyse(skill)) for skill in _skills(job, folders)]
+    trials = [analysis.trial for _, analysis in read if analysis.tests]
+    proofs: Mapping[str, Proof] = job.prover(job.change.head, trials) if job.prover and trials else {}
+    for result, analysis in read:
+        # A skill with no tests has had all of them run.
+        proof = proofs.get(analysis.folder, Proof((), frozenset())) if job.prover else None
+        yield _with_quality(job, result, analysis, proof)
+
+
+def _skills(job: Job[SkillsSettings], folders: Sequence[str]) -> Iterator[Skill]:
     tree = job.change.head
     catalog = Catalog(tree, job.is_excluded)
     found = {folder: path for folder in folders if (path := discovery.skill_file(tree, folder))}
@@ -20,14 +35,31 @@ def judge(job: Job[SkillsSettings], folders: Sequence[str]) -> Iterator[Result]:
     files = sorted({path for package in packages.values() for path in package})
     sizes = dict(zip(files, tree.sizes(files), strict=True))
     for done, (folder, path) in enumerate(found.items(), 1):
-        yield _result(job, Skill(catalog, folder, path, {file: sizes[file] for file in packages[folder]}))
+        yield Skill(catalog, folder, path, {file: sizes[file] for file in packages[folder]})
         job.progress("Checking skills", done, len(found))
 
 
-def _result(job: Job[SkillsSettings], skill: Skill) -> Result:
-    findings = job.graded(conformance.check(skill, job.settings.profile))
-    label = "reject" if any(finding.severity is Severity.ERROR for finding in findings) else "accept"
-    return Result("skills", skill.folder, findings, label, {"score": None}, _inputs(skill))
+def _conformance(job: Job[SkillsSettings], skill: Skill) -> Result:
+    found = job.graded(conformance.check(skill, job.settings.profile))
+    label = "reject" if any(finding.severity is Severity.ERROR for finding in found) else "accept"
+    return Result("skills", skill.folder, found, label, NO_METRICS, _inputs(skill))
+
+
+def _with_quality(
+    job: Job[SkillsSettings], result: Result, analysis: Analysis, proof: Proof | None
+) -> Result:
+    found = [*findings.broken(analysis, proof), *findings.not_analysed(analysis)]
+    if analysis.has_logic:
+        earned = score(analysis, proof, job.settings)
+        found = [
+            *findings.verdict(analysis, earned, job.settings),
+            *found,
+            *findings.details(analysis, earned),
+        ]
+        label = earned.label if result.label == "accept" else result.label
+        result = replace(result, label=label, metrics=metrics(analysis, earned, proof is not None))
+    graded = job.graded(conformance.under_profile(found, job.settings.profile))
+    return replace(result, findings=result.findings + graded)
 
 
 def _inputs(skill: Skill) -> tuple[str, ...]:

@@ -1,5 +1,6 @@
 """Conformance: yes-or-no checks of a skill's files. Each module holds its rules beside its check."""
 
+from collections.abc import Iterable
 from dataclasses import replace
 
 from gatebook.gates.skills.conformance import (
@@ -11,16 +12,18 @@ from gatebook.gates.skills.conformance import (
     name,
     standards,
 )
+from gatebook.gates.skills.quality import rules as quality
 from gatebook.gates.skills.settings import Profile
 from gatebook.gates.skills.skill import Skill
 from gatebook.model import Finding, Severity
 
-_MODULES = (file, name, description, fields, standards, bundle, delivery)
+_MODULES = (file, name, description, fields, standards, bundle, delivery, quality)
 _CHECKS = (file.check, bundle.check, delivery.check_size)
 # These need frontmatter that could be read.
 _FIELD_CHECKS = (name.check, description.check, fields.check, standards.check, delivery.check_fields)
 _ERRORS_UNDER_SEP2640 = frozenset(
-    rule.id for rule in (description.NO_TRIGGER, *standards.RULES, *bundle.RULES, *delivery.RULES)
+    rule.id
+    for rule in (description.NO_TRIGGER, *standards.RULES, *bundle.RULES, *delivery.RULES, *quality.REQUIRED)
 )
 
 RULES = tuple(
@@ -37,8 +40,11 @@ def is_required(rule: str, profile: Profile) -> bool:
     return profile == "sep2640" and rule in _ERRORS_UNDER_SEP2640
 
 
+def under_profile(findings: Iterable[Finding], profile: Profile) -> list[Finding]:
+    return [replace(f, severity=Severity.ERROR) if is_required(f.rule, profile) else f for f in findings]
+
+
 def check(skill: Skill, profile: Profile) -> list[Finding]:
     checks = _CHECKS + _FIELD_CHECKS if skill.source.header else _CHECKS
-    findings = [finding for run in checks for finding in run(skill)]
-    findings = [replace(f, severity=Severity.ERROR) if is_required(f.rule, profile) else f for f in findings]
+    findings = under_profile((finding for run in checks for finding in run(skill)), profile)
     return sorted(findings, key=lambda f: (f.path != skill.path, f.path, f.line or 0))

@@ -1,13 +1,12 @@
 """The files that come with a skill: are they there, and does their Python compile?"""
 
-import warnings
 from collections.abc import Iterator
 
+from gatebook.gates.skills.script import SYNTAX_HINT
 from gatebook.gates.skills.skill import Skill
 from gatebook.gates.skills.targets import missing
 from gatebook.git import paths
 from gatebook.model import Finding, Rule, Severity
-from gatebook.readers.errors import Unreadable
 from gatebook.readers.text import quoted
 
 MISSING_FILE = Rule(
@@ -24,16 +23,17 @@ SCRIPT_SYNTAX = Rule(
     Severity.WARNING,
     "A bundled Python script does not compile",
     "The script fails as soon as the agent runs it.",
-    "Mend the script. If it uses the syntax of a newer Python, run gatebook on that version.",
+    SYNTAX_HINT,
 )
 RULES = (MISSING_FILE, SCRIPT_SYNTAX)
 
 
 def check(skill: Skill) -> Iterator[Finding]:
     yield from _missing_files(skill)
-    for path in skill.scripts:
-        if finding := _script_fault(skill, path):
-            yield finding
+    for script in skill.python:
+        if fault := script.fault:
+            key = paths.relative(script.path, skill.folder)
+            yield SCRIPT_SYNTAX.finding(script.path, fault.line, fault.message, hint=fault.hint, key=key)
 
 
 def _missing_files(skill: Skill) -> Iterator[Finding]:
@@ -47,22 +47,3 @@ def _missing_files(skill: Skill) -> Iterator[Finding]:
         what = "link" if reference.is_link else "command"
         message = f"the {what} names {quoted(name)}, which is not in the skill"
         yield MISSING_FILE.finding(skill.path, reference.line, message, hint=hint, key=name)
-
-
-def _script_fault(skill: Skill, path: str) -> Finding | None:
-    key = paths.relative(path, skill.folder)
-    try:
-        code = skill.tree.document(path)
-        with warnings.catch_warnings(action="ignore"):
-            compile(code, "<script>", "exec", dont_inherit=True)
-    except Unreadable as fault:
-        return SCRIPT_SYNTAX.finding(path, fault.line, fault.message, hint=fault.hint, key=key)
-    except SyntaxError as error:
-        line, cause = error.lineno or None, error.msg
-    except ValueError as error:
-        line, cause = None, str(error)
-    except (RecursionError, MemoryError):
-        line, cause = None, "it is nested too deeply"
-    else:
-        return None
-    return SCRIPT_SYNTAX.finding(path, line, f"the script does not compile: {cause}", key=key)

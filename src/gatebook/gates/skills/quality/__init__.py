@@ -1,0 +1,1 @@
+"""Quality: the five criteria, the weighted score and the label."""
