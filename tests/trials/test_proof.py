@@ -121,3 +121,8 @@ def test_stale_bytecode_does_not_hide_a_gutting(prove, tmp_path, monkeypatch):
     unchecked = py_compile.PycInvalidationMode.UNCHECKED_HASH
     compiled = Path(py_compile.compile(tmp_path / "logic.py", invalidation_mode=unchecked)).read_bytes()
     assert prove(SCRIPT, more={importlib.util.cache_from_source("demo/logic.py"): compiled}) == PROVEN
+
+
+def test_a_skills_module_may_share_a_name_with_the_standard_librarys(prove):
+    test = "import signal\nassert signal.double(2) == 4\n"
+    assert prove(test, more={"demo/signal.py": "from logic import double\n"}) == PROVEN
