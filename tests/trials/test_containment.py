@@ -39,11 +39,11 @@ def wait_until(condition):
 @pytest.mark.parametrize(
     ("ending", "mishap", "detail"),
     [
-        ("time.sleep(60)", "hung", "it did not end within the limit of 1.5 s"),
-        ("while True: print('x' * 9999)", "flooded", "it printed more than 4 MiB"),
-        ("os.abort()", "crashed", "it was ended by SIGABRT"),
+        ("time.sleep(60)", "hung", "the file did not end within the limit of 1.5 s"),
+        ("while True: print('x' * 9999)", "flooded", "the file printed more than 4 MiB"),
+        ("os.abort()", "crashed", "the file was ended by SIGABRT"),
         ("os._exit(0)", "crashed", "Python exited with status 0 before the tests had ended"),
-        ("os.killpg(0, 9)", "crashed", "it was ended by SIGKILL"),
+        ("os.killpg(0, 9)", "crashed", "the file was ended by SIGKILL"),
     ],
 )
 def test_a_mishap_is_reported_and_leaves_no_process(prove, tmp_path, ending, mishap, detail):

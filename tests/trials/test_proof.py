@@ -59,7 +59,7 @@ def test_only_what_a_test_would_miss_is_proven(prove):
     ],
 )
 def test_a_file_that_runs_no_test_proves_nothing(prove, test):
-    assert prove(test) == (set(), [("empty", None, "it has no test, or each one is skipped")])
+    assert prove(test) == (set(), [("empty", None, "the file has no test, or each one is skipped")])
 
 
 @pytest.mark.parametrize(
@@ -67,12 +67,12 @@ def test_a_file_that_runs_no_test_proves_nothing(prove, test):
     [
         (CASE.replace("4", "5"), 4, "`test_it` raised `AssertionError`"),
         (FUNCTION.replace("4", "5"), 3, "`test_it` raised `AssertionError`"),
-        (SCRIPT + "raise SystemExit(3)\n", None, "it exited with status 3"),
-        ("\ndef (:\n", 2, "it raised `SyntaxError`"),
+        (SCRIPT + "raise SystemExit(3)\n", None, "the file exited with status 3"),
+        ("\ndef (:\n", 2, "the file raised `SyntaxError`"),
         (
             "import absent\n" + FUNCTION,
             1,
-            "it needs the module `absent`, which the tests' Python cannot find",
+            "the file needs the module `absent`, which the tests' Python cannot find",
         ),
     ],
 )
@@ -97,7 +97,11 @@ def failing_on(counter, runs):
 
 @pytest.mark.parametrize(("runs", "is_seen"), [([2], True), ([3], False), ([3, 4, 5], True)])
 def test_a_flaky_test_proves_nothing(prove, tmp_path, runs, is_seen):
-    flaky = ("failed", 4, "it passed in one run, but in another it raised `AssertionError`")
+    flaky = (
+        "failed",
+        4,
+        "the result varies: one run passed, but in another the file raised `AssertionError`",
+    )
     assert prove(failing_on(tmp_path / "count", runs)) == (set(), [flaky] * is_seen)
 
 

@@ -117,5 +117,5 @@ def _notices(bench: Bench, test: _Sound, gutted: Gutting) -> bool:
 
 
 def _flaky(call: Call, found: Outcome) -> BrokenTest:
-    detail = f"it passed in one run, but in another {found.detail}"
+    detail = f"the result varies: one run passed, but in another {found.detail}"
     return BrokenTest(call.test, found.line, found.mishap or Mishap.FAILED, detail)
