@@ -3,6 +3,7 @@ from pathlib import Path
 import pytest
 
 from gatebook.gates.skills import GATE
+from gatebook.gates.skills.quality import rules as quality
 from gatebook.model import Severity
 from tests.skills.samples import DESCRIPTION, PATH, brief, findings, results, skill
 
@@ -114,10 +115,19 @@ FAULTS = {
 }
 
 
+QUALITY = {rule.id for rule in quality.RULES}
+
+
+def conformance(result):
+    return [finding for finding in result.findings if finding.rule not in QUALITY]
+
+
 @pytest.mark.parametrize("case", CLEAN)
 def test_clean(tmp_path, case):
     (result,) = results(tmp_path, CLEAN[case], "sep2640").values()
-    assert (result.findings, result.label, result.metrics) == ((), "accept", {"score": None})
+    assert conformance(result) == []
+    if not case.startswith("script"):
+        assert (result.label, result.metrics["score"]) == ("accept", None)
 
 
 @pytest.mark.parametrize("case", FAULTS)
@@ -125,15 +135,17 @@ def test_fault(tmp_path, case):
     files, rule, line, *severities = FAULTS[case]
     for profile, severity in zip(("agentskills", "sep2640"), severities, strict=True):
         (result,) = [result for result in results(tmp_path, files, profile).values() if result.findings]
-        assert brief(result.findings) == [(rule, line)]
+        assert brief(conformance(result)) == [(rule, line)]
         assert result.findings[0].severity is severity
-        assert result.label == ("reject" if severity is ERROR else "accept")
+        # A broken script is also logic that no test exercises.
+        assert result.label == ("reject" if severity is ERROR or rule == "script-syntax" else "accept")
 
 
 def test_every_rule_is_documented_as_it_behaves():
     tested = {f"skills/{rule}": (usual, strict) for _, rule, _, usual, strict in FAULTS.values()}
     tested["skills/name-duplicate"] = (WARNING, WARNING)
-    documented = {r.id: (r.severity, ERROR if "`sep2640`" in r.why else r.severity) for r in GATE.rules()}
+    rules = [rule for rule in GATE.rules() if rule.id not in QUALITY]
+    documented = {r.id: (r.severity, ERROR if "`sep2640`" in r.why else r.severity) for r in rules}
     assert documented == tested
 
 

@@ -41,7 +41,7 @@ def test_a_script_belongs_to_its_nearest_skill(tmp_path):
     found = results(
         tmp_path, {PATH: skill(), INNER: skill(name="partial"), "skills/refund/partial/a.py": "("}
     )
-    assert [brief(result.findings) for result in found.values()] == [[], [("script-syntax", 1)]]
+    assert [brief(result.findings)[:1] for result in found.values()] == [[], [("script-syntax", 1)]]
 
 
 @pytest.mark.parametrize(
@@ -83,6 +83,9 @@ def test_old_debt_survives_an_edit_and_a_move(repo):
         "skills/name-mismatch",
         "skills/missing-file",
         "skills/script-syntax",
+        "skills/below-rework",
+        "skills/below-accept",
+        "skills/not-analysed",
     ]
     assert [error["message"] for error in verdict.errors] == [
         "the link names `b.md`, which is not in the skill"

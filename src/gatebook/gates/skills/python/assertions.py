@@ -126,7 +126,8 @@ class Judge:
             return False
         if at_least and last_name(left) in ("len", "abs") and ast.dump(right) == "Constant(value=0)":
             return False
-        return ast.dump(self._aliased(left)) != ast.dump(self._aliased(right))
+        left, right = self._aliased(left), self._aliased(right)
+        return type(left) is not type(right) or ast.dump(left) != ast.dump(right)
 
     def _aliased(self, node: ast.expr) -> ast.expr:
         value = self._only_value(node)

@@ -45,7 +45,7 @@ def _leaves(node: ast.stmt, judge: Judge) -> bool:
 
 
 def _steps(node: ast.stmt, judge: Judge, context: Context) -> Iterator[Step]:
-    maybe = replace(context, conditional=True)
+    maybe = Context(context.swallowed, conditional=True)
     match node:
         case ast.If(test=head) | ast.While(test=head) | ast.For(iter=head) | ast.AsyncFor(iter=head):
             yield head, context
@@ -73,8 +73,8 @@ def _steps(node: ast.stmt, judge: Judge, context: Context) -> Iterator[Step]:
 
 
 def _suppresses(manager: ast.expr) -> bool:
-    is_suppress = isinstance(manager, ast.Call) and last_name(manager) == "suppress"
-    return is_suppress and isinstance(manager, ast.Call) and any(map(catches_failures, manager.args))
+    kinds = manager.args if isinstance(manager, ast.Call) and last_name(manager) == "suppress" else []
+    return any(map(catches_failures, kinds))
 
 
 def _swallows(handler: ast.ExceptHandler) -> bool:

@@ -40,7 +40,7 @@ def habits(program: Program, module: Scope) -> list[Habit]:
     }
     for name, node, call in uses:
         if need := _need(name, call, seeded):
-            found.append(Habit(need, module.path, node.lineno, name))
+            found.append(Habit(need, module.path, node.lineno, known.network_module(name) or name))
         elif name in IMPORTERS and call and call.args and (wanted := text_of(call.args[0])):
             level = int(wanted.startswith("."))
             found += _of_import(program, Import(wanted.strip("."), level, node.lineno, module.path))

@@ -45,8 +45,10 @@ def replaced(owner: ast.expr, name: str, program: Program, scope: Scope) -> list
 
 def hides(mocks: frozenset[Mock], scope: Scope, module_names: frozenset[str]) -> bool:
     """A function is often patched in the module that imported it, so any module's name will do."""
-    if not scope.parent or ("", scope.name) in mocks:
-        return bool(scope.parent)
+    if not scope.parent:
+        return False
+    if ("", scope.name) in mocks:
+        return True
     if scope.parent.is_class:
         return (scope.parent.name, scope.name) in mocks
     return any(name == scope.name and owner in module_names for owner, name in mocks)

@@ -105,7 +105,15 @@ class Program:
     def _global(self, module: Scope, name: str) -> Sequence[Meaning]:
         if (module, name) not in self._globals:
             self._globals[module, name] = ()  # for modules that import each other
-            found = self._bound(module.names.bound.get(name, ()))
+            bindings = module.names.bound.get(name, [])
+            # A definition at the margin replaces whatever had the name before.
+            if (
+                bindings
+                and isinstance(last := bindings[-1], Scope)
+                and not getattr(last.node, "col_offset", 0)
+            ):
+                bindings = [last]
+            found = self._bound(bindings)
             for star in module.names.stars if not found else ():
                 sources = [self.module_at(m.place) for m in self._imported(star) if isinstance(m, Module)]
                 found = [m for source in sources if source for m in self._global(source, name)] or found

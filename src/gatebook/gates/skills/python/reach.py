@@ -85,7 +85,7 @@ class Graph:
         ours = [m for m in self.program.meanings(named, module) if isinstance(m, Scope)]
         used = [t for m in ours for inner in m.descendants() for t in self.effects(inner).targets]
         tables = [t for t in used if isinstance(t, Variable) and t.scope.parent is None]
-        return [table for table in tables if ast.dump(table.value).startswith(("Dict", "List"))]
+        return [table for table in tables if isinstance(table.value, ast.Dict | ast.List)]
 
 
 class Walk:
