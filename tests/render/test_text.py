@@ -36,6 +36,13 @@ def test_verbose_shows_old_debt_and_what_passed():
     assert "s (skills, accept)" in shown
 
 
+def test_notes_are_shown_where_they_explain_a_blocking_score():
+    findings = (ERROR, replace(ERROR, severity=Severity.NOTE, message="untested"))
+    assert "untested" not in text.render(report(*findings), text.View())
+    scored = Report(Mode.RANGE, (Result("skills", "s", findings, "rework", {"score": 0.7}),))
+    assert "untested" in text.render(scored, text.View())
+
+
 def test_colour_only_when_asked():
     assert "\x1b[1;31merror:\x1b[0m" in text.render(report(ERROR), text.View(colour=True))
     assert "\x1b" not in text.render(report(ERROR), text.View())

@@ -26,20 +26,27 @@ class View:
     def path(self, path: str) -> str:
         return printable(posixpath.relpath(f"/{path}", f"/{self.folder}"))
 
-    def shows(self, finding: Finding) -> bool:
-        return self.verbose or (finding.state is not State.EXISTING and finding.severity is not Severity.NOTE)
+    def shown(self, result: Result) -> list[Finding]:
+        # The notes of a scored subject say where its points went, so they are the cure for a block.
+        with_notes = result.status == "fail" and result.standing.score is not None
+        return [
+            finding
+            for finding in result.findings
+            if self.verbose
+            or (finding.state is not State.EXISTING and (with_notes or finding.severity is not Severity.NOTE))
+        ]
 
 
 def render(report: Report, view: View) -> str:
     lines = [line for result in report.results for line in _subject(result, view)]
     closing = view.paint(closing_line(report), _RED if report.blocked else _GREEN)
-    if not all(map(view.shows, report.findings())):
+    if any(len(view.shown(result)) < len(result.findings) for result in report.results):
         closing += view.paint(" See them all with --verbose.", _DIM)
     return inert("\n".join([*lines, closing])) + "\n"
 
 
 def _subject(result: Result, view: View) -> Iterator[str]:
-    shown = list(filter(view.shows, result.findings))
+    shown = view.shown(result)
     if not (shown or view.verbose):
         return
     facts = [result.gate, result.label or result.status]

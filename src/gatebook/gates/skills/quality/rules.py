@@ -21,7 +21,7 @@ BROKEN_TEST = Rule(
     Severity.WARNING,
     "Under `--run-tests`, a contract test fails, hangs, crashes, floods its output or runs no test",
     "A test that does not pass on the skill as it stands proves nothing about it.",
-    "Run the file yourself, and mend the test or the logic. It has only the skill's own files to work with.",
+    "Mend the test or the logic. For other packages or more time, see --test-python and --test-timeout.",
 )
 UNTESTED = Rule(
     "skills/untested-behaviour",
