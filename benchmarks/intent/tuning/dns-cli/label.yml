@@ -1,0 +1,5 @@
+label: good
+labelled_by: model
+field: network operations
+style: terse, CLI
+format: gatebook

@@ -1,0 +1,5 @@
+label: good
+labelled_by: model
+field: logistics
+style: API
+format: openspec
