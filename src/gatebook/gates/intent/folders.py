@@ -1,6 +1,7 @@
 """Where specs and their evals lie in a tree."""
 
 import re
+from collections.abc import Sequence
 from dataclasses import dataclass
 
 from gatebook.git import paths
@@ -13,6 +14,8 @@ _EVALS = "evals"
 # spec-kit keeps a `requirements.md` here that reviews the spec, and is not one.
 _CHECKLISTS = "checklists"
 _NOT_EVALS = ("readme.md", "index.md", "template.md")
+# Where spec-kit, Kiro and OpenSpec keep their specs.
+_TOOL_ROOTS = ("specs", ".kiro/specs", "openspec")
 
 
 @dataclass(frozen=True)
@@ -54,18 +57,23 @@ def _is_eval(path: str) -> bool:
     return name.endswith((".md", ".markdown")) and not name.startswith((".", "_")) and name not in _NOT_EVALS
 
 
+def roots(spec_dir: str) -> Sequence[str]:
+    """Every place where specs are looked for."""
+    return (spec_dir, *(root for root in _TOOL_ROOTS if not paths.is_within(root, spec_dir)))
+
+
 def subjects(change: Change, spec_dir: str) -> list[str]:
     """Spec folders of head or base: one that the change empties must still answer for it."""
     trees = (change.head,) if change.base is change.head else (change.head, change.base)
     if not change.checks_everything and not change.changed:
         return []
-    roots = {spec_dir, *filter(None, (tree.resolve(spec_dir) for tree in trees))}
+    places = {spec_dir, *filter(None, (tree.resolve(spec_dir) for tree in trees))}
     if change.checks_everything:
-        touched = {path for tree in trees for root in roots for path in tree.files(root)}
+        touched = {path for tree in trees for root in places for path in tree.files(root)}
     else:
-        touched = {path for path in change.changed if any(paths.is_within(path, root) for root in roots)}
+        touched = {path for path in change.changed if any(paths.is_within(path, root) for root in places)}
     owners = {
-        owner for path in touched for owner in _owners(path) if any(paths.is_within(owner, r) for r in roots)
+        owner for path in touched for owner in _owners(path) if any(paths.is_within(owner, r) for r in places)
     }
     return sorted(folder for folder in owners if any(look(tree, folder).is_spec for tree in trees))
 

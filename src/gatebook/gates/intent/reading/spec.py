@@ -47,6 +47,10 @@ class Spec:
     text: str = ""
     # Why the frontmatter could not be read. The body is scored all the same.
     header_fault: Unreadable | None = None
+    header_source: yaml.Document | None = field(default=None, compare=False, repr=False)
+
+    def header_line(self, *keys: str | int) -> int:
+        return self.header_source.line(*keys) if self.header_source else 1
 
     def word(self, key: str) -> str:
         value = self.header.get(key)
@@ -55,12 +59,13 @@ class Spec:
 
 def read(path: str, text: str) -> Spec:
     header: dict[str, object] = {}
-    fault = None
+    fault = source = None
     page = frontmatter.Page(None, text, 1)
     blank_lines = len(text) - len(text.lstrip("\n"))
     try:
         page = frontmatter.split(text[blank_lines:])
-        value = yaml.load(page.frontmatter or "", frontmatter.FIRST_LINE + blank_lines).value
+        source = yaml.load(page.frontmatter or "", frontmatter.FIRST_LINE + blank_lines)
+        value = source.value
         header = {str(key).lower(): each for key, each in value.items()} if isinstance(value, dict) else {}
     except Unreadable as error:
         fault = error
@@ -75,6 +80,7 @@ def read(path: str, text: str) -> Spec:
         prose(each.block for each in placed if each.role is Role.GLOSSARY),
         " ".join(block.text for block in blocks),
         fault,
+        source,
     )
 
 
