@@ -1,0 +1,108 @@
+"""Any program as a model: the prompt on its stdin, the reply on its stdout."""
+
+import json
+import os
+import re
+import selectors
+import shlex
+import subprocess
+import tempfile
+import time
+from collections.abc import Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass, field
+from pathlib import PurePath
+
+from gatebook.llm.model import DEFAULT_TIMEOUT, ModelError, Schema, UnusableReply
+from gatebook.llm.secrets import quoted
+
+SCHEMA_VARIABLE = "GATEBOOK_REPLY_SCHEMA"
+_LONGEST_REPLY = 1 << 20
+_KEPT_COMPLAINT = 1 << 16
+_LAUNCHER = re.compile(r"env|(?:ba|z)?sh|node|npx|uvx?|run|python[\d.]*|\w+=.*|-.*", re.DOTALL)
+# The shell's stdin is a pipe that closes when the call ends or gatebook dies, however it dies. A watcher
+# then ends the whole process group, so no child of the command is left behind.
+_WATCHED = 'exec 3<&0; (read -r _ <&3; kill -s KILL 0) > /dev/null 2>&1 & exec sh -c "$1" < "$2" 3<&-'
+_CHECK_IT = "Run the command by hand: it must read a prompt on stdin and print the reply on stdout."
+
+
+@dataclass(frozen=True)
+class CommandModel:
+    # Out of the repr and of every message, since it may hold a key.
+    command: str = field(repr=False)
+    timeout: float = DEFAULT_TIMEOUT
+    label: str | None = None
+
+    @property
+    def name(self) -> str:
+        return self.label or f"command:{_program(self.command)}"
+
+    def complete(self, prompt: str, schema: Schema | None = None) -> str:
+        try:
+            with self._running(prompt, schema) as process:
+                reply, complaint = self._collect(process)
+        except OSError as error:
+            raise ModelError(f"{self.name} could not be run: {error.strerror}", _CHECK_IT) from None
+        if code := process.returncode:
+            ending = f"exited with code {code}" if code > 0 else f"was ended by signal {-code}"
+            said = quoted(complaint or reply, ending=True)
+            raise ModelError(f"{self.name} {ending}{said and ': '}{said}", _CHECK_IT)
+        return reply
+
+    @contextmanager
+    def _running(self, prompt: str, schema: Schema | None) -> Iterator["subprocess.Popen[bytes]"]:
+        if os.name != "posix":
+            raise ModelError("--model-command needs a POSIX shell", "Run gatebook under WSL, or use --model.")
+        with tempfile.NamedTemporaryFile(prefix="gatebook-prompt-") as file:
+            file.write(prompt.encode(errors="backslashreplace"))
+            file.flush()
+            with subprocess.Popen(
+                ["sh", "-c", _WATCHED, "sh", self.command, file.name],
+                stdin=subprocess.PIPE,
+                stdout=subprocess.PIPE,
+                stderr=subprocess.PIPE,
+                env=os.environ | {SCHEMA_VARIABLE: json.dumps(schema) if schema else ""},
+                start_new_session=True,
+            ) as process:
+                try:
+                    yield process
+                finally:
+                    process.kill()
+
+    def _collect(self, process: "subprocess.Popen[bytes]") -> tuple[str, str]:
+        assert process.stdout
+        assert process.stderr
+        reply, complaint = bytearray(), bytearray()
+        deadline = time.monotonic() + self.timeout
+        with selectors.DefaultSelector() as streams:
+            streams.register(process.stdout, selectors.EVENT_READ, reply)
+            streams.register(process.stderr, selectors.EVENT_READ, complaint)
+            while time.monotonic() < deadline:
+                # Its exit counts, and not the end of its output, which a child may hold open.
+                has_ended = process.poll() is not None
+                ready = streams.select(0 if has_ended else 0.05 if streams.get_map() else 0.002)
+                if has_ended and not ready:
+                    return reply.decode("utf-8-sig", "replace"), complaint.decode(errors="replace")
+                for stream, _ in ready:
+                    chunk = os.read(stream.fd, 1 << 16)
+                    stream.data.extend(chunk)
+                    if not chunk:
+                        streams.unregister(stream.fileobj)
+                del complaint[:-_KEPT_COMPLAINT]
+                if len(reply) > _LONGEST_REPLY:
+                    raise UnusableReply(f"{self.name} printed more than 1 MiB", _CHECK_IT)
+        raise ModelError(
+            f"{self.name} did not finish in {self.timeout:g} s",
+            "Raise --model-timeout, and see that the command waits for no terminal.",
+        )
+
+
+def _program(command: str) -> str:
+    """`llm` for `KEY=... llm -m x`, and `judge.py` for `python tools/judge.py`."""
+    try:
+        words = shlex.split(command)
+    except ValueError:
+        return "sh"
+    names = (word if "=" in word else PurePath(word).name for word in words)
+    name = next((name for name in names if not _LAUNCHER.fullmatch(name)), "")
+    return name if re.fullmatch(r"[\w.+-]{1,60}", name) else "sh"

@@ -1,0 +1,27 @@
+"""Quoting what a server or a program said, without the keys that it may echo."""
+
+import os
+import re
+
+_SECRET_NAME = re.compile(r"KEY|TOKEN|SECRET|PASSW|CREDENTIAL", re.IGNORECASE)
+# Providers echo a refused key with its middle starred out, and a URL may carry a password.
+_SECRET_SHAPE = re.compile(r"\bsk-[\w*.-]{8,}|(?<=Bearer )[\w*.=+/-]{8,}|(?<=://)[^\s/]{1,500}(?=@)")
+# A shorter value is a stand-in such as `none`, and hiding it would garble ordinary words.
+_SHORTEST_SECRET = 6
+_LONGEST_QUOTE = 300
+
+
+def hidden(text: str) -> str:
+    values = {value.strip() for name, value in os.environ.items() if _SECRET_NAME.search(name)}
+    for value in sorted(values, key=len, reverse=True):
+        if len(value) >= _SHORTEST_SECRET:
+            text = text.replace(value, "***")
+    return _SECRET_SHAPE.sub("***", text)
+
+
+def quoted(text: str, *, ending: bool = False) -> str:
+    """One short line: the start of the text, or its ending."""
+    line = " ".join(hidden(text).split())
+    if len(line) <= _LONGEST_QUOTE:
+        return line
+    return f"...{line[-_LONGEST_QUOTE:]}" if ending else f"{line[:_LONGEST_QUOTE]}..."
