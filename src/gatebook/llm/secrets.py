@@ -11,7 +11,7 @@ _SHORTEST_SECRET = 6
 _LONGEST_QUOTE = 300
 
 
-def hidden(text: str) -> str:
+def _hidden(text: str) -> str:
     values = {value.strip() for name, value in os.environ.items() if _SECRET_NAME.search(name)}
     for value in sorted(values, key=len, reverse=True):
         if len(value) >= _SHORTEST_SECRET:
@@ -21,7 +21,7 @@ def hidden(text: str) -> str:
 
 def quoted(text: str, *, ending: bool = False) -> str:
     """One short line: the start of the text, or its ending."""
-    line = " ".join(hidden(text).split())
+    line = " ".join(_hidden(text).split())
     if len(line) <= _LONGEST_QUOTE:
         return line
     return f"...{line[-_LONGEST_QUOTE:]}" if ending else f"{line[:_LONGEST_QUOTE]}..."

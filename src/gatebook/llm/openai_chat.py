@@ -1,0 +1,67 @@
+"""OpenAI's Chat Completions, which most hosted and local servers speak too."""
+
+import time
+
+import openai
+from openai.types.shared_params import ResponseFormatJSONSchema
+from pydantic import BaseModel, Field
+
+from gatebook.llm.model import Schema
+from gatebook.llm.refusals import Refusal
+from gatebook.llm.served import ServedModel, transport_error
+
+
+class _Part(BaseModel):
+    type: str
+    text: str = ""
+
+
+class _Message(BaseModel):
+    content: str | list[_Part] | None = None
+
+
+class _Choice(BaseModel):
+    message: _Message
+    finish_reason: str | None = None
+
+
+class _Response(BaseModel):
+    choices: list[_Choice] = Field(min_length=1)
+
+
+class OpenAIChat(ServedModel):
+    protocol = "openai"
+    key_variable = "OPENAI_API_KEY"
+    url_variable = "OPENAI_BASE_URL"
+    own_url = "https://api.openai.com/v1"
+
+    def __init__(self, model: str, url: str | None, timeout: float) -> None:
+        super().__init__(model, url, timeout)
+        base = self._url.rstrip("/").removesuffix("/chat/completions")
+        client = openai.OpenAI(
+            api_key=self._key, base_url=base, timeout=timeout, max_retries=0, http_client=self._http
+        )
+        self._completions = client.chat.completions.with_streaming_response
+
+    def _send(self, prompt: str, schema: Schema | None) -> bytes:
+        shape: ResponseFormatJSONSchema | openai.Omit = openai.omit
+        if schema:
+            shape = {"type": "json_schema", "json_schema": {"name": "reply", "schema": dict(schema)}}
+        started = time.monotonic()
+        try:
+            # No `temperature` and no `max_tokens`: some models refuse them.
+            with self._completions.create(
+                model=self._model, messages=[{"role": "user", "content": prompt}], response_format=shape
+            ) as response:
+                return self._gather(response.iter_bytes(), started)
+        except openai.APIStatusError as error:
+            raise Refusal.of(error.response) from None
+        except openai.APIConnectionError as error:
+            raise transport_error(error) from None
+
+    def _text(self, response: bytes) -> str:
+        choice = _Response.model_validate_json(response).choices[0]
+        if choice.finish_reason in ("length", "content_filter"):
+            raise self._unfinished(choice.finish_reason)
+        content = choice.message.content or ""
+        return content if isinstance(content, str) else "".join(p.text for p in content if p.type == "text")
