@@ -7,7 +7,7 @@ E2E := build/e2e
 SHELL_SCRIPTS := .ci/run scripts/e2e-isolate docker/gatebook $(wildcard hooks/*)
 WORKFLOWS := $(wildcard examples/.github/workflows/*.yml)
 
-.PHONY: demo test e2e e2e-action e2e-image lint lint-action format docs lock clean
+.PHONY: demo test e2e e2e-action e2e-image e2e-model lint lint-action format docs lock clean
 
 demo: .venv-demo/ready
 	@.venv-demo/bin/python scripts/demo.py build/demo
@@ -23,6 +23,9 @@ e2e-action: .venv/ready $(E2E)/tools/ready $(E2E)/wheels/ready
 # Not isolated, because it downloads what it builds with.
 e2e-image: .venv/ready
 	$(BIN)/pytest --quiet tests/e2e/test_image.py
+
+e2e-model: .venv/ready $(E2E)/llama/ready $(E2E)/model.gguf
+	scripts/e2e-isolate $(BIN)/pytest --quiet tests/e2e/test_model.py
 
 lint: .venv/ready
 	$(BIN)/ruff check
@@ -82,3 +85,18 @@ $(E2E)/wheels/ready: requirements/action.txt .venv/ready
 	@$(BIN)/pip download --quiet --disable-pip-version-check --require-hashes --no-deps --only-binary :all: \
 		--requirement $< --dest $(@D)
 	@touch $@
+
+$(E2E)/llama/ready:
+	@command -v micromamba > /dev/null || \
+		{ echo "The model's end-to-end tests get llama.cpp through micromamba. Install it, and put it on PATH." >&2; exit 2; }
+	@echo "Setting up $(@D) ..."
+	@rm -rf $(@D)
+	@micromamba create --yes --quiet --root-prefix "$(CURDIR)/$(E2E)/mamba" --prefix "$(CURDIR)/$(@D)" \
+		--override-channels --channel conda-forge 'llama.cpp=*=cpu*'
+	@touch $@
+
+$(E2E)/model.gguf: scripts/convert_model.py
+	@echo "Setting up $@ ..."
+	@$(PYTHON) -m venv $(E2E)/converter
+	@$(E2E)/converter/bin/pip install --quiet --disable-pip-version-check gguf huggingface-hub numpy
+	@$(E2E)/converter/bin/python $< $@
