@@ -31,3 +31,10 @@ def write_all(folder: Path, documents: Mapping[str, str]) -> None:
         if not (folder / name).parent.resolve().is_relative_to(folder.resolve()):
             raise CannotCheck(f"{folder / name} leads out of {folder}", "Choose an empty folder.")
         write(folder / name, text.encode())
+
+
+def remove(path: Path) -> None:
+    try:
+        path.unlink(missing_ok=True)
+    except OSError as error:
+        raise CannotCheck(f"cannot remove {path}: {error.strerror}", "Make its folder writable.") from None

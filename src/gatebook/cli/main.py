@@ -12,7 +12,7 @@ from gatebook.cli import console
 from gatebook.model import CannotCheck
 
 # Each is the name of a module here and of the command in it. Only the one that runs is imported.
-_COMMANDS = ("check", "audit", "hook", "github", "fix", "skills", "waive", "verify", "explain")
+_COMMANDS = ("check", "audit", "hook", "github", "fix", "skills", "evals", "waive", "verify", "explain")
 CANNOT_CHECK, INTERNAL_ERROR, INTERRUPTED = 2, 3, 130
 
 

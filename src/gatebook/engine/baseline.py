@@ -21,9 +21,11 @@ def mark_existing(gate: Gate[Any], job: Job[Any], results: Sequence[Result]) -> 
 
 
 def _compared(result: Result, formers: Sequence[Result]) -> Result:
-    known = {(finding.rule, finding.key) for former in formers for finding in former.findings}
+    # What an override held back was never accepted as debt, so it blocks once the override ends.
+    known = {(f.rule, f.key) for former in formers for f in former.findings if f.state is not State.WAIVED}
     findings = tuple(
-        replace(f, state=State.EXISTING) if (f.rule, f.key) in known else f for f in result.findings
+        replace(f, state=State.EXISTING) if f.state is State.NEW and (f.rule, f.key) in known else f
+        for f in result.findings
     )
     return replace(result, findings=findings, before=formers[0].standing if formers else None)
 
@@ -32,7 +34,9 @@ def _in_base(
     gate: Gate[Any], job: Job[Any], base: Tree, subjects: Sequence[str]
 ) -> Iterator[tuple[str, Result]]:
     """Each subject with base's result for it, from wherever it was then."""
-    at_base = replace(job, change=Change.at_rest(base), progress=no_progress)
+    at_base = replace(
+        job, change=replace(Change.at_rest(base), history=job.change.history), progress=no_progress
+    )
 
     def results(folders: Sequence[str]) -> dict[str, Result]:
         present = sorted(folder for folder in set(folders) if base.kind(folder))

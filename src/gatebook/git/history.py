@@ -96,6 +96,17 @@ class History:
         steps = self._steps_of(commits, [patterns.literal(path)])
         return steps[0] if steps else None
 
+    def tree_that_wrote(self, path: str, blob_id: str) -> Tree | None:
+        """That of the latest commit to give the file this content, as far back as this clone goes."""
+        tips = self._tip.parents if isinstance(self._tip, Commit) else (self._tip,)
+        # It is nearly always the last commit to touch the file, and finding that one is quick.
+        for limit in ("--max-count=1", "--max-count=-1") if tips else ():
+            for commit in self._repo.git.run("rev-list", limit, *tips, "--", f":(top,literal){path}").split():
+                tree = self._repo.tree(commit)
+                if tree.kind(path) and tree.blob_id(path) == blob_id:
+                    return tree
+        return None
+
     @property
     def is_shallow(self) -> bool:
         return bool(self._repo.shallow_commits)

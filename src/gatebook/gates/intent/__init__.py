@@ -13,9 +13,11 @@ class IntentGate:
     reads_history = False
 
     def rules(self) -> Sequence[Rule]:
-        from gatebook.gates.intent.rules import ALL
+        from gatebook.gates.intent import rules
+        from gatebook.gates.intent.cards import rules as cards
+        from gatebook.gates.intent.system import rules as system
 
-        return ALL
+        return (*rules.ALL, *system.RULES, *cards.RULES)
 
     def subjects(self, job: Job[IntentSettings]) -> Iterable[str]:
         return folders.subjects(job.change, job.settings.spec_dir)

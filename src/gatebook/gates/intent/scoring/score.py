@@ -24,10 +24,14 @@ class Score:
         return {dimension: self._weight(dimension) / self._total for dimension in self.dimensions}
 
     @property
-    def overall(self) -> Decimal:
+    def exact(self) -> Decimal:
         # Dividing last keeps an exact half exact.
         weighted = sum(self._weight(dimension) * value for dimension, value in self.dimensions.items())
-        return (weighted / self._total).quantize(Decimal("0.1"), ROUND_HALF_UP)
+        return weighted / self._total
+
+    @property
+    def overall(self) -> Decimal:
+        return self.exact.quantize(Decimal("0.1"), ROUND_HALF_UP)
 
     @property
     def _total(self) -> Decimal:

@@ -1,19 +1,17 @@
 """A spec's `gate-2a-eval-intent.yml`, as plain data."""
 
-import hashlib
-import json
-from collections.abc import Sequence
+from collections.abc import Iterable, Mapping, Sequence
 
-from gatebook.gates.intent.reading.evals import Eval
-from gatebook.gates.intent.reading.spec import Spec
+from gatebook.gates.intent.cards.reading import FAIL, OFFLINE_SCORER, OVERRIDE_PASS, PASS
+from gatebook.gates.intent.offline import Offline
 from gatebook.gates.intent.scoring.analysis import Analysis
 from gatebook.gates.intent.scoring.flags import Dimension
 from gatebook.gates.intent.scoring.score import Score
 from gatebook.gates.intent.settings import IntentSettings
 from gatebook.git import paths
-from gatebook.model import Finding, Severity
+from gatebook.model import Finding, Metric, Severity, State
 
-FILE_NAME = "gate-2a-eval-intent.yml"
+SCHEMA = 1
 _FLAG_KINDS = {"blocking": Severity.ERROR, "recommended": Severity.WARNING, "advisory": Severity.NOTE}
 _UNITS = {
     Dimension.COVERAGE: "criteria",
@@ -23,66 +21,48 @@ _UNITS = {
 }
 
 
-def label(findings: Sequence[Finding]) -> str:
-    return "fail" if any(finding.severity is Severity.ERROR for finding in findings) else "pass"
+def label(findings: Iterable[Finding]) -> str:
+    states = {finding.state for finding in findings if finding.severity is Severity.ERROR}
+    return PASS if not states else OVERRIDE_PASS if states == {State.WAIVED} else FAIL
 
 
-def digest(spec: Spec, evals: Sequence[Eval]) -> str:
-    """Of what was scored: a new status, a ticked box, rewrapping or a move leaves it the same."""
-    scored = {
-        "criteria": [(criterion.id, criterion.text) for criterion in spec.criteria],
-        "anti_patterns": [entry.text for entry in spec.anti_patterns],
-        "journeys": [entry.text for entry in spec.journeys],
-        "amends": _plain(spec.header.get("amends") or []),
-        "evals": sorted(
-            (paths.name(each.path), each.title, [(p.part.value, p.text) for p in each.passages])
-            for each in evals
-        ),
-    }
-    return "sha256:" + hashlib.sha256(json.dumps(scored, sort_keys=True).encode()).hexdigest()
-
-
-def _plain(value: object) -> object:
-    if isinstance(value, dict):
-        return {str(key): _plain(each) for key, each in value.items()}
-    if isinstance(value, set):
-        return sorted(map(str, value))
-    return [_plain(each) for each in value] if isinstance(value, list) else str(value)
+def metrics(score: Score) -> dict[str, Metric]:
+    return {"overall": float(score.overall), **_dimensions(score)}
 
 
 def build(
-    spec: Spec,
-    evals: Sequence[Eval],
-    analysis: Analysis,
-    score: Score,
-    findings: Sequence[Finding],
-    settings: IntentSettings,
-    time: str | None,
+    offline: Offline, score: Score, findings: Sequence[Finding], settings: IntentSettings, time: str | None
 ) -> dict[str, object]:
-    folder = paths.parent(spec.path)
+    spec, folder = offline.material.spec, offline.material.folder.path
     spec_id, minimum = spec.header.get("id"), settings.per_dimension_minimum
     return {
         "gate": "eval-intent",
+        "schema": SCHEMA,
         "spec_id": str(spec_id) if isinstance(spec_id, str | int) else paths.name(folder),
         "timestamp": time,
-        "scorer": "gatebook-offline",
-        "digest": digest(spec, evals),
-        "eval_files_evaluated": [each.path for each in evals],
+        "scorer": OFFLINE_SCORER,
+        "model": None,
+        "digest": offline.material.digest,
+        "eval_files_evaluated": [each.path for each in offline.material.evals],
         "ac_count": len(spec.criteria),
-        "dimensions": {dimension.value: score.dimensions.get(dimension) for dimension in Dimension},
+        "dimensions": _dimensions(score),
         "weights": {name.value: round(float(weight), 6) for name, weight in score.applied_weights.items()},
         "overall": float(score.overall),
         "threshold": float(settings.threshold),
         "per_dimension_minimum": int(minimum) if minimum == int(minimum) else float(minimum),
         "result": label(findings),
-        "system_spec_conflicts": [],
-        "regression_signals": [],
+        "system_spec_conflicts": list(map(dict, offline.system.conflicts)),
+        "regression_signals": list(map(dict, offline.system.regression_signals)),
         "flags": {
             kind: [_flag(finding, folder) for finding in findings if finding.severity is severity]
             for kind, severity in _FLAG_KINDS.items()
         },
-        "reasoning": {dimension.value: _reason(dimension, analysis) for dimension in Dimension},
+        "reasoning": {dimension.value: _reason(dimension, offline.analysis) for dimension in Dimension},
     }
+
+
+def _dimensions(score: Score) -> Mapping[str, Metric]:
+    return {dimension.value: score.dimensions.get(dimension) for dimension in Dimension}
 
 
 def _flag(finding: Finding, folder: str) -> str:

@@ -1,0 +1,1 @@
+"""Writing, scoring and overriding a spec's evals."""

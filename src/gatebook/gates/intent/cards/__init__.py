@@ -1,0 +1,1 @@
+"""Scorecards: writing them, reading committed ones, and holding those to account."""
