@@ -1,7 +1,7 @@
 """Where specs and their evals lie in a tree."""
 
 import re
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 
 from gatebook.git import paths
@@ -9,13 +9,16 @@ from gatebook.git.change import Change
 from gatebook.git.tree import Kind, Tree
 
 MARKER = ".eval-session-partial"
+SYSTEM_FILE = re.compile(r"system-spec(?:-(?P<domain>.+))?\.md", re.IGNORECASE)
 _SPEC_NAMES = ("spec.md", "requirements.md")
 _EVALS = "evals"
+_NUMBERED = re.compile(r"ac[-_]?\d", re.IGNORECASE)
 # spec-kit keeps a `requirements.md` here that reviews the spec, and is not one.
 _CHECKLISTS = "checklists"
 _NOT_EVALS = ("readme.md", "index.md", "template.md")
 # Where spec-kit, Kiro and OpenSpec keep their specs.
 _TOOL_ROOTS = ("specs", ".kiro/specs", "openspec")
+_ARCHIVE = "openspec/changes/archive"
 
 
 @dataclass(frozen=True)
@@ -32,7 +35,7 @@ class SpecFolder:
     @property
     def is_spec(self) -> bool:
         """Other things have an `evals/` too, so without a spec its files must be named as ours are."""
-        return bool(self.spec) or any(re.match(r"(?i)ac[-_]?\d", paths.name(path)) for path in self.evals)
+        return bool(self.spec) or any(_NUMBERED.match(paths.name(path)) for path in self.evals)
 
 
 def look(tree: Tree, folder: str) -> SpecFolder:
@@ -45,7 +48,22 @@ def look(tree: Tree, folder: str) -> SpecFolder:
     files = tree.files(target) if target and tree.kind(target) is Kind.FOLDER else ()
     places = (paths.join(folder, place, MARKER) for place in ("evidence", paths.name(evals_path), "."))
     markers = tuple(path for path in places if tree.kind(path) and tree.is_tracked(path))
-    return SpecFolder(folder, spec, evals_path, bool(files), tuple(filter(_is_eval, files)), markers)
+    evals = tuple(filter(_is_eval, files))
+    if spec and evals and (archived := _archived_evals(tree, folder)):
+        from gatebook.gates.intent import recognition
+
+        evals += recognition.filling_gaps(tree, spec, evals, archived)
+    return SpecFolder(folder, spec, evals_path, bool(files), evals, markers)
+
+
+def _archived_evals(tree: Tree, folder: str) -> list[str]:
+    """OpenSpec merges a change's scenarios into the main spec, and takes their evals to the archive."""
+    if not folder.startswith("openspec/specs/"):
+        return []
+    inner = paths.relative(folder, "openspec")
+    newest_first = reversed(tree.children(_ARCHIVE))
+    places = (paths.join(_ARCHIVE, name, inner, _EVALS) for name in newest_first)
+    return [path for place in places for path in tree.files(place) if _is_eval(path)]
 
 
 def is_spec_file(path: str) -> bool:
@@ -67,15 +85,56 @@ def subjects(change: Change, spec_dir: str) -> list[str]:
     trees = (change.head,) if change.base is change.head else (change.head, change.base)
     if not change.checks_everything and not change.changed:
         return []
-    places = {spec_dir, *filter(None, (tree.resolve(spec_dir) for tree in trees))}
+    homes = {spec_dir, *filter(None, (tree.resolve(spec_dir) for tree in trees))}
+    places = {*homes, *roots(spec_dir)}
+
+    def is_gated(folder: str, tree: Tree) -> bool:
+        found = look(tree, folder)
+        return found.is_spec if _lies_in(folder, homes) else _has_opted_in(tree, found)
+
+    def gated(files: Iterable[str]) -> set[str]:
+        owners = {owner for path in files if _lies_in(path, places) for owner in _owners(path)}
+        return {each for each in owners if _lies_in(each, places) and any(is_gated(each, t) for t in trees)}
+
     if change.checks_everything:
-        touched = {path for tree in trees for root in places for path in tree.files(root)}
-    else:
-        touched = {path for path in change.changed if any(paths.is_within(path, root) for root in places)}
-    owners = {
-        owner for path in touched for owner in _owners(path) if any(paths.is_within(owner, r) for r in places)
-    }
-    return sorted(folder for folder in owners if any(look(tree, folder).is_spec for tree in trees))
+        return sorted(gated(path for tree in trees for place in places for path in tree.files(place)))
+    found = gated(change.changed)
+    found |= {folder for folder in _destinations(change, found) if _lies_in(folder, places)}
+    if any(SYSTEM_FILE.fullmatch(paths.name(path)) and _lies_in(path, homes) for path in change.changed):
+        others = gated(path for place in places for path in change.head.files(place)) - found
+        found |= {folder for folder in others if _is_in_progress(change.head, folder)}
+    return sorted(found)
+
+
+def _lies_in(path: str, places: Iterable[str]) -> bool:
+    return any(paths.is_within(path, place) for place in places)
+
+
+def _has_opted_in(tree: Tree, folder: SpecFolder) -> bool:
+    """Outside `spec_dir`, an `evals/` may hold a model's data sets and reports."""
+    if not (folder.spec and folder.evals):
+        return False
+    if any(_NUMBERED.match(paths.name(path)) for path in folder.evals):
+        return True
+    from gatebook.gates.intent import recognition
+
+    return recognition.has_intent_evals(tree, folder.spec, folder.evals)
+
+
+def _destinations(change: Change, gated: Iterable[str]) -> list[str]:
+    """Where specs with evals moved to: leaving the evals behind is no way out."""
+    before = (look(change.base, folder) for folder in gated)
+    gone = {each.spec for each in before if each.spec and each.has_evals and not change.head.kind(each.spec)}
+    renames = change.renames(change.base) if gone else {}
+    return [paths.parent(new) for new, old in renames.items() if old in gone and is_spec_file(new)]
+
+
+def _is_in_progress(tree: Tree, path: str) -> bool:
+    """Only these can be blocked by a change to the system spec; finished ones may number hundreds."""
+    from gatebook.gates.intent import recognition
+
+    folder = look(tree, path)
+    return bool(folder.spec and folder.evals and not recognition.is_finished(tree, folder.spec))
 
 
 def _owners(path: str) -> list[str]:

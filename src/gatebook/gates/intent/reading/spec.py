@@ -52,6 +52,10 @@ class Spec:
     def header_line(self, *keys: str | int) -> int:
         return self.header_source.line(*keys) if self.header_source else 1
 
+    @property
+    def is_finished(self) -> bool:
+        return self.word("status") in ("closed", "compacted")
+
     def word(self, key: str) -> str:
         value = self.header.get(key)
         return value.strip().lower() if isinstance(value, str) else ""

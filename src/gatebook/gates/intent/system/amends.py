@@ -3,11 +3,13 @@
 import re
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
+from functools import lru_cache
 
 from gatebook.gates.intent.reading.spec import Spec
 from gatebook.gates.intent.scoring import words
 from gatebook.gates.intent.system.behaviours import Behaviour, without_provenance
 from gatebook.gates.intent.system.layout import SystemSpec
+from gatebook.git import paths
 
 # The share of the shorter text's terms that the longer one must have.
 _OVERLAP = 0.6
@@ -65,6 +67,7 @@ def _text(value: object) -> str:
     return " ".join(str(value).split()) if isinstance(value, str | int | float) else ""
 
 
+@lru_cache(maxsize=10_000)
 def _title(heading: str) -> list[str]:
     return words.split(re.sub(r"^[#\s]*(?:\d+(?:\.\d+)*[.)]? )?", "", heading).replace("&", " and "))
 
@@ -99,9 +102,11 @@ def _problem(entry: Amendment, system: SystemSpec) -> str:
     every = [each for page in system.pages for each in page.behaviours]
     titles = [_title(heading) for page in system.pages for heading in page.headings]
     section = words.quote(entry.section)
+    names = [paths.name(page.path) for page in system.pages]
+    searched = f"`{names[0]}`" if len(names) == 1 else "the system spec"
     if _title(entry.section) in titles or any(_is_under(entry.section, each) for each in every):
-        problem = f"{section if entry.section else 'the system spec'} has no such behaviour"
+        problem = f"{section if entry.section else searched} has no such behaviour"
     else:
-        problem = f"the system spec has no section {section}"
+        problem = f"{searched} has no section {section}"
     elsewhere = _closest(entry.text, every)
     return problem + (f" (one like it is under {words.quote(elsewhere[0].section)})" if elsewhere else "")

@@ -4,6 +4,8 @@ import re
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 
+from gatebook.gates.intent.reading.spec import Spec
+from gatebook.git import paths
 from gatebook.readers import frontmatter, outline
 from gatebook.readers.errors import Unreadable
 from gatebook.readers.outline import Block, Shape
@@ -25,6 +27,9 @@ class Behaviour:
     # Every heading above it, outermost first.
     headings: tuple[str, ...] = ()
 
+    def is_from(self, spec: Spec) -> bool:
+        return bool(self.sources) and not _ids(spec).isdisjoint(map(_same_id, self.sources))
+
 
 def blocks_of(text: str) -> list[Block]:
     try:
@@ -43,8 +48,8 @@ def find(path: str, blocks: Sequence[Block]) -> Iterator[Behaviour]:
         if block.shape is Shape.HEADING:
             trail = [*(above for above in trail if above.level < block.level), block]
             continue
-        named = (name for match in _PROVENANCE.findall(block.text) for name in _SOURCE.findall(match))
-        sources = tuple(name.rstrip(".") for name in named if name.lower() not in _JOINING)
+        named = (word for match in _PROVENANCE.findall(block.text) for word in _SOURCE.findall(match))
+        sources = tuple(word.rstrip(".") for word in named if word.lower() not in _JOINING)
         if block.shape is Shape.ITEM or (sources and block.shape in (Shape.PARAGRAPH, Shape.ROW)):
             inherited[block.depth] = sources or (
                 inherited.get(block.depth - 1, ()) if block.depth > 1 else ()
@@ -64,6 +69,15 @@ def without_provenance(text: str) -> str:
     return _PROVENANCE.sub("", text).strip()
 
 
-def same_id(written: str) -> str:
+def name(spec: Spec) -> str:
+    value = spec.header.get("id")
+    return str(value) if isinstance(value, str | int) else paths.name(paths.parent(spec.path))
+
+
+def _ids(spec: Spec) -> set[str]:
+    return {_same_id(name(spec)), _same_id(paths.name(paths.parent(spec.path)))}
+
+
+def _same_id(written: str) -> str:
     """`SPEC-002`, `spec-2` and `2` are one id."""
     return re.sub(r"^(?:spec[-_ ]?)?0*(?=\d)", "", written.strip().lower())

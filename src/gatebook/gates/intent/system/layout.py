@@ -3,18 +3,20 @@
 import re
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
+from functools import cached_property
 
+from gatebook.gates.intent.folders import SYSTEM_FILE
 from gatebook.gates.intent.reading.criteria import slug
-from gatebook.gates.intent.system import behaviours, rules
+from gatebook.gates.intent.system import behaviours, rules, statements
 from gatebook.gates.intent.system.behaviours import Behaviour
 from gatebook.gates.intent.system.once import once_per_tree
+from gatebook.gates.intent.system.statements import Statement
 from gatebook.git import paths
 from gatebook.git.tree import Kind, Tree
 from gatebook.model import Finding, Severity
 from gatebook.readers.errors import Unreadable
 from gatebook.readers.outline import Block, Shape
 
-_NAME = re.compile(r"system-spec(?:-(?P<domain>.+))?\.md", re.IGNORECASE)
 _FILE = re.compile(r"[^\s`|]+\.md\b", re.IGNORECASE)
 _LINK_TARGET = re.compile(r"\]\(<?([^\s()<>#]+\.md)", re.IGNORECASE)
 
@@ -29,6 +31,19 @@ class Page:
     # The rows of its table of domains: the domain, the file and the line.
     listed: Sequence[tuple[str, str, int]] = ()
     fault: Finding | None = None
+
+    @cached_property
+    def claims(self) -> list[tuple[Behaviour, Statement]]:
+        return [(each, statement) for each in self.behaviours for statement in statements.read(each.text)]
+
+    @cached_property
+    def positions(self) -> dict[str, list[int]]:
+        """For each term, where in `claims` it occurs."""
+        found: dict[str, list[int]] = {}
+        for position, (_, statement) in enumerate(self.claims):
+            for term in set(statement.terms):
+                found.setdefault(term, []).append(position)
+        return found
 
 
 @dataclass(frozen=True)
@@ -59,7 +74,7 @@ def read(tree: Tree, folder: str, domains: Sequence[str] = ()) -> SystemSpec:
 def _layout(tree: Tree, folder: str) -> tuple[Page | None, list[tuple[str, str]], list[Finding]]:
     """The index, each domain with its file, and the index's rows that lead nowhere."""
     folder = tree.resolve(folder) or folder
-    names = ((_NAME.fullmatch(name), paths.join(folder, name)) for name in tree.children(folder))
+    names = ((SYSTEM_FILE.fullmatch(name), paths.join(folder, name)) for name in tree.children(folder))
     found = [(match["domain"], path) for match, path in names if match and tree.kind(path) is not Kind.FOLDER]
     index = next((_page(tree, path) for domain, path in found if not domain), None)
     files = [(slug(domain), path) for domain, path in found if domain]

@@ -3,17 +3,18 @@
 from gatebook.model import Rule, Severity
 
 WAYS_OUT = (
-    "Revise the eval to agree with the system spec, declare the change under `amends` in the spec's "
-    "frontmatter, or run `gatebook evals override` with a justification."
+    "Revise the eval to agree with the system spec.",
+    "Or declare the change under `amends` in the spec's frontmatter.",
+    "Or override: run `gatebook evals override` with a justification.",
 )
 
 CONFLICT = Rule(
     "intent/system-conflict",
     Severity.ERROR,
     "An eval contradicts a behaviour of the system spec that its spec does not amend. "
-    "For a closed or compacted spec, it is a warning.",
+    "It is a warning for a closed or compacted spec, and where the eval may mean a special case.",
     "Work that passed this eval would change what the product does today, and nobody has said so.",
-    WAYS_OUT,
+    " ".join(WAYS_OUT),
     "SYSTEM-SPEC.md: - A reset link expires after 30 minutes.\n"
     "Observable success: A reset link expires after 2 hours.",
     "amends:\n  - section: Auth\n    behavior: A reset link expires after 30 minutes.\n"

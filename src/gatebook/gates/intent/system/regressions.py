@@ -1,0 +1,85 @@
+"""Older specs' evals that expect a behaviour which is now being amended."""
+
+import re
+from collections.abc import Iterator, Sequence
+from contextlib import suppress
+from dataclasses import dataclass
+
+from gatebook.gates.intent import folders
+from gatebook.gates.intent.reading import evals, spec
+from gatebook.gates.intent.reading.evals import Eval
+from gatebook.gates.intent.reading.spec import Spec
+from gatebook.gates.intent.scoring import words
+from gatebook.gates.intent.system import behaviours, clashes
+from gatebook.gates.intent.system.amends import Amendment
+from gatebook.gates.intent.system.layout import Page
+from gatebook.gates.intent.system.once import once_per_tree
+from gatebook.git.change import Change
+from gatebook.git.tree import Tree
+from gatebook.readers.errors import Unreadable
+
+# The share of a behaviour's terms that one paragraph of an eval must have; less in its own spec.
+_OVERLAP, _OVERLAP_AT_SOURCE = 0.8, 0.6
+
+
+@dataclass(frozen=True)
+class Signal:
+    spec_id: str
+    path: str
+    line: int
+    amendment: Amendment
+
+
+@dataclass(frozen=True)
+class _Outcome:
+    spec: Spec
+    eval: Eval
+    line: int
+    terms: set[str]
+
+
+def find(tree: Tree, spec_dir: str, amending: Spec, amended: Sequence[Amendment]) -> Iterator[Signal]:
+    for amendment in amended:
+        behaviour = amendment.behaviour
+        if not behaviour or behaviour.is_from(amending):
+            continue
+        wanted, page = _terms(behaviour.text), Page(behaviour.path, [behaviour])
+        seen = set()
+        for each in _outcomes(tree, spec_dir):
+            share = words.share(wanted, each.terms)
+            if share < _OVERLAP_AT_SOURCE or each.eval.path in seen or each.spec.path == amending.path:
+                continue
+            is_its_eval = behaviour.is_from(each.spec) or (
+                share >= _OVERLAP and not _is_newer(each.spec, amending)
+            )
+            # One that contradicts the old behaviour has been brought up to date.
+            if is_its_eval and not clashes.find(each.eval, [page]):
+                seen.add(each.eval.path)
+                yield Signal(behaviours.name(each.spec), each.eval.path, each.line, amendment)
+
+
+def _terms(text: str) -> set[str]:
+    """Without numbers, since an eval tries values on either side of a limit."""
+    return {term for term in words.terms(words.split(text)) if not term.isdigit()}
+
+
+def _is_newer(one: Spec, other: Spec) -> bool:
+    ours, theirs = (re.match(r"\D{0,10}(\d{1,9})", behaviours.name(each)) for each in (one, other))
+    return bool(ours and theirs and int(ours[1]) > int(theirs[1]))
+
+
+@once_per_tree
+def _outcomes(tree: Tree, spec_dir: str) -> list[_Outcome]:
+    """A file that cannot be read is reported with its own spec."""
+    found = []
+    for path in folders.subjects(Change.at_rest(tree), spec_dir):
+        folder = folders.look(tree, path)
+        if not (folder.spec and folder.evals):
+            continue
+        with suppress(Unreadable):
+            owner = spec.read(folder.spec, tree.text(folder.spec))
+            for eval_path in folder.evals:
+                with suppress(Unreadable):
+                    each = evals.read(eval_path, tree.text(eval_path))
+                    found += [_Outcome(owner, each, p.line, _terms(p.text)) for p in clashes.outcome(each)]
+    return found
