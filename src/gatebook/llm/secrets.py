@@ -8,7 +8,6 @@ _SECRET_NAME = re.compile(r"KEY|TOKEN|SECRET|PASSW|CREDENTIAL", re.IGNORECASE)
 _SECRET_SHAPE = re.compile(r"\bsk-[\w*.-]{8,}|(?<=Bearer )[\w*.=+/-]{8,}|(?<=://)[^\s/]{1,500}(?=@)")
 # A shorter value is a stand-in such as `none`, and hiding it would garble ordinary words.
 _SHORTEST_SECRET = 6
-_LONGEST_QUOTE = 300
 
 
 def _hidden(text: str) -> str:
@@ -19,9 +18,9 @@ def _hidden(text: str) -> str:
     return _SECRET_SHAPE.sub("***", text)
 
 
-def quoted(text: str, *, ending: bool = False) -> str:
+def quoted(text: str, longest: int = 300, *, ending: bool = False) -> str:
     """One short line: the start of the text, or its ending."""
     line = " ".join(_hidden(text).split())
-    if len(line) <= _LONGEST_QUOTE:
+    if len(line) <= longest:
         return line
-    return f"...{line[-_LONGEST_QUOTE:]}" if ending else f"{line[:_LONGEST_QUOTE]}..."
+    return f"...{line[-longest:]}" if ending else f"{line[:longest]}..."
