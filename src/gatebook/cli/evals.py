@@ -4,6 +4,7 @@ import click
 
 from gatebook.authoring.evals import overriding, scoring
 from gatebook.cli import console, places, reporting
+from gatebook.cli.evals_author import author
 from gatebook.cli.evals_target import opened, spec_argument
 from gatebook.cli.model_options import model_options
 from gatebook.cli.options import verbose_option
@@ -21,6 +22,9 @@ def evals() -> None:
     Example:
       gatebook evals author docs/specs/refunds --commit
     """
+
+
+evals.add_command(author)
 
 
 @evals.command()
