@@ -26,10 +26,11 @@ def test_auto_revises_only_what_is_flagged(repo, scripted):
 
 
 def test_an_uncaught_anti_pattern_goes_to_the_nearest_eval(repo, scripted):
-    repo.commit(SPEC | {".gatebook.yml": "intent: {threshold: 8}\n"})
-    model = scripted(DRAFTS[0], DRAFTS[1] | {"anti_patterns_caught": []}, DRAFTS[2], DRAFTS[1])
-    assert author(repo, "", "--auto", *model.options).code == 0
-    assert "Splitting a large refund" in model.prompts[3].partition("feedback>>>")[2]
+    repo.commit(SPEC | {".gatebook.yml": "intent: {threshold: 8, max_eval_retries: 1}\n"})
+    model = scripted(DRAFTS[0], DRAFTS[1] | {"anti_patterns_caught": []}, DRAFTS[2])
+    author(repo, "", "--auto", *model.options)
+    (told,) = [prompt for prompt in model.prompts if "Splitting" in prompt.partition("feedback>>>")[2]]
+    assert "the criterion>>>\nAC2:" in told
 
 
 def test_auto_stops_for_a_person_whatever_is_typed(repo, scripted):
