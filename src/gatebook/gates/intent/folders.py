@@ -100,7 +100,7 @@ def subjects(change: Change, spec_dir: str) -> list[str]:
         return sorted(gated(path for tree in trees for place in places for path in tree.files(place)))
     found = gated(change.changed)
     found |= {folder for folder in _destinations(change, found) if _lies_in(folder, places)}
-    if any(SYSTEM_FILE.fullmatch(paths.name(path)) and _lies_in(path, homes) for path in change.changed):
+    if any(_touches_system_spec(change, home) for home in homes):
         others = gated(path for place in places for path in change.head.files(place)) - found
         found |= {folder for folder in others if _is_in_progress(change.head, folder)}
     return sorted(found)
@@ -127,6 +127,19 @@ def _destinations(change: Change, gated: Iterable[str]) -> list[str]:
     gone = {each.spec for each in before if each.spec and each.has_evals and not change.head.kind(each.spec)}
     renames = change.renames(change.base) if gone else {}
     return [paths.parent(new) for new, old in renames.items() if old in gone and is_spec_file(new)]
+
+
+def _touches_system_spec(change: Change, home: str) -> bool:
+    pages = {path for path in change.changed if path.lower().endswith(".md")}
+    if any(paths.parent(path) == home and SYSTEM_FILE.fullmatch(paths.name(path)) for path in pages):
+        return True
+    # The index may list files of any name. Outside `spec_dir` they are not worth every commit's time.
+    others = {path for path in pages if paths.is_within(path, home) and not _owners(path)}
+    if not others or not any(map(SYSTEM_FILE.fullmatch, change.head.children(home))):
+        return False
+    from gatebook.gates.intent.system import layout
+
+    return any(not others.isdisjoint(layout.read(tree, home).inputs) for tree in (change.head, change.base))
 
 
 def _is_in_progress(tree: Tree, path: str) -> bool:
