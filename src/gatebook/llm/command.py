@@ -11,7 +11,7 @@ import time
 from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass, field
-from pathlib import PurePath
+from pathlib import Path
 
 from gatebook.llm.model import DEFAULT_TIMEOUT, ModelError, Schema, UnusableReply
 from gatebook.llm.secrets import quoted
@@ -22,7 +22,12 @@ _KEPT_COMPLAINT = 1 << 16
 _LAUNCHER = re.compile(r"env|(?:ba|z)?sh|node|npx|uvx?|run|python[\d.]*|\w+=.*|-.*", re.DOTALL)
 # The shell's stdin is a pipe that closes when the call ends or gatebook dies, however it dies. A watcher
 # then ends the whole process group, so no child of the command is left behind.
-_WATCHED = 'exec 3<&0; (read -r _ <&3; kill -s KILL 0) > /dev/null 2>&1 & exec sh -c "$1" < "$2" 3<&-'
+_WATCHED = """
+exec 3<&0 < "$2/prompt"
+rm "$2/prompt"; rmdir "$2"
+(read -r _ <&3; kill -s KILL 0) > /dev/null 2>&1 &
+exec sh -c "$1" 3<&-
+"""
 _CHECK_IT = "Run the command by hand: it must read a prompt on stdin and print the reply on stdout."
 
 
@@ -45,7 +50,7 @@ class CommandModel:
             raise ModelError(f"{self.name} could not be run: {error.strerror}", _CHECK_IT) from None
         if code := process.returncode:
             ending = f"exited with code {code}" if code > 0 else f"was ended by signal {-code}"
-            said = quoted(complaint or reply, ending=True)
+            said = quoted(complaint or reply, ending=True, assigned_in=self.command)
             raise ModelError(f"{self.name} {ending}{said and ': '}{said}", _CHECK_IT)
         return reply
 
@@ -53,11 +58,10 @@ class CommandModel:
     def _running(self, prompt: str, schema: Schema | None) -> Iterator["subprocess.Popen[bytes]"]:
         if os.name != "posix":
             raise ModelError("--model-command needs a POSIX shell", "Run gatebook under WSL, or use --model.")
-        with tempfile.NamedTemporaryFile(prefix="gatebook-prompt-") as file:
-            file.write(prompt.encode(errors="backslashreplace"))
-            file.flush()
+        with tempfile.TemporaryDirectory(prefix="gatebook-prompt-") as folder:
+            Path(folder, "prompt").write_bytes(prompt.encode(errors="backslashreplace"))
             with subprocess.Popen(
-                ["sh", "-c", _WATCHED, "sh", self.command, file.name],
+                ["sh", "-c", _WATCHED, "sh", self.command, folder],
                 stdin=subprocess.PIPE,
                 stdout=subprocess.PIPE,
                 stderr=subprocess.PIPE,
@@ -103,6 +107,6 @@ def _program(command: str) -> str:
         words = shlex.split(command)
     except ValueError:
         return "sh"
-    names = (word if "=" in word else PurePath(word).name for word in words)
+    names = (word if "=" in word else Path(word).name for word in words)
     name = next((name for name in names if not _LAUNCHER.fullmatch(name)), "")
     return name if re.fullmatch(r"[\w.+-]{1,60}", name) else "sh"

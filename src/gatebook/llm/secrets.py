@@ -6,21 +6,24 @@ import re
 _SECRET_NAME = re.compile(r"KEY|TOKEN|SECRET|PASSW|CREDENTIAL", re.IGNORECASE)
 # Providers echo a refused key with its middle starred out, and a URL may carry a password.
 _SECRET_SHAPE = re.compile(r"\bsk-[\w*.-]{8,}|(?<=Bearer )[\w*.=+/-]{8,}|(?<=://)[^\s/]{1,500}(?=@)")
+# `NAME=value`, `--name=value` and `--name value` in a command.
+_ASSIGNMENT = re.compile(r"""(?<![\w-])(-[\w-]+(?= )|[\w-]+(?==))(?=[= ]+["']?([^\s"';&|]+))""")
 # A shorter value is a stand-in such as `none`, and hiding it would garble ordinary words.
 _SHORTEST_SECRET = 6
 
 
-def _hidden(text: str) -> str:
-    values = {value.strip() for name, value in os.environ.items() if _SECRET_NAME.search(name)}
+def _hidden(text: str, command: str) -> str:
+    named = [*os.environ.items(), *_ASSIGNMENT.findall(command)]
+    values = {value.strip() for name, value in named if _SECRET_NAME.search(name)}
     for value in sorted(values, key=len, reverse=True):
         if len(value) >= _SHORTEST_SECRET:
             text = text.replace(value, "***")
     return _SECRET_SHAPE.sub("***", text)
 
 
-def quoted(text: str, longest: int = 300, *, ending: bool = False) -> str:
+def quoted(text: str, longest: int = 300, *, ending: bool = False, assigned_in: str = "") -> str:
     """One short line: the start of the text, or its ending."""
-    line = " ".join(_hidden(text).split())
+    line = " ".join(_hidden(text, assigned_in).split())
     if len(line) <= longest:
         return line
     return f"...{line[-longest:]}" if ending else f"{line[:longest]}..."
