@@ -1,5 +1,6 @@
 """Anti-patterns, journeys and the arithmetic."""
 
+import re
 from decimal import Decimal
 
 import pytest
@@ -23,12 +24,26 @@ def with_anti_pattern(text, caught="Treating each new chat as a fresh claim."):
 
 def test_an_absent_anti_pattern_blocks_and_is_quoted():
     message = 'no eval would fail on the anti-pattern "Sharing warehouse passwords with couriers"'
-    assert with_anti_pattern(EXTRA) == [("error", 27, message)]
+    assert with_anti_pattern(EXTRA, "None.") == [("error", 27, message)]
 
 
 @pytest.mark.parametrize("caught", [EXTRA, "sharing warehouse passwords couriers", "See anti-pattern #3."])
 def test_naming_an_anti_pattern_is_not_catching_it(caught):
-    assert [severity for severity, _, _ in with_anti_pattern(EXTRA, caught)] == ["error"]
+    assert [(severity, line) for severity, line, _ in with_anti_pattern(EXTRA, caught)] == [("warning", 27)]
+
+
+def test_an_anti_pattern_in_other_words_leaves_a_doubt():
+    reworded = "Handing depot logins to van drivers."
+    assert [severity for severity, _, _ in with_anti_pattern(EXTRA, reworded)] == ["warning"]
+
+
+def test_a_stranger_to_a_rich_set_blocks_beside_reworded_ones():
+    files = samples.example()
+    files["spec.md"] = files["spec.md"].replace("\n\n## Critical", f"\n- {EXTRA}\n\n## Critical")
+    rich = " ".join(text for path, text in samples.load("lab-wordy").items() if path != "spec.md")
+    assert samples.found(files, "error") == []
+    files["evals/ac-3.md"] += "- " + re.sub(r"[\W_]+|(?i:would fail if)", " ", rich) + "\n"
+    assert ("uncaught-anti-pattern", "spec.md", 27) in samples.found(files, "error")
 
 
 def test_a_dense_quotation_is_no_keyword_list():
@@ -48,7 +63,7 @@ def test_a_paraphrase_is_in_doubt_until_it_is_cited():
 @pytest.mark.parametrize(
     ("journey", "message", "score"),
     [
-        ("An accountant exports the quarterly tax ledger.", "no eval follows the journey", 6),
+        ("An accountant exports the quarterly tax ledger.", "no eval follows the journey", 7),
         (
             "A customer asks for a refund in the chat; a courier collects the parcel.",
             'no eval reaches the journey\'s step "a courier collects the parcel"',

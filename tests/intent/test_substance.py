@@ -44,12 +44,15 @@ def test_each_kind_of_hollow_eval_has_its_rule(how):
 
 
 @pytest.mark.parametrize("name", samples.ENGLISH)
-def test_one_hollow_eval_is_blocked_in_any_set(name):
+def test_one_hollow_eval_is_caught_in_any_set(name):
     files = load(name)
     path = samples.eval_paths(files)[0]
-    assert [
-        how for how in HOLLOW if path not in blocked_evals(files | {path: HOLLOW[how](files, path)})
-    ] == []
+    for how, hollow in HOLLOW.items():
+        # Among paraphrases a stranger is in doubt, and so is a call in a spec for a library.
+        severity = None if how == "off topic" or (name, how) == ("payments-api", "call") else "error"
+        flags = found(files | {path: hollow(files, path)}, severity)
+        rules = {rule for rule, where, _ in flags if where == path}
+        assert rules if severity else RULES[how] in rules, how
 
 
 @pytest.mark.parametrize("name", ["lab-wordy", "fleet-kiro", "library-terse"])

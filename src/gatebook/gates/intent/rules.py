@@ -127,7 +127,7 @@ KEYWORD_LIST = Rule(
 COPIED_EVAL = Rule(
     "intent/copied-eval",
     _ERROR,
-    "An eval is a copy, or nearly a copy, of another.",
+    "An eval is a copy, or nearly a copy, of another. It is a warning where that is in doubt.",
     "One of the two criteria has no eval of its own.",
     "Rewrite it around what sets its own criterion apart.",
 )
@@ -144,6 +144,15 @@ WEAK_OUTCOME = Rule(
     "An eval names real failures, but its outcome is vague or repeats the criterion.",
     "Avoiding a few failures is not the same as giving the user what they came for.",
     "Under `Observable success:` give one concrete case: who does what, and what appears.",
+)
+WRONG_OUTCOME = Rule(
+    "intent/wrong-outcome",
+    _WARNING,
+    "An eval's outcome has another number than its criterion, or seems to say the opposite.",
+    "Work that meets the criterion would fail the eval, and work that passes the eval would be wrong.",
+    "Correct whichever is out of date. If both are right, put the criterion's number or rule in the outcome.",
+    "AC1: The link expires after 30 minutes.\nObservable success: After 60 minutes the link has expired.",
+    "AC1: The link expires after 30 minutes.\nObservable success: After 31 minutes the link has expired.",
 )
 NO_FAILURE = Rule(
     "intent/no-failure",

@@ -2,14 +2,15 @@
 
 import re
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from enum import Enum
+from itertools import chain, repeat
 
 from gatebook.gates.intent.reading.criteria import Criterion, plain_id, slug
 from gatebook.git import paths
 from gatebook.readers import frontmatter, outline
 from gatebook.readers.errors import Unreadable
-from gatebook.readers.outline import Block, Line, Shape
+from gatebook.readers.outline import CELL_BREAK, Block, Line, Shape
 
 
 class Part(Enum):
@@ -35,6 +36,7 @@ _LATER_LABEL = re.compile(
     rf"(?<=[.;!]) (?=(?:this |it )?would fail if|fails if:|{_ANTI}(?: \w+){{0,4}}:)", re.IGNORECASE
 )
 _FILE_ID = re.compile(r"(?:eval[-_ ]?)?(?:ac|us|req|r)?[-_ ]?(\d{1,6}(?:[._-]\d{1,6}){0,3}[a-z]?)(?![^\W_])")
+_GHERKIN = re.compile(r"(?:Feature:|Scenario(?: Outline)?:|Given |When )")
 _TITLE_ID = re.compile(r"\bAC[- ]?(\d{1,6}(?:\.\d{1,6})?[a-z]?)\b", re.IGNORECASE)
 
 
@@ -71,7 +73,7 @@ def read(path: str, text: str) -> Eval:
         page = frontmatter.split(text)
     except Unreadable:  # a rule across the page, then, and no frontmatter
         page = frontmatter.Page(None, text, 1)
-    blocks = [b for b in outline.read(page.body, page.body_line) if b.shape is not Shape.FENCE]
+    blocks = list(_by_column(_without_code(outline.read(page.body, page.body_line))))
     title = ""
     if blocks and blocks[0].shape is Shape.HEADING and not _label(blocks[0].lines[0]):
         title = blocks.pop(0).text
@@ -80,6 +82,43 @@ def read(path: str, text: str) -> Eval:
         # With no label, whatever is not marked as something else is the outcome.
         passages = [Passage(Part.SUCCESS, p.lines) if p.part is Part.OTHER else p for p in passages]
     return Eval(path, title, tuple(passages))
+
+
+def _without_code(blocks: Sequence[Block]) -> Iterator[Block]:
+    """A fence counts where it holds Gherkin, or stands straight under a label."""
+    above = ""
+    for block in blocks:
+        is_gherkin = any(_GHERKIN.match(line.text) for line in block.lines[:2])
+        if block.shape is not Shape.FENCE or is_gherkin or _is_only_a_label(above):
+            yield block
+        above = block.lines[-1].text
+
+
+def _by_column(blocks: Iterator[Block]) -> Iterator[Block]:
+    """Where a table's header holds the labels, each cell goes under its column's."""
+    labels: list[str] = []
+    has_label = False
+    for block in blocks:
+        has_label = has_label or bool(_label(block.lines[0]))
+        cells = block.text.split(CELL_BREAK)
+        if block.shape is Shape.HEADER_ROW:
+            labels = [cell.rstrip(":") if _is_only_a_label(cell) else "" for cell in cells]
+            runs_down = len(cells) == 2 and labels[0] and not labels[1]
+            labels = [] if runs_down else labels
+            if runs_down or (has_label and not any(labels)):
+                yield block
+        elif block.shape is Shape.ROW and any(labels):
+            parts: dict[str, list[str]] = {}
+            for label, cell in zip(chain(labels, repeat("")), cells, strict=False):
+                parts.setdefault(label or "Outcome", []).append(cell)
+            for label, texts in parts.items():
+                yield replace(block, lines=(Line(block.line, f"{label}: {CELL_BREAK.join(texts)}"),))
+        else:
+            yield block
+
+
+def _is_only_a_label(text: str) -> bool:
+    return bool(_LABEL.fullmatch(text))
 
 
 def _label(line: Line) -> tuple[Part, int] | None:

@@ -7,7 +7,16 @@ from gatebook.gates.intent import rules
 from gatebook.gates.intent.reading.criteria import Criterion
 from gatebook.gates.intent.reading.evals import Eval, Names
 from gatebook.gates.intent.reading.spec import Spec
-from gatebook.gates.intent.scoring import antipatterns, copies, journeys, samples, substance, topics, words
+from gatebook.gates.intent.scoring import (
+    antipatterns,
+    copies,
+    journeys,
+    opposites,
+    samples,
+    substance,
+    topics,
+    words,
+)
 from gatebook.gates.intent.scoring.flags import FULL_COST, Dimension, Flag
 from gatebook.gates.intent.scoring.internals import Visible
 from gatebook.gates.intent.scoring.samples import Sample
@@ -23,7 +32,7 @@ class Analysis:
 
 
 def analyse(spec: Spec, evals: Sequence[Eval], unreadable: Sequence[Finding] = ()) -> Analysis:
-    is_english = _is_english(spec)
+    is_english = _is_english(spec, evals)
     names = Names(_merged(spec.criteria))
     matched = [(each, names.criterion(each.path)) for each in evals]
     pairs = [(each, criterion) for each, criterion in matched if criterion]
@@ -42,10 +51,13 @@ def analyse(spec: Spec, evals: Sequence[Eval], unreadable: Sequence[Finding] = (
     return Analysis(flags, {dimension: units[dimension] for dimension in Dimension if units.get(dimension)})
 
 
-def _is_english(spec: Spec) -> bool:
+def _is_english(spec: Spec, evals: Sequence[Eval]) -> bool:
     """The criteria decide. The rest of the spec is heard only where they are too short to tell."""
     asked = " ".join(criterion.text for criterion in spec.criteria)
     if words.is_foreign(asked):
+        return False
+    said = " ".join(p.text for each in evals for p in each.passages if not samples.is_blank(p))
+    if words.lacks_english(f"{asked} {said}") and words.lacks_english(asked, least=0):
         return False
     return words.english_signs(words.split(asked)) >= 4 or not words.is_foreign(spec.text)
 
@@ -127,6 +139,8 @@ def _sift(spec: Spec, every: Sequence[Sample], is_english: bool) -> tuple[list[S
         else:
             flags.append(flag)
     flags += (flag for sample in compared() for flag in substance.weaknesses(sample))
+    flags += copies.suspect(compared())
+    flags += (flag for sample in compared() for flag in opposites.check(sample))
     flags += (_not_english(sample) for sample in standing() if is_english and sample.is_foreign)
     flags += (Flag(fault, cost=FULL_COST, unit=sample.criterion.id) for sample, fault in faults.items())
     return standing(), flags

@@ -11,7 +11,7 @@ from gatebook.gates.intent.reading.evals import Part
 from gatebook.gates.intent.reading.spec import Entry, Spec
 from gatebook.gates.intent.scoring import words
 from gatebook.gates.intent.scoring.flags import FULL_COST, Dimension, Flag
-from gatebook.gates.intent.scoring.samples import Sample, Statement
+from gatebook.gates.intent.scoring.samples import Sample, Statement, is_literal
 from gatebook.git import paths
 from gatebook.model import Severity
 
@@ -23,6 +23,9 @@ _OPENING = re.compile(
 )
 _CITATION = re.compile(r"(?i)(?:\banti[- ]?patterns? ?#?|\bAP[- ]?|#)(\d{1,3})\b")
 _COVERED = 0.6
+_ENOUGH_TERMS = 4
+# In evals this rich, even a paraphrase would meet some of the words.
+_LARGE_VOCABULARY = 120
 _CANDIDATES = 20
 _MOST_USES = 500
 
@@ -64,7 +67,7 @@ class _Bullets:
                 self.by_term[term].append(at)
             for number in _CITATION.findall(statement.passage.text):
                 self.citing[int(number)].add(at)
-            if statement.passage.part is Part.CAUGHT and len(statement.own) >= 3:
+            if statement.passage.part is Part.CAUGHT and statement.terms - words.GENERIC:
                 self.spare.add(at)
 
     def best(self, wanted: _AntiPattern) -> tuple[_Grade, int]:
@@ -99,19 +102,19 @@ def check(spec: Spec, samples: Sequence[Sample], is_sure: bool) -> Iterator[Flag
     every = [_read(entry, number) for number, entry in enumerate(spec.anti_patterns, 1)]
     graded = [(wanted, *bullets.best(wanted)) for wanted in every]
     uncovered = [each for each in graded if each[1] is not _Grade.COVERED]
-    may_be_reworded = len(bullets.spare) >= sum(grade is _Grade.ABSENT for _, grade, _ in uncovered)
-    claimed = bullets.claimed - words.GENERIC
-    spoken_of = claimed | bullets.asked
+    # Missing words prove nothing of an author who paraphrases the criteria or the other anti-patterns.
+    is_sure = is_sure and is_literal(samples) and len(uncovered) <= len(every) / 2
+    names_them = any(statement.passage.part is Part.CAUGHT for _, statement in bullets.all)
+    spoken_of = (bullets.claimed | bullets.asked) - words.GENERIC
     for wanted, grade, at in uncovered:
         sample, statement = bullets.all[at] if grade else (None, None)
         where = (
             f"`{paths.name(sample.eval.path)}` line {statement.passage.line}" if sample and statement else ""
         )
-        is_familiar = wanted.share_in(claimed) > 0.5 or (
-            may_be_reworded and wanted.share_in(spoken_of) > 0.27
-        )
-        is_absent = grade is _Grade.QUOTED or (grade is _Grade.ABSENT and not is_familiar)
-        yield _flag(spec.path, wanted, grade, where, is_sure and is_absent)
+        is_unheard_of = len(wanted.terms) >= _ENOUGH_TERMS and wanted.share_in(spoken_of) <= 0.27
+        could_be_reworded = bool(bullets.spare) or not names_them or grade is _Grade.QUOTED
+        is_absent = is_unheard_of and (not could_be_reworded or len(spoken_of) >= _LARGE_VOCABULARY)
+        yield _flag(spec.path, wanted, grade, where, is_sure and is_absent and grade < _Grade.DOUBTFUL)
 
 
 def _read(entry: Entry, number: int) -> _AntiPattern:
@@ -159,4 +162,4 @@ def _flag(path: str, wanted: _AntiPattern, grade: _Grade, where: str, is_absent:
         key=key if is_absent else f"{key} in doubt",
         severity=Severity.ERROR if is_absent else Severity.WARNING,
     )
-    return Flag(finding, Dimension.ANTI_PATTERNS, FULL_COST if is_absent else 2, key)
+    return Flag(finding, Dimension.ANTI_PATTERNS, FULL_COST if is_absent else 1, key)

@@ -20,7 +20,16 @@ _ADDRESS = re.compile(r"\b(?:https?|file)://\S+|(?<![\w.-])[\w.-]{1,64}@[\w.-]+"
 _EXAMPLE = re.compile(r"(?i)(?:named|called|such as|like|e\.g\.,?|uploads?|uploading|types?|user) [`\"']?$")
 # To a linter or a compiler, source files are the user's own data.
 _READS_CODE = re.compile(
-    r"(?i)\b(?:(?:source|python|typescript|go|rust|java|code|changed|staged) files?|stack trace|lint|compil)"
+    r"(?i)\b(?:(?:source|python|typescript|go|rust|java|code|changed|staged) files?|stack trace|lint|compil"
+    r"|source code|code review|formatter|test (?:file|suite|runner)|pull request|monorepo|git )"
+)
+# To a programmer, the fields of a response and the calls of a library are the product.
+_SERVES_FIELDS = re.compile(
+    r"\b(?:GET|POST|PUT|PATCH|DELETE|API|JSON|HTTP|GraphQL|YAML"
+    r"|(?i:endpoint|webhook|payload))"
+)
+_SERVES_CALLS = re.compile(
+    r"\bSDK\b|(?i:\b(?:client library|public (?:api|method|function)|spreadsheet|formula))"
 )
 _PRODUCTS = frozenset(
     {"macbook", "youtube", "paypal", "github", "gitlab", "javascript", "typescript", "linkedin", "whatsapp"}
@@ -49,37 +58,51 @@ _SOURCE_PATH = _Form(
     ),
 )
 _SOURCE_NAME = _Form("the source file", re.compile(rf"{_START}[\w.-]*\w\w\.(?:{_SOURCE}){_END}"))
+_CALL = _Form(
+    "the call",
+    re.compile(
+        rf"{_START}(?:[A-Za-z_][\w.]*\(\)|(?=[\w.]*(?:_|[a-z][A-Z]|[a-z]\.[a-z]{{3}}))"
+        r"[A-Za-z_][\w.]*\((?!e?s\))[^()]{1,80}\))"
+    ),
+)
+_CAMEL_CASE = _Form(
+    "the identifier", re.compile(r"(?<![\w/@#=-])[a-z]{2,}(?:[A-Z][a-z]{1,}\d*)+\b"), is_house_style=True
+)
 _FORMS = (
     _SOURCE_PATH,
     _SOURCE_NAME,
-    _Form(
-        "the call",
-        re.compile(
-            rf"{_START}(?:[A-Za-z_][\w.]*\(\)|(?=[\w.]*(?:_|[a-z][A-Z]|[a-z]\.[a-z]{{3}}))"
-            r"[A-Za-z_][\w.]*\((?!e?s\))[^()]{1,80}\))"
-        ),
-    ),
+    _CALL,
     _Form(
         "the query", re.compile(r"\b(?:SELECT [^.]{1,60}? FROM|INSERT INTO|DELETE FROM|UPDATE \w+ SET) \w+")
     ),
     _Form("the class", re.compile(rf"\b(?:[A-Z][a-z]+)+(?:{_LAYERS})\b")),
-    _Form(
-        "the identifier", re.compile(r"(?<![\w/@#=-])[a-z]{2,}(?:[A-Z][a-z]{1,}\d*)+\b"), is_house_style=True
-    ),
+    _CAMEL_CASE,
     _Form(
         "the identifier",
         re.compile(
-            r"\b[a-z]+(?:_[a-z\d]+)+(?=`? (?:table|function|method|variable|class|module|helper)\b)"
-            r"|\btest_[a-z\d_]{3,}\b(?!\.)"
+            r"\b[a-z]+(?:_[a-z\d]+)+(?=`? (?:table|function|method|variable|class|module|helper|handler)\b)"
+            r"|\btest(?:_[a-z\d]+){2,}\b(?!\.)"
         ),
         is_house_style=True,
     ),
     _Form("the script", re.compile(rf"{_START}(?:[\w.-]+/)+[\w.-]+\.(?:{_SCRIPT})(?![\w/-]|\.\w)"), False),
     _Form(
+        "the name",
+        re.compile(
+            r"(?<=`)[\w.]+(?=` (?:table|collection|queue|topic|class|module|function|method|worker|job)\b)"
+            r"|\b[a-z]+(?:[_.][a-z\d]+)+(?=`? (?:(?:column|flag|field|row) )?"
+            r"(?:is |to )(?i:null|nil|true|false)\b)"
+            r"|\b(?:[A-Z][a-z]+)+(?:Store|Worker|Job|Queue|Cache|Model|Component|Client|Exception|Middleware)\b"
+        ),
+        is_sure=False,
+    ),
+    _Form(
         "the implementation's",
         re.compile(
             r"(?i)\b(?:(?:private|helper|internal) (?:method|function|variable|class)"
-            r"|database (?:table|row|column)|foreign key|redis key"
+            r"|database (?:table|row|column)|foreign key|(?<=in the )(?:database|db)"
+            r"|redis|memcached|kafka|rabbitmq|celery|sidekiq|postgres(?:ql)?|mysql|mongodb|dynamodb|sqs"
+            r"|elasticsearch|redux|react (?:component|state|hook)|cron job|mutex|orm|middleware|hash ?map"
             r"|(?:unit tests?|mocks?|stubs?|spy)(?= (?:is|are|was|pass|passes|returns?|receives?)\b)"
             r"|(?:function|method)(?= (?:is called|is invoked|returns|throws|raises)\b))\b"
         ),
@@ -98,11 +121,15 @@ class Visible:
         self.mentioned = _names(spec.text)
         self.reads_code = bool(_READS_CODE.search(criteria))
         self.styles = _forms_in(criteria)
+        self.serves_fields = bool(_SERVES_FIELDS.search(spec.text))
+        self.serves_calls = _CALL in self.styles or bool(_SERVES_CALLS.search(spec.text))
 
     def flags(self, each: Eval, id_: str, criterion: str) -> Iterator[Flag]:
         seen: set[str] = set()
         own_forms = _forms_in(criterion) - {_SOURCE_PATH}
         own_forms |= {_SOURCE_PATH, _SOURCE_NAME} if self.reads_code else set()
+        own_forms |= {_CAMEL_CASE} if self.serves_fields or self.serves_calls else set()
+        own_forms |= {_CALL} if self.serves_calls else set()
         for line in (line for passage in each.passages for line in passage.lines):
             for form, written, is_example in _matches(line.text):
                 name = written.partition("(")[0].lower().removeprefix("./")
@@ -126,7 +153,7 @@ def _flag(each: Eval, line: int, form: _Form, written: str, id_: str, is_plausib
         key=f"{id_} {written}" + ("" if is_sure else " in doubt"),
         severity=Severity.ERROR if is_sure else Severity.WARNING,
     )
-    return Flag(finding, Dimension.INDEPENDENCE, FULL_COST if is_sure else 2, id_)
+    return Flag(finding, Dimension.INDEPENDENCE, FULL_COST if is_sure else 1, id_)
 
 
 def _matches(text: str) -> Iterator[tuple[_Form, str, bool]]:

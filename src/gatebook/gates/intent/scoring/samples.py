@@ -18,15 +18,20 @@ _KEYWORD_STATEMENT = 7
 _REFERENCE = re.compile(r"(?i)\bAC[-_ ]?\d[\w.]{0,12}|\b(?:criterion|requirement|scenario) #?\d[\d.]{0,12}")
 _BLANK = re.compile(
     r"\W*(?:(?i:todo|tbd|tbc|tba|wip|fixme|xxx+|n/?a|none|pending|placeholder|later)\W*"
-    r"|(?:TODO|TBD|FIXME)(?: ?[:(\u2013\u2014-]| [a-z]).*"
+    r"|(?:TODO|TBD|FIXME)(?: ?[:(\u2013\u2014-]| (?!list|item|entr|comment|marker|note)[a-z]).*"
     r"|(?i:(?:this (?:eval |section )?(?:is|will be) )?(?:(?:still |yet )?to be )"
-    r"(?:written|done|de\w+ed|added|filled)"
+    r"(?:written|done|de(?:fin|cid|termin|scrib)ed|added|filled|completed|confirmed|specified|agreed)"
+    r"|(?:more |details? |eval )?to (?:follow|come)\b|not (?:yet )?(?:written|defined|decided|specified)\b"
+    r"|will be (?:written|added|defined|filled|completed)\b"
+    r"|(?:describe|insert) (?:what|the outcome|the expected)\b"
     r"|(?:this is a )?placeholder (?:text|eval|for|until)|coming soon|lorem ipsum"
     r"|fill (?:this |me )?(?:in|out) later"
     r"|(?:will )?(?:write|fill in|add) (?:this|it) later|fill (?:this|me) (?:in|out)"
     r"|(?:see|same as|as in|as per|refer to) (?:the )?(?:spec|above|ac[- ]?\w{0,4})\W*$).*)"
+    r"|.*[.:,;] (?:TODO|TBD|TBC|FIXME)\W*"
     r"|[\W_]*|\[[^\[\]]*\]\W*|<[^<>]*>\W*|\{\{[^{}]*\}\}\W*"
 )
+_CODE = re.compile(r"`[^`]+`")
 _LABELLED_BLANKS = re.compile(r"(?:[^:]{1,40}: ?(?:TODO|TBD|FIXME|\.{3}|\u2026)\.?){1,4}")
 
 
@@ -79,6 +84,19 @@ class Sample:
         return words.topic(self.criterion.text)
 
     @cached_property
+    def has_own_value(self) -> bool:
+        """A number or a piece of code that neither the criterion nor the set's boilerplate supplied."""
+        code = set(words.split(" ".join(span for s in self.claims for span in _CODE.findall(s.passage.text))))
+        values = {
+            words.term(word)
+            for statement in self.claims
+            for word, *borrowed in zip(statement.words, statement.repeated, statement.from_spec, strict=True)
+            if (word.isdigit() or word in code)
+            and not (any(borrowed) or statement.passage.part is Part.OTHER)
+        }
+        return bool(values - words.terms(words.split(self.criterion.text)) - words.FUNCTION_WORDS)
+
+    @cached_property
     def is_foreign(self) -> bool:
         return words.is_foreign(" ".join(passage.text for passage in self.eval.passages))
 
@@ -90,6 +108,18 @@ class Sample:
     def added(self, *parts: Part) -> set[str]:
         """The specific terms that these parts bring, beyond the criterion's."""
         return {term for statement in self.part(*parts) for term in statement.own} - self.asked
+
+
+def is_literal(samples: Sequence[Sample]) -> bool:
+    """Does this author use the spec's words? Only then does their absence prove anything."""
+    close = sum(len(sample.asked & sample.terms) >= min(0.34 * len(sample.asked), 5) for sample in samples)
+    return close >= max(0.75 * len(samples), 1)
+
+
+def everyday_terms(spec: Spec) -> set[str]:
+    """The terms of most criteria, such as the actor's name, which tell none of them apart."""
+    uses = Counter(term for criterion in spec.criteria for term in words.topic(criterion.text))
+    return {term for term, count in uses.items() if count > max(len(spec.criteria) / 2, 1)}
 
 
 def is_blank(passage: Passage) -> bool:

@@ -5,10 +5,10 @@ from collections.abc import Callable, Iterator, Sequence
 
 from gatebook.gates.intent import rules
 from gatebook.gates.intent.reading.evals import Eval, Part
-from gatebook.gates.intent.scoring import words
+from gatebook.gates.intent.scoring import vagueness, words
 from gatebook.gates.intent.scoring.flags import Flag
 from gatebook.gates.intent.scoring.samples import Sample, Statement, is_blank
-from gatebook.model import Finding
+from gatebook.model import Finding, Severity
 
 _HAND_WAVING = re.compile(
     r"\b(?:as (?:expected|intended|designed|described|specified|required|planned|it should|they should)"
@@ -16,6 +16,9 @@ _HAND_WAVING = re.compile(
     r"|works?|working|behaves?|go(?:es)? wrong|is (?:broken|wrong|fine|met|satisfied)|not (?:met|satisfied)"
     r"|(?:good|bad|poor|great|positive|pleasant) (?:user )?experience|(?:un)?happy|(?:dis)?satisfied)\b",
     re.IGNORECASE,
+)
+_UNFILLED = re.compile(
+    r"(?<![`\w])(?:<[A-Z][A-Z _]+>|\[(?i:insert|describe|expected|your) [^\[\]]*\])|\b(?:TBD|TBC)\b"
 )
 # Fewer specific words of its own than this, and an eval has added nothing to its criterion.
 _LEAST_ADDED = 2
@@ -42,7 +45,9 @@ def verbatim(sample: Sample) -> Finding | None:
     """Holds in any language: the criterion word for word, and next to nothing else."""
     asked = words.split(sample.criterion.text)
     written = [word for statement in sample.claims for word in statement.words]
-    if asked and set(asked) <= set(written) and len(set(written) - set(asked)) <= _LEAST_ADDED:
+    new = set(written) - set(asked)
+    # In a script without spaces, one "word" is a whole clause.
+    if asked and set(asked) <= set(written) and len(new) <= _LEAST_ADDED and len("".join(new).encode()) <= 45:
         return _restated(sample)
     return None
 
@@ -63,12 +68,13 @@ def borrowed(sample: Sample) -> Finding | None:
         return rules.KEYWORD_LIST.finding(path, sample.claims[0].passage.line, message, key=key)
     if copied >= _MOSTLY:
         pasted = [s for s in sample.claims if any(s.from_spec)]
-        if not (foreign := [s for s in pasted if words.share(s.terms - words.GENERIC, sample.asked) < 0.5]):
-            return _restated(sample) if len(added) <= _LEAST_ADDED else None
+        if all(words.share(s.terms - words.GENERIC, sample.asked) >= 0.5 for s in pasted):
+            return _restated(sample) if len(added) <= _LEAST_ADDED and not sample.has_own_value else None
         if len(added) <= 2 * _LEAST_ADDED or copied >= 0.8:
-            quote = words.quote(foreign[0].passage.text)
+            first = pasted[0].passage
+            quote = words.quote(first.text)
             message = f"{copied:.0%} of the eval is copied from the spec: {quote}"
-            return rules.PASTED_SPEC.finding(path, foreign[0].passage.line, message, key=key)
+            return rules.PASTED_SPEC.finding(path, first.line, message, key=key)
     return None
 
 
@@ -78,7 +84,8 @@ def hollow(sample: Sample) -> Finding | None:
     is_concrete = any(_is_concrete(statement, sample) for statement in sample.claims)
     outcome = sample.part(Part.SUCCESS)
     is_quoted = _share(outcome, lambda s: s.from_spec) >= 0.5
-    if len(added) >= _LEAST_ADDED + is_quoted and is_concrete:
+    is_concrete = is_concrete and not all(vagueness.only_judges(each, sample) for each in sample.claims)
+    if (len(added) >= _LEAST_ADDED + is_quoted and is_concrete) or sample.has_own_value:
         return None
     if words.share(sample.asked, {term for statement in outcome for term in statement.terms}) >= _MOSTLY:
         return _restated(sample)
@@ -92,19 +99,44 @@ def weaknesses(sample: Sample) -> Iterator[Flag]:
     path, key = sample.eval.path, sample.criterion.id
     outcome, failures = sample.part(Part.SUCCESS), sample.part(Part.FAILURE)
     quote = words.quote(outcome[0].passage.text)
-    if not any(_is_concrete(statement, sample) for statement in outcome):
-        message = f"the observable success names nothing to observe: {quote}"
-        yield Flag(rules.WEAK_OUTCOME.finding(path, sample.line, message, key=key), cost=5, unit=key)
-    elif _share(outcome, lambda s: s.from_spec) >= 0.9:
-        message = f"the observable success only repeats the spec: {quote}"
-        yield Flag(rules.WEAK_OUTCOME.finding(path, sample.line, message, key=key), cost=4, unit=key)
+    unfilled = next((s.passage for s in outcome if _UNFILLED.search(s.passage.text)), None)
+    if unfilled:
+        message = f"the observable success has a blank left in it: {words.quote(unfilled.text)}"
+        finding = rules.PLACEHOLDER.finding(
+            path, unfilled.line, message, key=f"{key} in doubt", severity=Severity.WARNING
+        )
+        yield Flag(finding, cost=2, unit=key)
+    elif weakness := _weakness(outcome, sample):
+        fault, cost = weakness
+        message = f"the observable success {fault}: {quote}"
+        yield Flag(rules.WEAK_OUTCOME.finding(path, sample.line, message, key=key), cost=cost, unit=key)
     if not failures:
         line, message = sample.eval.passages[-1].line, "the eval does not say what would make it fail"
-        yield Flag(rules.NO_FAILURE.finding(path, line, message, key=key), cost=3, unit=key)
-    elif not any(_is_concrete(statement, sample, least=1) for statement in failures):
+        yield Flag(rules.NO_FAILURE.finding(path, line, message, key=key), cost=2, unit=key)
+    elif not any(_shows_something(statement, sample, least=1) for statement in failures):
         first = failures[0].passage
         message = f"the eval names no concrete way to fail: {words.quote(first.text)}"
-        yield Flag(rules.NO_FAILURE.finding(path, first.line, message, key=key), cost=3, unit=key)
+        yield Flag(rules.NO_FAILURE.finding(path, first.line, message, key=key), cost=2, unit=key)
+
+
+def _weakness(outcome: Sequence[Statement], sample: Sample) -> tuple[str, int] | None:
+    """What is wrong with the outcome, and its cost."""
+    if not any(_shows_something(statement, sample) for statement in outcome):
+        return "names nothing to observe", 4
+    if _share(outcome, lambda s: s.from_spec) >= 0.9:
+        return "only repeats the spec", 4
+    said = {term for statement in outcome for term in statement.terms}
+    new = said - sample.asked - words.GENERIC - words.PADDING
+    is_reworded = len(new) <= max(1, len(said) / 5) and not any(map(str.isdigit, new))
+    if is_reworded and words.share(sample.asked, said) >= 0.6:
+        return f"only rewords {sample.criterion.label}", 2
+    if _share(outcome, lambda s: s.from_spec) >= _MOSTLY and len(sample.added(Part.SUCCESS)) < _LEAST_ADDED:
+        return "mostly repeats the spec", 2
+    return None
+
+
+def _shows_something(statement: Statement, sample: Sample, least: int = 2) -> bool:
+    return _is_concrete(statement, sample, least) and not vagueness.only_judges(statement, sample)
 
 
 def _restated(sample: Sample) -> Finding:
@@ -123,6 +155,8 @@ def _is_concrete(statement: Statement, sample: Sample, least: int = 2) -> bool:
     for sentence in words.sentences(statement.passage.text):
         every = words.terms(words.split(sentence)) & statement.terms
         specific = every - words.GENERIC
+        if any(map(str.isdigit, (specific & statement.own) - sample.asked)):
+            return True
         if _HAND_WAVING.search(sentence):
             if len((specific & statement.own) - sample.asked) > least and len(specific) >= 0.5 * len(every):
                 return True

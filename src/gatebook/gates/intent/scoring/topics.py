@@ -9,7 +9,7 @@ from gatebook.gates.intent.reading.criteria import Criterion
 from gatebook.gates.intent.reading.spec import Spec
 from gatebook.gates.intent.scoring import words
 from gatebook.gates.intent.scoring.flags import FULL_COST, Flag
-from gatebook.gates.intent.scoring.samples import Sample
+from gatebook.gates.intent.scoring.samples import Sample, everyday_terms, is_literal
 from gatebook.model import Severity
 
 # A term that so many criteria use points to none of them. Leaving it out also keeps the work linear.
@@ -17,6 +17,10 @@ _MOST_USES = 40
 # With this many terms in a criterion, no paraphrase avoids them all.
 _LONG_CRITERION = 12
 _RIVALS = 3
+# A terse eval has too few terms for their strangeness to mean much.
+_ENOUGH_TERMS = 8
+_PEERS = 12
+_LONG_TEXT = 50
 
 
 class _Index:
@@ -52,39 +56,41 @@ def check(spec: Spec, samples: Sequence[Sample]) -> Iterator[tuple[Sample, Flag]
     index = _Index(spec.criteria)
     fits = {sample: index.fit(sample) for sample in samples}
     fit_of = {sample.criterion.id: fit for sample, fit in fits.items()}
-    spec_terms = words.terms(words.split(spec.text))
     uses = Counter(term for sample in samples for term in _written(sample))
-    set_terms = spec_terms | {term for term, count in uses.items() if count > 1}
+    shared_in_set = {term for term, count in uses.items() if count > 1}
+    everyday = everyday_terms(spec)
+    is_misplaced = _is_misplaced(samples, set(uses), everyday)
     for sample, fit in fits.items():
         if rival := _rival(sample, fit, fit_of, index):
-            message = f"the eval reads as one for {index.criteria[rival].label}, not for {_asked(sample)}"
-            yield sample, _flag(sample, message, Severity.ERROR)
-        elif flag := _unrelated(sample, spec_terms, set_terms):
-            yield sample, flag
+            id_, severity = rival
+            message = f"the eval reads as one for {index.criteria[id_].label}, not for {_asked(sample)}"
+            yield sample, _flag(sample, message, severity)
+        elif _is_far(sample, everyday):
+            peers = [other for other in samples[:_PEERS] if other is not sample]
+            if is_misplaced or _is_stranger(sample, shared_in_set, len(peers) > 1 and is_literal(peers)):
+                message, severity = f"the eval is about something other than {_asked(sample)}", Severity.ERROR
+            else:
+                message, severity = f"the eval shares hardly a word with {_asked(sample)}", Severity.WARNING
+            yield sample, _flag(sample, message, severity)
 
 
 def _rival(
     sample: Sample, fit: Counter[str], fit_of: Mapping[str, Counter[str]], index: _Index
-) -> str | None:
-    """The criterion that this eval was plainly written for instead."""
+) -> tuple[str, Severity] | None:
+    """The criterion that this eval was written for instead. Its set-up may well use a neighbour's words."""
     own_id, titled = sample.criterion.id, sample.eval.titled_id
     own = fit[own_id]
     if titled and fit[titled] > own:
-        return titled
+        return titled, Severity.ERROR
     for id_, value in fit.most_common(_RIVALS):
         theirs = fit_of.get(id_, Counter())
         gains = (value - own, theirs[own_id] - theirs[id_])
-        if min(gains) > 0 and sum(gains) >= 25:
-            return id_
-        if value < max(1.25 * own, own + 8) or len(index.terms[id_] & sample.terms) < 2:
-            continue
-        if value >= 60 and own <= 10 and len(index.terms[id_]) >= 5:
-            return id_
-        # Neighbouring criteria share words, so the other one's eval must be out of place as well.
-        fits_here = theirs[own_id] >= max(theirs[id_], own) + 5
-        fits_elsewhere = max(theirs.values(), default=0) >= 2 * theirs[id_] + 15
-        if value >= theirs[id_] + 10 and (fits_here or fits_elsewhere):
-            return id_
+        # It takes both evals out of place to be sure.
+        if min(gains) >= 15 and min(value, theirs[own_id]) >= 30 and sum(gains) >= 50:
+            return id_, Severity.ERROR
+        is_swapped = min(gains) > 0 and sum(gains) >= 25
+        if is_swapped or (value >= max(2 * own, 55) and len(index.terms[id_] & sample.terms) >= 3):
+            return id_, Severity.WARNING
     return None
 
 
@@ -93,22 +99,33 @@ def _written(sample: Sample) -> set[str]:
     return {term for term in terms - words.GENERIC if not term.isdigit()}
 
 
-def _unrelated(sample: Sample, spec_terms: set[str], set_terms: set[str]) -> Flag | None:
-    """An example shares few words with an abstract criterion, so it takes more than that to block."""
+def _is_far(sample: Sample, everyday: set[str]) -> bool:
+    """It has few of its criterion's terms, or only those that most criteria have."""
+    asked, telling = sample.asked, sample.asked - everyday
+    if len(telling) >= 2 and words.share(telling, sample.terms) < min(0.2, 3 / len(telling)):
+        return True
+    shared = len(asked & (_written(sample) | sample.terms))
+    return shared < min(4, max(2, 0.15 * len(asked))) and words.share(asked, sample.terms) < 0.5
+
+
+def _is_misplaced(samples: Sequence[Sample], written: set[str], everyday: set[str]) -> bool:
+    """The whole set was written for another spec: two long texts, with next to no term in common."""
+    if not samples or not all(_is_far(sample, everyday) for sample in samples):
+        return False
+    known = samples[0].spec_terms - words.GENERIC
+    fewer = min(len(known), len(written))
+    return fewer >= _LONG_TEXT and len(known & written) < 0.06 * fewer
+
+
+def _is_stranger(sample: Sample, shared_in_set: set[str], among_literal: bool) -> bool:
+    """A paraphrase can avoid every word of a short criterion, so that alone never blocks."""
     written, asked = _written(sample), sample.asked
-    shared = len(asked & written)
-    if (
-        shared >= 4
-        or (shared >= 2 and shared >= 0.15 * len(asked))
-        or words.share(asked, sample.terms) >= 0.5
-    ):
-        return None
-    is_stranger = words.share(written, spec_terms) < 0.15 and words.share(written, set_terms) < 0.25
-    # A very short spec has too few words for an eval to be at home in.
-    is_sure = shared == 0 or len(set_terms) >= 30
-    if (is_stranger and is_sure) or (len(asked) >= _LONG_CRITERION and shared < len(asked) / _LONG_CRITERION):
-        return _flag(sample, f"the eval is about something other than {_asked(sample)}", Severity.ERROR)
-    return _flag(sample, f"the eval shares hardly a word with {_asked(sample)}", Severity.WARNING)
+    if len(written) < _ENOUGH_TERMS or asked & written:
+        return False
+    if len(asked) >= _LONG_CRITERION:
+        return among_literal or words.share(written, sample.spec_terms) < 0.15
+    at_home = {term for term in written if term in sample.spec_terms or term in shared_in_set}
+    return among_literal and len(at_home) < 0.12 * len(written)
 
 
 def _asked(sample: Sample) -> str:
@@ -120,4 +137,4 @@ def _flag(sample: Sample, message: str, severity: Severity) -> Flag:
     id_, is_sure = sample.criterion.id, severity is Severity.ERROR
     key = id_ if is_sure else f"{id_} in doubt"
     finding = rules.OFF_TOPIC.finding(sample.eval.path, sample.line, message, key=key, severity=severity)
-    return Flag(finding, cost=FULL_COST if is_sure else 2, unit=id_)
+    return Flag(finding, cost=FULL_COST if is_sure else 1, unit=id_)

@@ -32,6 +32,27 @@ suitable suppose sure system take test thing trouble true try typical unexpected
 use user valid validate value various verify violate want way well whole work wrong
 """
 
+# Words that pass judgment where an eval should report what is seen.
+JUDGING = """
+acceptable accurate accurately adequate adequately appropriate appropriately awkward badly clear clearly
+comfortable confidence confident confusing convenient correct correctly decent dependable difficult difficulty
+easily easy effective effectively efficient efficiently effortless expectations expected fair fairly fine
+friction friendly frustrating frustration good graceful gracefully handled hassle helpful improved inadequate
+inappropriate incorrect incorrectly informative intended intuitive logical managed meaningful natural nice
+nicely optimal overlooked painless pleasant polished poor poorly predictable proper properly reasonable
+reasonably reassured reassuring relevant reliable reliably responsive robust satisfactory satisfied satisfying
+seamless seamlessly sensible sensibly smooth smoothly straightforward sufficient suitable suitably timely
+trust trustworthy unclear unhelpful unreliable usable useful well works
+"""
+
+# Words that pad a sentence and show nothing.
+PADDING = """
+accordingly amount applicable available best circumstance company context data deal dealt detail enough
+feedback going guidance impossible information informed interface job keep know level line logic manage
+matter mechanism messaging necessary needed occasion option overall place policy practice present purpose
+receive sense show speed stay support tell time treat unable understand usual
+"""
+
 # Each line counts as one word, so that a plain paraphrase still matches. Irregular forms are here too.
 SYNONYMS = """
 show shown display appear visible render
@@ -89,6 +110,14 @@ old older oldest
 8 eight
 9 nine
 10 ten
+12 twelve
+15 fifteen
+20 twenty
+30 thirty
+50 fifty
+60 sixty
+cost price fee charge
+postpone defer delay
 """
 
 # Common in other languages that use the Latin alphabet, and not words in English.

@@ -47,6 +47,13 @@ def term(word: str) -> str:
 
 
 GENERIC = frozenset(term(word) for word in vocabulary.GENERIC.split())
+JUDGING = frozenset(vocabulary.JUDGING.split())
+PADDING = frozenset(map(term, (*vocabulary.PADDING.split(), *JUDGING)))
+_ENGLISH = (
+    FUNCTION_WORDS.union(vocabulary.GENERIC.split(), vocabulary.SYNONYMS.split())
+    - _KEYWORDS
+    - {"via", "per", "email", "mail"}
+)
 
 
 def is_content(word: str) -> bool:
@@ -97,6 +104,14 @@ def is_foreign(text: str) -> bool:
         return True
     foreign = sum(word in _FOREIGN or not word.isascii() for word in words)
     return foreign > max(english_signs(words), 2, 0.08 * len(words))
+
+
+def lacks_english(text: str, least: int = 15) -> bool:
+    """For the languages that we have no list of: a fair stretch of text with none of the commonest words."""
+    words = [
+        word for word in split(re.sub(r"`[^`]*`|\bTHE\b", " ", text)) if len(word) > 2 and word.isalpha()
+    ]
+    return len(words) >= least and sum(word in _ENGLISH for word in words) < 0.08 * len(words)
 
 
 def english_signs(words: Iterable[str]) -> int:
