@@ -88,6 +88,14 @@ def test_the_files_outrank_the_marker(repo, marker):
     assert (repo.git("status", "--short"), repo.git("ls-files", MARKER)) == ("", "")
 
 
+def test_notes_in_an_unfinished_eval_are_kept(repo):
+    notes = "---\nowner: billing\n---\n# Twice\n\n<!-- Ask about partial refunds. -->\n"
+    repo.commit(FINISHED | {eval_path(3): notes})
+    assert author(repo, typed((f":add {GOOD[3][0]}", *GOOD[3][1:]))).code == 0
+    assert repo.read(eval_path(3)).startswith("---\nowner: billing\n---\n# Twice\n\n**Observable success:**")
+    assert "Ask about partial refunds." in repo.read(eval_path(3))
+
+
 def test_a_failing_eval_is_named_and_revised(repo):
     repo.commit(SPEC)
     run = author(repo, LAST_IS_VAGUE + "x\ne 9\no\nAC3\n" + typed(GOOD[3]))

@@ -3,6 +3,7 @@ from pathlib import Path
 import pytest
 import yaml
 
+from gatebook.gates.intent.scoring.flags import Dimension
 from tests.intent.authors import CARD, FINISHED, GOOD, MARKER, SPEC, VAGUE, author, drafted, eval_path, exists
 from tests.support.models import ScriptedCommand
 
@@ -25,11 +26,12 @@ def test_auto_revises_only_what_is_flagged(repo, scripted):
     assert repo.git("status", "--short") == ""
 
 
-def test_an_uncaught_anti_pattern_goes_to_the_nearest_eval(repo, scripted):
+def test_a_journey_gap_goes_to_the_nearest_eval(repo, scripted):
     repo.commit(SPEC | {".gatebook.yml": "intent: {threshold: 8, max_eval_retries: 1}\n"})
-    model = scripted(DRAFTS[0], DRAFTS[1] | {"anti_patterns_caught": []}, DRAFTS[2])
+    short = {"observable_success": "A request for $140 waits in the queue, and no money moves."}
+    model = scripted(DRAFTS[0], DRAFTS[1] | short, DRAFTS[2])
     author(repo, "", "--auto", *model.options)
-    (told,) = [prompt for prompt in model.prompts if "Splitting" in prompt.partition("feedback>>>")[2]]
+    (told,) = [prompt for prompt in model.prompts if "teammate" in prompt.partition("feedback>>>")[2]]
     assert "the criterion>>>\nAC2:" in told
 
 
@@ -71,6 +73,29 @@ def test_guided_hands_the_reviewers_reason_to_the_model(repo, scripted):
     model = scripted(*DRAFTS[:2], drafted(VAGUE), DRAFTS[2])
     assert author(repo, "r 3\nName the date.\na\n", "--guided", *model.options).code == 0
     assert "- Name the date." in model.prompts[3]
+
+
+def assessed(score, *flags):
+    judgment = {"reasoning": "The dates are thin.", "score": score}
+    return dict.fromkeys(map(str, Dimension), judgment) | {"flags": flags}
+
+
+def test_a_models_flags_drive_the_revision_when_it_scores(repo, scripted):
+    repo.commit(FINISHED)
+    flag = {"file": "ac-3.md", "message": "No date is checked.", "severity": "blocking"}
+    model = scripted(assessed(7, flag), DRAFTS[2], assessed(9))
+    assert author(repo, "", "--auto", "--scorer", "model", *model.options).code == 0
+    assert "No date is checked." in model.prompts[1]
+    assert "The dates are thin." in model.prompts[1]
+    assert yaml.safe_load(repo.read(CARD))["overall"] == 9
+
+
+def test_a_models_scorecard_is_replaced_only_by_force(repo, scripted):
+    repo.commit(FINISHED)
+    assert author(repo, "", *scripted(assessed(9)).options).code == 0
+    assert "--force" in author(repo, "").err
+    assert author(repo, "", "--force").code == 0
+    assert yaml.safe_load(repo.read(CARD))["overall"] <= 8
 
 
 @pytest.mark.parametrize("options", [["--auto"], ["--auto", "--guided"], ["--scorer", "model"]])

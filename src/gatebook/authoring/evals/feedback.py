@@ -13,6 +13,8 @@ from gatebook.gates.intent.scoring import words
 from gatebook.git import paths
 from gatebook.model import Finding, Severity
 
+# Any eval can mend these. The nearest by its words is only a suggestion.
+OF_THE_SET = (rules.ANTI_PATTERN.id, rules.JOURNEY_GAP.id)
 _MENTION = re.compile(r"[\w.-]+(?=\.md\b)|\bAC[- ]?\d+(?:\.\d+)*[a-z]?", re.IGNORECASE)
 
 
@@ -67,7 +69,7 @@ def _owners(finding: Finding, spec: Spec, texts: Mapping[str, str]) -> set[str]:
     if finding.path.endswith((".md", ".markdown")) and finding.path != spec.path:
         is_own = paths.is_within(finding.path, paths.parent(spec.path))
         return {criterion.id} if is_own and (criterion := names.criterion(finding.path)) else set()
-    if finding.rule in (rules.ANTI_PATTERN.id, rules.JOURNEY_GAP.id):
+    if finding.rule in OF_THE_SET:
         entries = (*spec.anti_patterns, *spec.journeys)
         wanted = words.topic(" ".join(entry.text for entry in entries if entry.line == finding.line))
         nearest = max(spec.criteria, key=lambda c: len(wanted & words.topic(f"{c.text} {texts[c.id]}")))

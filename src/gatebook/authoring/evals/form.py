@@ -20,7 +20,7 @@ _LABEL = re.compile(
     r"[*_]{0,2}(?::[*_]{0,2}|$)",
     re.IGNORECASE | re.MULTILINE,
 )
-_TITLE = re.compile(r"\s*#{1,6} .*")
+_TITLE = re.compile(r"(?:---\n(?s:.*?)\n---\n)?(?:\s*#{1,6} .*)?")
 _BULLET = re.compile(r"(?:[-*+]|\d{1,3}[.)]) ")
 
 

@@ -95,8 +95,10 @@ class Session:
     def apply(
         self, choice: Choice, assigned: Mapping[str, Sequence[Finding]], general: Sequence[str]
     ) -> None:
+        shared = [each for own in assigned.values() for each in own if each.rule in feedback.OF_THE_SET]
         for criterion in choice.criteria:
-            notes = [*map(feedback.advice, assigned.get(criterion.id, ())), *general]
+            findings = [*assigned.get(criterion.id, ()), *(() if self.mode is Mode.AUTO else shared)]
+            notes = [*map(feedback.advice, dict.fromkeys(findings)), *general]
             if choice.action is Action.REJECT:
                 self.book.rewrite(criterion, [*notes, *filter(None, [choice.reason])])
             else:

@@ -73,7 +73,7 @@ class Workbook:
                 f"{lead}{len(every) - len(missing)} of {len(every)} evals are written already."
             )
         for criterion in missing:
-            self.rewrite(criterion, ())
+            (self.rewrite if self.drafter else self.edit)(criterion, ())
             self.desk.mark(criterion)
         return bool(missing)
 
