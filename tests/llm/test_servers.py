@@ -6,7 +6,7 @@ import pytest
 from gatebook.llm import served
 from gatebook.llm.choice import PROTOCOLS, served_model
 from gatebook.llm.model import ModelError, UnusableReply
-from tests.support.models import SILENCE, CutOff, Raw, fake_server, refusal
+from tests.support.models import SILENCE, TRICKLE, CutOff, Raw, fake_server, refusal
 
 SCHEMA = {"type": "object", "properties": {"score": {"type": "integer"}}}
 KEY = "0123-very-private"
@@ -112,8 +112,9 @@ def test_a_connection_that_breaks_is_tried_again(protocol, monkeypatch):
         assert model_on(server, protocol).complete("Hello") == "Hi"
 
 
-def test_a_silent_server_is_waited_for_once(protocol):
-    error, made = failure(protocol, SILENCE, timeout=0.3)
+@pytest.mark.parametrize("endless", [SILENCE, TRICKLE], ids=["silence", "trickle"])
+def test_a_slow_server_is_waited_for_once(protocol, endless):
+    error, made = failure(protocol, endless, timeout=0.3)
     assert "did not answer in 0.3 s" in error.cause
     assert made <= 1
 

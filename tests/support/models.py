@@ -82,7 +82,8 @@ class CutOff:
     text: str
 
 
-SILENCE = object()
+# Responses that never end: one sends nothing, the other a space now and then.
+SILENCE, TRICKLE = object(), object()
 
 
 @dataclass(frozen=True)
@@ -126,6 +127,9 @@ class _Handler(BaseHTTPRequestHandler):
         if reply is SILENCE:
             self.server.closing.wait()
             return
+        if reply is TRICKLE:
+            self._trickle()
+            return
         response = reply if isinstance(reply, Raw) else _answer(request, reply)
         payload = _text(response.body).encode()
         with suppress(ConnectionError):
@@ -140,12 +144,19 @@ class _Handler(BaseHTTPRequestHandler):
             self.end_headers()
             self.wfile.write(payload)
 
+    def _trickle(self):
+        with suppress(ConnectionError):
+            self.send_response(200)
+            self.end_headers()
+            while not self.server.closing.wait(0.02):
+                self.wfile.write(b" ")
+
     def log_message(self, *args):
         pass
 
 
 class FakeServer(ThreadingHTTPServer):
-    """Speaks both protocols. A step may also be `Raw`, `CutOff`, `SILENCE` or a function of the `Request`."""
+    """Speaks both protocols. A step may also be one of the responses above, or a function of the request."""
 
     request_queue_size = 64
 
