@@ -148,6 +148,17 @@ ENGLISH = {
         "Missing path exits 2.": ("`ls nope`: exit 2.", "Exit 0."),
         "`--quiet` prints nothing.": ("stdout empty.", "Any output."),
     },
+    "a few words": {
+        "User can log out.": ("Login page shown.", "Still signed in."),
+        "User can reset password.": ("New password works.", "Old password works."),
+        "User can delete account.": ("Account gone.", "Can still sign in."),
+    },
+    "configuration": {
+        "Config is read from the home directory.": (
+            "With `maxRetries: 3` in `~/.rc`, it tries 3 times.",
+            "One try.",
+        )
+    },
     "http": {
         "GET /orders/{id} returns 404 for an unknown id.": (
             "GET /orders/999 returns 404.",

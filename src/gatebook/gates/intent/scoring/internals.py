@@ -26,7 +26,7 @@ _READS_CODE = re.compile(
 # To a programmer, the fields of a response and the calls of a library are the product.
 _SERVES_FIELDS = re.compile(
     r"\b(?:GET|POST|PUT|PATCH|DELETE|API|JSON|HTTP|GraphQL|YAML"
-    r"|(?i:endpoint|webhook|payload))"
+    r"|(?i:endpoint|webhook|payload|config|manifest))"
 )
 _SERVES_CALLS = re.compile(
     r"\bSDK\b|(?i:\b(?:client library|public (?:api|method|function)|spreadsheet|formula))"

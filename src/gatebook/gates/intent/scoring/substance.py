@@ -23,6 +23,7 @@ _UNFILLED = re.compile(
 # Fewer specific words of its own than this, and an eval has added nothing to its criterion.
 _LEAST_ADDED = 2
 _MOSTLY = 0.7
+_TERSE = 5
 # Nobody writes this many terms of their own without leaving the spec's vocabulary.
 _MANY_TERMS = 20
 
@@ -89,6 +90,8 @@ def hollow(sample: Sample) -> Finding | None:
         return None
     if words.share(sample.asked, {term for statement in outcome for term in statement.terms}) >= _MOSTLY:
         return _restated(sample)
+    if added - words.PADDING and _is_terse(outcome):
+        return None
     is_boilerplate = _share(sample.claims, lambda s: s.repeated) >= 0.5
     fault = "is the same boilerplate as others in the set" if is_boilerplate else "names nothing to observe"
     message = f"the eval {fault}: {words.quote(outcome[0].passage.text)}"
@@ -122,7 +125,7 @@ def weaknesses(sample: Sample) -> Iterator[Flag]:
 def _weakness(outcome: Sequence[Statement], sample: Sample) -> tuple[str, int] | None:
     """What is wrong with the outcome, and its cost."""
     if not any(_shows_something(statement, sample) for statement in outcome):
-        return "names nothing to observe", 4
+        return "names nothing to observe", 2 if _is_terse(outcome) else 4
     if _share(outcome, lambda s: s.from_spec) >= 0.9:
         return "only repeats the spec", 4
     said = {term for statement in outcome for term in statement.terms}
@@ -133,6 +136,11 @@ def _weakness(outcome: Sequence[Statement], sample: Sample) -> tuple[str, int] |
     if _share(outcome, lambda s: s.from_spec) >= _MOSTLY and len(sample.added(Part.SUCCESS)) < _LEAST_ADDED:
         return "mostly repeats the spec", 2
     return None
+
+
+def _is_terse(outcome: Sequence[Statement]) -> bool:
+    """A few words, as in "Account gone", have no room for detail, and may still be checked."""
+    return sum(len(statement.words) for statement in outcome) <= _TERSE
 
 
 def _shows_something(statement: Statement, sample: Sample, least: int = 2) -> bool:
