@@ -8,6 +8,7 @@ _LONGEST_SENTENCE = 1000
 _SENTENCE_END = re.compile(r"(?<=[.!?])(?<!e\.g\.)(?<!i\.e\.) ")
 _TOKEN = re.compile(r"\d\d?:\d\d(?:[ap]m)?|\d+(?:\.\d+)+[a-z]*|[^\W_]+|[$%\u20ac\u00a3]")
 _CONDITIONAL = r"(?:when|whenever|if|given|while|unless|where)\b"
+_AMOUNT = r"(?:\d|[\w-]+ (?:second|minute|hour|day|week|month|year)s?\b)"
 _REWRITES = [
     (re.compile(pattern), plain)
     for pattern, plain in (
@@ -16,7 +17,10 @@ _REWRITES = [
         (r"(?<=\d),(?=\d{3}\b)", ""),
         # What the sentence sets itself against is not what it claims.
         (r",? (?:instead of|rather than|(?:up|down) from) [^,;]*|, not [^,;]*", ""),
+        (r", even (?:if|when|with|after|for) [^,;]*|\bany more\b|^(?:after|with) this change,? ", ""),
+        (r": (?=[^` ]*`)", " "),
         (r"\bno longer\b", "never"),
+        (r"\b(?:needs?|have|has) to\b", "must"),
         (r"\b(?:cannot|can't|won't|shan't)\b|n't\b", " does not"),
         (r"'s\b", ""),
         (r"\b(?:is|are) unable to\b", "does not"),
@@ -27,7 +31,7 @@ _REWRITES = [
         (r"\b(is|are|be) (?:refused|rejected|denied|forbidden)\b", r"\1 not allowed"),
         (r"\b(is|are|be) accepted\b", r"\1 allowed"),
         (
-            r"\b(?:(?:is|are|stays?|remains?) valid(?: for)?|lasts?(?: for)?|expires? in)(?= \d)",
+            rf"\b(?:(?:is|are|stays?|remains?) valid(?: for)?|lasts?(?: for)?|expires? in)(?= {_AMOUNT})",
             "expires after",
         ),
         (r"\b(?:up to|at most|no more than|a maximum of)\b", "atmost"),
@@ -48,7 +52,8 @@ _REWRITES = [
 _OPENING = re.compile(rf"({_CONDITIONAL}.*(?=\bthen\b)|{_CONDITIONAL}[^,]*(?=,))(?:,|then)")
 _BREAK = re.compile(
     r";|: | [\u2013\u2014-] |\u2014|, (?:and|but|so|which)\b| so that\b|,? because\b"
-    r"|,? (?:and|but) (?=(?:the|an?|it|they|no|is|are|can|does|never|sees?|gets?)\b)"
+    r"|,? (?:and|but) (?=(?:the|an?|it|they|no|is|are|can|must|will|does|do|never|sees?|gets?)\b)"
+    r"| or (?=(?:the|their|its)\b)|, (?=\w+(?:ed|ing) (?:with|as|by|in|the|an?) )"
     r"|\b(?:sees?|finds?|notices?|confirms?|shows?|says?|told|learns?) that\b"
 )
 

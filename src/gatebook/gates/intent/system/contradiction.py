@@ -76,7 +76,9 @@ def _negates(claim: Statement, rule: Statement, extra: set[str], missing: set[st
     is_outright = claim.is_flat_denial and not claim.amounts
     has_same_amounts = _has_amounts(claim, rule) and _has_amounts(rule, claim)
     excused = {amount.relation for amount in rule.amounts} if is_outright else set()
-    if claim.limits != rule.limits - excused or not (is_outright or has_same_amounts):
+    if claim.limits != rule.limits - excused - ({"only"} - claim.limits) or not (
+        is_outright or has_same_amounts
+    ):
         return False
     # `Admins cannot remove owners` does not deny that owners can remove admins.
     ours = [term for term in dict.fromkeys(claim.terms) if term in rule.terms]
@@ -98,7 +100,7 @@ def _only_goes_on(claim: Statement, rule: Statement) -> bool:
 def _changed_amount(claim: Statement, rule: Statement, is_reworded: bool) -> Amount | None:
     """The one amount that differs. Where two do, as a weight and its price, it is another case."""
     lost = [old for old in rule.amounts if not any(old.quantity.equals(n.quantity) for n in claim.amounts)]
-    if len(lost) != 1:
+    if len(lost) != 1 or lost[0].is_case:
         return None
     old = lost[0]
     for new in claim.amounts:

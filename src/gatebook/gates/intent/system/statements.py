@@ -14,6 +14,7 @@ _LIMITS = frozenset(
     except some more less outside off""".split()  # noqa: SIM905
 )
 _RELATIONS = ("after", "within", "atmost", "atleast", "over", "under", "every", "before", "for")
+_LABELS = ("tier", "level", "gate", "phase", "step", "version", "stage", "plan")
 _FILLERS = ("automatically", "simply", "exactly", "anymore", "currently", "actually")
 _PRONOUNS = ("it", "they", "he", "she")
 _BACK_REFERENCES = (*_PRONOUNS, "the", "this", "that", "these", "those", "their", "its", "his", "her")
@@ -28,6 +29,8 @@ class Amount:
     # The term before it, and the terms that it counts.
     anchor: str
     counted: frozenset[str]
+    # It says which case is meant, as in `a file of 5 MB is accepted`.
+    is_case: bool
 
 
 @dataclass
@@ -79,12 +82,10 @@ def _parsed(tokens: Sequence[str], sentence: str) -> Statement:
         token, term = tokens[position], ""
         before = tokens[max(position - 4, 0) : position]
         found = quantities.read(tokens, position)
-        if found and not _is_name(found[0], tokens[found[1] :], neighbour):
-            position = found[1]
-            relation = next((word for word in reversed(before[-2:]) if word in _RELATIONS), "")
+        if found and not _is_name(found[0], neighbour, len(statement.terms)):
+            quantity, position = found
             anchor = statement.terms[-1] if statement.terms else ""
-            counted = _counted(tokens[position : position + 3]) if found[0].kind == COUNT else frozenset()
-            statement.amounts.append(Amount(found[0], relation, anchor, counted))
+            statement.amounts.append(_amount(quantity, before, tokens[position:], anchor))
             neighbour = ""
             continue
         if token in _LIMITS or (token in _NEGATIONS and _describes_a_case(before)):
@@ -101,10 +102,19 @@ def _parsed(tokens: Sequence[str], sentence: str) -> Statement:
     return statement
 
 
-def _is_name(quantity: Quantity, rest: Sequence[str], neighbour: str) -> bool:
-    """`Gate 2` and `tier 3 accounts` name things; `shows 20 results` counts them."""
-    is_label = neighbour in map(words.term, ("tier", "level", "gate", "phase", "step", "version", "stage"))
-    return quantity.kind == COUNT and bool(neighbour) and (is_label or not _counted(rest[:1]))
+def _is_name(quantity: Quantity, neighbour: str, terms_before: int) -> bool:
+    """`Error 404` and `a tier 3 account` name things; `shows 20 results` counts them."""
+    is_label = terms_before == 1 or neighbour in map(words.term, _LABELS)
+    return quantity.kind == COUNT and bool(neighbour) and is_label
+
+
+def _amount(quantity: Quantity, before: Sequence[str], rest: Sequence[str], anchor: str) -> Amount:
+    relation = next((word for word in reversed(before[-2:]) if word in _RELATIONS), "")
+    if not relation and quantity.kind == "time" and "after" in rest[:1]:
+        relation = "after"
+    counted = _counted(rest[:3]) if quantity.kind == COUNT else frozenset()
+    is_in_subject = not anchor or any(token in _AUXILIARIES for token in rest)
+    return Amount(quantity, relation, anchor, counted, is_in_subject and relation in ("", "for"))
 
 
 def _counted(following: Sequence[str]) -> frozenset[str]:
