@@ -72,15 +72,16 @@ def _title(heading: str) -> list[str]:
     return words.split(re.sub(r"^[#\s]*(?:\d+(?:\.\d+)*[.)]? )?", "", heading).replace("&", " and "))
 
 
-def _is_under(section: str, behaviour: Behaviour) -> bool:
-    titles = [_title(heading) for heading in behaviour.headings]
+@lru_cache(maxsize=10_000)
+def _is_under(section: str, headings: tuple[str, ...]) -> bool:
+    titles = [_title(heading) for heading in headings]
     steps = re.split(r" ?[>/\u203a] ?", section)
     return not section or _title(section) in titles or all(_title(step) in titles for step in steps)
 
 
 def _named(entry: Amendment, system: SystemSpec) -> list[Behaviour]:
     every = (each for page in system.pages for each in page.behaviours)
-    return _closest(entry.text, [each for each in every if _is_under(entry.section, each)])
+    return _closest(entry.text, [each for each in every if _is_under(entry.section, each.headings)])
 
 
 def _closest(text: str, candidates: Sequence[Behaviour]) -> list[Behaviour]:
@@ -88,10 +89,9 @@ def _closest(text: str, candidates: Sequence[Behaviour]) -> list[Behaviour]:
     wanted = words.terms(words.split(without_provenance(text)))
     ranked = []
     for each in candidates:
-        terms = words.terms(words.split(each.text))
-        shared = wanted & terms
-        if shared and len(shared) >= _OVERLAP * min(len(wanted), len(terms)):
-            ranked.append(((len(shared), -len(terms)), each))
+        shared = wanted & each.terms
+        if shared and len(shared) >= _OVERLAP * min(len(wanted), len(each.terms)):
+            ranked.append(((len(shared), -len(each.terms)), each))
     best = max((rank for rank, _ in ranked), default=None)
     return [each for rank, each in ranked if rank == best]
 
@@ -104,7 +104,7 @@ def _problem(entry: Amendment, system: SystemSpec) -> str:
     section = words.quote(entry.section)
     names = [paths.name(page.path) for page in system.pages]
     searched = f"`{names[0]}`" if len(names) == 1 else "the system spec"
-    if _title(entry.section) in titles or any(_is_under(entry.section, each) for each in every):
+    if _title(entry.section) in titles or any(_is_under(entry.section, each.headings) for each in every):
         problem = f"{section if entry.section else searched} has no such behaviour"
     else:
         problem = f"{searched} has no section {section}"

@@ -3,8 +3,10 @@
 import re
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
+from functools import cached_property, lru_cache
 
 from gatebook.gates.intent.reading.spec import Spec
+from gatebook.gates.intent.scoring import words
 from gatebook.git import paths
 from gatebook.readers import frontmatter, outline
 from gatebook.readers.errors import Unreadable
@@ -26,6 +28,10 @@ class Behaviour:
     sources: tuple[str, ...] = ()
     # Every heading above it, outermost first.
     headings: tuple[str, ...] = ()
+
+    @cached_property
+    def terms(self) -> set[str]:
+        return words.terms(words.split(self.text))
 
     def is_from(self, spec: Spec) -> bool:
         return bool(self.sources) and not _ids(spec).isdisjoint(map(_same_id, self.sources))
@@ -78,6 +84,7 @@ def _ids(spec: Spec) -> set[str]:
     return {_same_id(name(spec)), _same_id(paths.name(paths.parent(spec.path)))}
 
 
+@lru_cache(maxsize=10_000)
 def _same_id(written: str) -> str:
     """`SPEC-002`, `spec-2` and `2` are one id."""
     return re.sub(r"^(?:spec[-_ ]?)?0*(?=\d)", "", written.strip().lower())

@@ -12,6 +12,7 @@ from gatebook.gates.intent.reading.spec import Spec
 from gatebook.gates.intent.scoring import words
 from gatebook.gates.intent.system import behaviours, clashes
 from gatebook.gates.intent.system.amends import Amendment
+from gatebook.gates.intent.system.behaviours import Behaviour
 from gatebook.gates.intent.system.layout import Page
 from gatebook.gates.intent.system.once import once_per_tree
 from gatebook.git.change import Change
@@ -43,19 +44,32 @@ def find(tree: Tree, spec_dir: str, amending: Spec, amended: Sequence[Amendment]
         behaviour = amendment.behaviour
         if not behaviour or behaviour.is_from(amending):
             continue
-        wanted, page = _terms(behaviour.text), Page(behaviour.path, [behaviour])
-        seen = set()
-        for each in _outcomes(tree, spec_dir):
-            share = words.share(wanted, each.terms)
-            if share < _OVERLAP_AT_SOURCE or each.eval.path in seen or each.spec.path == amending.path:
-                continue
-            is_its_eval = behaviour.is_from(each.spec) or (
-                share >= _OVERLAP and not _is_newer(each.spec, amending)
-            )
-            # One that contradicts the old behaviour has been brought up to date.
-            if is_its_eval and not clashes.find(each.eval, [page]):
-                seen.add(each.eval.path)
+        known = _expecting(tree, spec_dir)
+        if behaviour not in known:
+            known[behaviour] = list(_evals_of(behaviour, _outcomes(tree, spec_dir)))
+        for each in known[behaviour]:
+            is_older = behaviour.is_from(each.spec) or not _is_newer(each.spec, amending)
+            if is_older and each.spec.path != amending.path:
                 yield Signal(behaviours.name(each.spec), each.eval.path, each.line, amendment)
+
+
+@once_per_tree
+def _expecting(tree: Tree, spec_dir: str) -> dict[Behaviour, list[_Outcome]]:
+    """Filled as behaviours are asked for."""
+    return {}
+
+
+def _evals_of(behaviour: Behaviour, outcomes: Sequence[_Outcome]) -> Iterator[_Outcome]:
+    wanted, page = _terms(behaviour.text), Page(behaviour.path, [behaviour])
+    seen = set()
+    for each in outcomes:
+        share = words.share(wanted, each.terms)
+        is_about_it = share >= _OVERLAP or (share >= _OVERLAP_AT_SOURCE and behaviour.is_from(each.spec))
+        if is_about_it and each.eval.path not in seen:
+            seen.add(each.eval.path)
+            # One that contradicts the old behaviour has been brought up to date.
+            if not clashes.find(each.eval, [page]):
+                yield each
 
 
 def _terms(text: str) -> set[str]:
