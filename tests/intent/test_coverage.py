@@ -11,6 +11,7 @@ from gatebook.gates.intent.settings import Weights
 from tests.intent import samples
 
 EXTRA = "Sharing warehouse passwords with couriers."
+TWO_EXTRA = f"{EXTRA}\n- Stacking fragile crates outdoors overnight."
 
 
 def with_anti_pattern(text, caught="Treating each new chat as a fresh claim."):
@@ -24,22 +25,22 @@ def with_anti_pattern(text, caught="Treating each new chat as a fresh claim."):
 
 def test_an_absent_anti_pattern_blocks_and_is_quoted():
     message = 'no eval would fail on the anti-pattern "Sharing warehouse passwords with couriers"'
-    assert with_anti_pattern(EXTRA, "None.") == [("error", 27, message)]
+    assert with_anti_pattern(EXTRA) == [("error", 27, message)]
 
 
 @pytest.mark.parametrize("caught", [EXTRA, "sharing warehouse passwords couriers", "See anti-pattern #3."])
 def test_naming_an_anti_pattern_is_not_catching_it(caught):
-    assert [(severity, line) for severity, line, _ in with_anti_pattern(EXTRA, caught)] == [("warning", 27)]
+    assert [(severity, line) for severity, line, _ in with_anti_pattern(EXTRA, caught)] == [("error", 27)]
 
 
-def test_an_anti_pattern_in_other_words_leaves_a_doubt():
+def test_anti_patterns_in_other_words_leave_a_doubt():
     reworded = "Handing depot logins to van drivers."
-    assert [severity for severity, _, _ in with_anti_pattern(EXTRA, reworded)] == ["warning"]
+    assert [severity for severity, _, _ in with_anti_pattern(TWO_EXTRA, reworded)] == ["warning"] * 2
 
 
 def test_a_stranger_to_a_rich_set_blocks_beside_reworded_ones():
     files = samples.example()
-    files["spec.md"] = files["spec.md"].replace("\n\n## Critical", f"\n- {EXTRA}\n\n## Critical")
+    files["spec.md"] = files["spec.md"].replace("\n\n## Critical", f"\n- {TWO_EXTRA}\n\n## Critical")
     rich = " ".join(text for path, text in samples.load("lab-wordy").items() if path != "spec.md")
     assert samples.found(files, "error") == []
     files["evals/ac-3.md"] += "- " + re.sub(r"[\W_]+|(?i:would fail if)", " ", rich) + "\n"

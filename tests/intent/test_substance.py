@@ -43,13 +43,16 @@ def test_each_kind_of_hollow_eval_has_its_rule(how):
     assert blocked_evals(files | {SECOND: HOLLOW[how](files, SECOND)}) == {SECOND: RULES[how]}
 
 
+IN_DOUBT = {("thermostat-one", "off topic"), ("todo-openspec", "off topic"), ("payments-api", "call")}
+
+
 @pytest.mark.parametrize("name", samples.ENGLISH)
 def test_one_hollow_eval_is_caught_in_any_set(name):
     files = load(name)
     path = samples.eval_paths(files)[0]
     for how, hollow in HOLLOW.items():
-        # Among paraphrases a stranger is in doubt, and so is a call in a spec for a library.
-        severity = None if how == "off topic" or (name, how) == ("payments-api", "call") else "error"
+        # A stranger is in doubt with too few evals to compare it to, and so is a call in a library's spec.
+        severity = None if (name, how) in IN_DOUBT else "error"
         flags = found(files | {path: hollow(files, path)}, severity)
         rules = {rule for rule, where, _ in flags if where == path}
         assert rules if severity else RULES[how] in rules, how

@@ -105,6 +105,7 @@ def check(spec: Spec, samples: Sequence[Sample], is_sure: bool) -> Iterator[Flag
     # Missing words prove nothing of an author who paraphrases the criteria or the other anti-patterns.
     is_sure = is_sure and is_literal(samples) and len(uncovered) <= len(every) / 2
     names_them = any(statement.passage.part is Part.CAUGHT for _, statement in bullets.all)
+    echoes_the_rest = len(uncovered) == 1 and len(every) > 2
     spoken_of = (bullets.claimed | bullets.asked) - words.GENERIC
     for wanted, grade, at in uncovered:
         sample, statement = bullets.all[at] if grade else (None, None)
@@ -113,7 +114,8 @@ def check(spec: Spec, samples: Sequence[Sample], is_sure: bool) -> Iterator[Flag
         )
         is_unheard_of = len(wanted.terms) >= _ENOUGH_TERMS and wanted.share_in(spoken_of) <= 0.27
         could_be_reworded = bool(bullets.spare) or not names_them or grade is _Grade.QUOTED
-        is_absent = is_unheard_of and (not could_be_reworded or len(spoken_of) >= _LARGE_VOCABULARY)
+        is_telling = echoes_the_rest or not could_be_reworded or len(spoken_of) >= _LARGE_VOCABULARY
+        is_absent = is_unheard_of and is_telling
         yield _flag(spec.path, wanted, grade, where, is_sure and is_absent and grade < _Grade.DOUBTFUL)
 
 

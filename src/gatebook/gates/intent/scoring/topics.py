@@ -67,7 +67,8 @@ def check(spec: Spec, samples: Sequence[Sample]) -> Iterator[tuple[Sample, Flag]
             yield sample, _flag(sample, message, severity)
         elif _is_far(sample, everyday):
             peers = [other for other in samples[:_PEERS] if other is not sample]
-            if is_misplaced or _is_stranger(sample, shared_in_set, len(peers) > 1 and is_literal(peers)):
+            is_stranger = _is_stranger(sample, shared_in_set, len(peers) > 1 and is_literal(peers))
+            if is_misplaced or is_stranger or _stands_apart(sample, peers, shared_in_set):
                 message, severity = f"the eval is about something other than {_asked(sample)}", Severity.ERROR
             else:
                 message, severity = f"the eval shares hardly a word with {_asked(sample)}", Severity.WARNING
@@ -124,8 +125,23 @@ def _is_stranger(sample: Sample, shared_in_set: set[str], among_literal: bool) -
         return False
     if len(asked) >= _LONG_CRITERION:
         return among_literal or words.share(written, sample.spec_terms) < 0.15
-    at_home = {term for term in written if term in sample.spec_terms or term in shared_in_set}
-    return among_literal and len(at_home) < 0.12 * len(written)
+    return among_literal and _at_home(sample, shared_in_set) < 0.12 * len(written)
+
+
+def _stands_apart(sample: Sample, peers: Sequence[Sample], shared_in_set: set[str]) -> bool:
+    """Even a paraphrase draws on the spec and its fellow evals about as often as they do."""
+    written, hits = _written(sample), _at_home(sample, shared_in_set)
+    count, shared = min(len(written), _LONG_TEXT), len(sample.asked & written)
+    if not peers or count < _ENOUGH_TERMS or shared > 1 or hits >= 0.2 * len(written):
+        return False
+    usual = sum(_at_home(peer, shared_in_set) for peer in peers) / (sum(len(_written(p)) for p in peers) or 1)
+    at_most = range(hits * count // len(written) + 1)
+    chance = sum(math.comb(count, k) * usual**k * (1 - usual) ** (count - k) for k in at_most)
+    return chance < (0.005 if shared else 0.05)
+
+
+def _at_home(sample: Sample, shared_in_set: set[str]) -> int:
+    return sum(term in sample.spec_terms or term in shared_in_set for term in _written(sample))
 
 
 def _asked(sample: Sample) -> str:
