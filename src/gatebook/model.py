@@ -121,6 +121,17 @@ class Standing:
 
 
 @dataclass(frozen=True)
+class Table:
+    """What a reviewer should see of a subject, beside its findings. Every cell is plain text."""
+
+    title: str
+    columns: tuple[str, ...]
+    rows: tuple[tuple[str, ...], ...]
+    # How many rows the gate left out, to keep the report small.
+    omitted: int = 0
+
+
+@dataclass(frozen=True)
 class Result:
     """One gate's verdict on one subject."""
 
@@ -135,6 +146,7 @@ class Result:
     documents: Mapping[str, Mapping[str, object]] = field(default_factory=dict)
     # How the subject stood in base. None if it is new, or was not compared.
     before: Standing | None = None
+    tables: tuple[Table, ...] = ()
 
     @property
     def standing(self) -> Standing:

@@ -1,4 +1,4 @@
-from gatebook.model import Mode, Report, Result, Standing
+from gatebook.model import Mode, Report, Result, Standing, Table
 from gatebook.render import markdown, text
 
 
@@ -31,3 +31,13 @@ def test_comment_shows_each_verdict_and_how_the_score_moved():
 
 def test_text_shows_it_too():
     assert "worse (skills, rework, score 0.7, was 0.85)" in text.render(REPORT, text.View(verbose=True))
+
+
+def test_a_gates_own_table_is_shown_as_text_and_counts_what_it_leaves_out():
+    table = Table("Outcomes", ("Agent", "Task"), (("@team", "a | <b>"),) * 26, omitted=4)
+    page = markdown.render(Report(Mode.RANGE, (Result("outcomes", "log.jsonl", tables=(table,)),)))
+    assert (
+        "### Outcomes <sub>`log.jsonl`</sub>\n\n| Agent | Task |\n|:--|:--|\n| `@team` | a \\| &lt;b&gt; |"
+        in page
+    )
+    assert "*5 more not shown here.*" in page

@@ -18,6 +18,7 @@ from gatebook.model import (
     Severity,
     Standing,
     State,
+    Table,
 )
 from gatebook.readers import text, yaml
 from gatebook.readers.errors import MAX_DOCUMENT_BYTES, Unreadable
@@ -49,6 +50,7 @@ class _Result(_Standing):
     subject: str
     before: _Standing | None = None
     findings: list[_Finding]
+    tables: list[Table] = []
 
 
 class _Evidence(BaseModel):
@@ -84,7 +86,7 @@ def _content(path: Path) -> bytes:
 def _result(data: _Result) -> Result:
     findings = tuple(map(_finding, data.findings))
     before = Standing(data.before.label, data.before.metrics) if data.before else None
-    return Result(data.gate, data.subject, findings, data.label, data.metrics, before=before)
+    return Result(data.gate, data.subject, findings, data.label, data.metrics, before=before, tables=tuple(data.tables))
 
 
 def _finding(data: _Finding) -> Finding:

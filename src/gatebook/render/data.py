@@ -2,7 +2,7 @@
 
 import json
 
-from gatebook.model import Finding, Report, Result
+from gatebook.model import Finding, Report, Result, Table
 
 SCHEMA = 1
 
@@ -34,6 +34,16 @@ def _result(result: Result) -> dict[str, object]:
         "metrics": dict(result.metrics),
         "before": result.before and {"label": result.before.label, "metrics": dict(result.before.metrics)},
         "findings": [_finding(finding) for finding in result.findings],
+        "tables": [_table(table) for table in result.tables],
+    }
+
+
+def _table(table: Table) -> dict[str, object]:
+    return {
+        "title": encodable(table.title),
+        "columns": list(map(encodable, table.columns)),
+        "rows": [list(map(encodable, row)) for row in table.rows],
+        "omitted": table.omitted,
     }
 
 

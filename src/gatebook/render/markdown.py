@@ -24,8 +24,8 @@ class _Detail:
     folded: int
 
 
-# This table is not folded, so it stays short. The table of subjects has the rest.
-_MAX_SCORES = 25
+# What is not folded stays short.
+_MAX_ROWS = 25
 _EVERYTHING = _Detail(sys.maxsize, sys.maxsize, sys.maxsize)
 # Tried in turn until one fits. What blocks is the last to go.
 _SHORTER = (
@@ -68,6 +68,7 @@ def _page(report: Report, links: Links, head: str | None, detail: _Detail) -> st
         parts += [
             *_blocking(report, links, detail),
             *_scores(report, links, detail),
+            *_gates_own(report, links, detail),
             *_folds(report, links, detail),
         ]
     else:
@@ -108,7 +109,14 @@ def _scores(report: Report, links: Links, detail: _Detail) -> Iterator[str]:
     labelled = [result for result in report.results if result.label]
     if labelled and detail.folded and report.mode in (Mode.RANGE, Mode.STAGED):
         yield "### Scores"
-        yield tables.scores(labelled, links, min(detail.folded, _MAX_SCORES))
+        yield tables.scores(labelled, links, min(detail.folded, _MAX_ROWS))
+
+
+def _gates_own(report: Report, links: Links, detail: _Detail) -> Iterator[str]:
+    own = [(result, table) for result in report.results for table in result.tables if table.rows]
+    for result, table in own[: min(detail.folded, _MAX_ROWS)]:
+        yield f"### {prose(table.title)} <sub>{links.file(result.subject)}</sub>"
+        yield tables.of_gate(table, min(detail.folded, _MAX_ROWS))
 
 
 def _folds(report: Report, links: Links, detail: _Detail) -> Iterator[str]:

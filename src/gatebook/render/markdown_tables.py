@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 
-from gatebook.model import Finding, Metric, Report, Result, Severity, State
+from gatebook.model import Finding, Metric, Report, Result, Severity, State, Table
 from gatebook.render.markdown_links import Links
 from gatebook.render.markdown_text import code, prose, row
 
@@ -36,6 +36,14 @@ def scores(results: Sequence[Result], links: Links, most: int) -> str:
         lines.append(row(links.file(result.subject), prose(str(result.label)), shown, _since_base(result)))
     if len(results) > most:
         lines.append(f"\n*{len(results) - most:,} more not shown here.*")
+    return "\n".join(lines)
+
+
+def of_gate(table: Table, most: int) -> str:
+    lines = [row(*map(prose, table.columns)), "|:--" * len(table.columns) + "|"]
+    lines += (row(*map(prose, cells)) for cells in table.rows[:most])
+    if hidden := table.omitted + len(table.rows[most:]):
+        lines.append(f"\n*{hidden:,} more not shown here.*")
     return "\n".join(lines)
 
 
