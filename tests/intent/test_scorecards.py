@@ -62,7 +62,7 @@ def test_a_card_goes_stale_with_its_text_but_not_with_a_move_or_line_ends(repo):
     repo.fork()
     repo.commit({path: text.replace("\n", "\r\n") for path, text in GOOD.items()})
     repo.git("mv", SPEC, "docs/specs/renamed")
-    assert repo.verdict("check").findings == []
+    assert repo.verdict("check").errors == []
     repo.git("mv", "docs/specs/renamed", SPEC)
     repo.commit(LONGER)
     assert repo.review().rules("error") == ["intent/stale-scorecard"]
