@@ -1,0 +1,5 @@
+label: good
+labelled_by: model
+field: subtitling
+style: CLI
+format: gatebook

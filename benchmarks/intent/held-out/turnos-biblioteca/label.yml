@@ -1,0 +1,5 @@
+label: good
+labelled_by: model
+field: libraries
+style: Spanish
+format: gatebook
