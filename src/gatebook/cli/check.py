@@ -8,6 +8,7 @@ import click
 
 from gatebook.cli import places, reporting, testing
 from gatebook.cli.options import report_options, verbose_option
+from gatebook.engine.policy.reader import plain_root
 from gatebook.git import changes
 from gatebook.git.repository import Repository
 
@@ -51,7 +52,7 @@ def check(
     consent = testing.consent(run_tests, test_timeout, test_python)
     start = places.starting_folder(arguments)
     repo = Repository.require(start) if staged or base is not None else Repository.find(start)
-    root = repo.root if repo else places.plain_root(start)
+    root = repo.root if repo else plain_root(start)
     with repo or nullcontext():
         if repo is None:
             change = changes.folder(root)

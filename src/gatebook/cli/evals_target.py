@@ -7,6 +7,7 @@ import click
 
 from gatebook.authoring.evals.target import Target, locate
 from gatebook.cli import places
+from gatebook.engine.policy.reader import plain_root
 from gatebook.git.repository import Repository
 
 spec_argument = click.argument("argument", metavar="[SPEC_DIR]", required=False, type=click.Path())
@@ -16,6 +17,6 @@ spec_argument = click.argument("argument", metavar="[SPEC_DIR]", required=False,
 def opened(argument: str | None) -> Iterator[Target]:
     start = places.starting_folder([argument] if argument else [])
     repo = Repository.find(start)
-    root = repo.root if repo else places.plain_root(start)
+    root = repo.root if repo else plain_root(start)
     with repo or nullcontext():
         yield locate(root, repo, places.within(root, argument) if argument else None)

@@ -11,6 +11,7 @@ import click
 
 from gatebook.authoring import fixes, patches, skill_fixes
 from gatebook.cli import console, places
+from gatebook.engine.policy.reader import plain_root
 from gatebook.git import changes
 from gatebook.git.change import Change
 from gatebook.git.repository import Repository
@@ -40,7 +41,7 @@ def fix(arguments: tuple[str, ...], base: str | None, history: bool, diff: bool)
     wants_history = history or base is not None
     start = places.starting_folder(arguments)
     repo = Repository.require(start) if wants_history else Repository.find(start)
-    root = repo.root if repo else places.plain_root(start)
+    root = repo.root if repo else plain_root(start)
     with repo or nullcontext():
         since = [] if history or not repo else repo.shared_commits() if base is None else [repo.commit(base)]
         change = changes.working_tree(repo, since) if repo else changes.folder(root)

@@ -4,7 +4,6 @@ import os
 from collections.abc import Sequence
 from pathlib import Path
 
-from gatebook.engine.policy.model import POLICY_FILES
 from gatebook.git import paths, patterns
 from gatebook.git.change import Change
 from gatebook.model import CannotCheck
@@ -27,12 +26,6 @@ def starting_folder(arguments: Sequence[str]) -> Path:
     if own == named and first.is_relative_to(own or here):
         return here
     return next(folder for folder in (first, *first.parents) if folder.is_dir())
-
-
-def plain_root(folder: Path) -> Path:
-    """Without git, the policy file marks the top."""
-    tops = (top for top in (folder, *folder.parents) if any((top / name).is_file() for name in POLICY_FILES))
-    return next(tops, folder)
 
 
 def within(root: Path, argument: str) -> str:

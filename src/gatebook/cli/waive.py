@@ -5,7 +5,8 @@ from pathlib import Path
 
 import click
 
-from gatebook.authoring import appending, waiving
+from gatebook.authoring import waiving
+from gatebook.authoring.project import Project
 from gatebook.cli import console, places, reporting
 from gatebook.cli.explain import rule_named
 from gatebook.engine import waivers
@@ -53,7 +54,8 @@ def waive(rule_name: str, argument: str, reason: str, base: str | None) -> None:
                 f"git ignores {waivers.FILE}", "Take it out of .gitignore: a waiver has to be committed."
             )
         rows = waiving.rows(rule, covered, reason.strip(), repo.user())
-        appending.append(repo.root, waivers.FILE, rows, repo.git_dir / "gatebook")
+        with Project(repo.root, repo).writing() as writer:
+            writer.append(waivers.FILE, rows)
     console.say(
         f"Waived {rule} in {printable(', '.join(sorted(covered)))}. Commit {waivers.FILE} with the change.\n"
     )

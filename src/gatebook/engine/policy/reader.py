@@ -4,6 +4,7 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from functools import reduce
 from operator import getitem
+from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from gatebook.engine.policy.model import POLICY_FILES, Policy, Settings
@@ -50,6 +51,12 @@ class Source:
                 name: reduce(getitem, keys, local) for name, keys in borrowed.items()
             }
         return borrowed
+
+
+def plain_root(folder: Path) -> Path:
+    """Without git, the policy file marks the top."""
+    tops = (top for top in (folder, *folder.parents) if any((top / name).is_file() for name in POLICY_FILES))
+    return next(tops, folder)
 
 
 def read(tree: Tree) -> Policy:
