@@ -8,6 +8,7 @@ from typing import Literal
 
 from gatebook.gates.intent.settings import IntentSettings
 from gatebook.gates.ledger.settings import LedgerEntry
+from gatebook.gates.predictions.settings import PredictionsSettings
 from gatebook.gates.settings import Section, described, later_in, setting
 from gatebook.gates.skills.settings import SkillsSettings
 from gatebook.git import patterns
@@ -35,6 +36,7 @@ class Settings(Section):
     )
     skills: SkillsSettings = field(default_factory=SkillsSettings)
     intent: IntentSettings = field(default_factory=IntentSettings)
+    predictions: PredictionsSettings = field(default_factory=PredictionsSettings)
     overrides: Overrides = field(default_factory=Overrides)
     rules: dict[str, Level] = field(default_factory=dict, metadata={"description": "Severities, by rule id."})
     exclude: tuple[str, ...] = described("Subjects to leave out, in the style of .gitignore.", default=())

@@ -1,0 +1,1 @@
+"""The predictions gate: was it predicted first, and is the score right?"""
