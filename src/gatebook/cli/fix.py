@@ -3,13 +3,13 @@
 import io
 import sys
 from collections.abc import Sequence
-from contextlib import nullcontext
 from dataclasses import replace
 from pathlib import Path
 
 import click
 
 from gatebook.authoring import fixes, patches, skill_fixes
+from gatebook.authoring.project import Project
 from gatebook.cli import console, places
 from gatebook.engine.policy.reader import plain_root
 from gatebook.git import changes
@@ -28,8 +28,8 @@ def fix(arguments: tuple[str, ...], base: str | None, history: bool, diff: bool)
     """Make the safe repairs to skills and ledgers in the working tree.
 
     In a skill: quotes a value that YAML misreads, drops a byte order mark, and renames skill.md.
-    In a ledger: puts lost rows back, and keeps the new ones. Exits 1 if it names a file that it
-    could not mend.
+    In a ledger: puts lost rows back, keeps the new ones, and finishes the row of a killed writer.
+    Exits 1 if it names a file that it could not mend.
 
     \b
     Examples:
@@ -42,7 +42,10 @@ def fix(arguments: tuple[str, ...], base: str | None, history: bool, diff: bool)
     start = places.starting_folder(arguments)
     repo = Repository.require(start) if wants_history else Repository.find(start)
     root = repo.root if repo else plain_root(start)
-    with repo or nullcontext():
+    with Project(root, repo) as project:
+        finished = [] if diff else project.finish_interrupted()
+        for path in finished:
+            console.say(inert(printable(f"{path}: finished the write of a process that was killed")) + "\n")
         since = [] if history or not repo else repo.shared_commits() if base is None else [repo.commit(base)]
         change = changes.working_tree(repo, since) if repo else changes.folder(root)
         change = replace(change, named=places.named(change, root, arguments))
@@ -57,13 +60,15 @@ def fix(arguments: tuple[str, ...], base: str | None, history: bool, diff: bool)
         if diff:
             _show(planned, root)
         elif planned:
-            left += _write(planned, change, root, repo.git_dir / "gatebook" / "before-fix" if repo else None)
+            backups = repo.git_dir / "gatebook" / "before-fix" if repo else None
+            with project.writing():
+                left += _write(planned, change, root, backups)
     for item in left:
         place = f"{item.path}:{item.line}" if item.line else item.path
         console.complain(f"could not mend {place}: {item.message}", item.hint)
     if ledger_error:
         raise ledger_error
-    if not planned and not left:
+    if not (planned or left or finished):
         click.echo("Nothing to fix." + (" Older ledger losses need --history." if since else ""), err=diff)
     return int(bool(left) or (diff and bool(planned)))
 
