@@ -1,6 +1,5 @@
 """The `gatebook` command, and the one place where an error becomes an exit code."""
 
-import importlib
 import io
 import sys
 from collections.abc import Sequence
@@ -9,26 +8,30 @@ import click
 
 from gatebook import __version__
 from gatebook.cli import console
+from gatebook.cli.lazy import LazyGroup
 from gatebook.model import CannotCheck
 
-# Each is the name of a module here and of the command in it. Only the one that runs is imported.
-_COMMANDS = ("check", "audit", "hook", "github", "fix", "skills", "evals", "waive", "verify", "explain")
+_COMMANDS = (
+    "check",
+    "audit",
+    "hook",
+    "github",
+    "fix",
+    "skills",
+    "evals",
+    "judge",
+    "waive",
+    "verify",
+    "explain",
+)
 CANNOT_CHECK, INTERNAL_ERROR, INTERRUPTED = 2, 3, 130
 
 
-class _Commands(click.Group):
-    def list_commands(self, ctx: click.Context) -> list[str]:
-        return list(_COMMANDS)
-
-    def get_command(self, ctx: click.Context, cmd_name: str) -> click.Command | None:
-        if cmd_name not in _COMMANDS:
-            return None
-        command: click.Command = getattr(importlib.import_module(f"gatebook.cli.{cmd_name}"), cmd_name)
-        return command
-
-
 @click.group(
-    cls=_Commands, context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 100}
+    cls=LazyGroup,
+    package="gatebook.cli",
+    names=_COMMANDS,
+    context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 100},
 )
 @click.version_option(__version__, message="gatebook %(version)s")
 @click.option("--debug", is_flag=True, expose_value=False, help="Show the traceback of an error.")

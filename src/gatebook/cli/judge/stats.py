@@ -1,0 +1,63 @@
+"""`gatebook judge stats`"""
+
+import json
+from collections.abc import Callable
+from dataclasses import asdict
+from pathlib import Path
+
+import click
+
+from gatebook.cli import console
+from gatebook.gates.judges import figures, rows
+from gatebook.gates.judges.stats import measure
+from gatebook.model import CannotCheck
+from gatebook.readers.errors import MAX_LEDGER_BYTES, too_large
+
+_FILE = click.Path(exists=True, dir_okay=False, path_type=Path)
+
+
+@click.command()
+@click.option("--anchors", "anchors_file", required=True, type=_FILE, help="The pairs, as in anchors.jsonl.")
+@click.option("--runs", "runs_file", required=True, type=_FILE, help="The judgments, as in runs.jsonl.")
+@click.option(
+    "--format",
+    "format_name",
+    type=click.Choice(("text", "json"), case_sensitive=False),
+    default="text",
+    help="How to print the statistics.",
+)
+def stats(anchors_file: Path, runs_file: Path, format_name: str) -> None:
+    """Measure any judge from its recorded judgments.
+
+    Every row counts, whichever rubric it was made with. The gate counts only the fresh ones.
+
+    \b
+    Example:
+      gatebook judge stats --anchors anchors.jsonl --runs runs.jsonl --format json
+    """
+    anchors, judgments = _read(anchors_file, rows.anchors), _read(runs_file, rows.judgments)
+    measured = measure(anchors, judgments)
+    console.say(
+        json.dumps(asdict(measured), indent=2) + "\n" if format_name == "json" else figures.text(measured)
+    )
+    if strangers := len({each.anchor for each in judgments} - {anchor.id for anchor in anchors}):
+        cause = f"warning: {anchors_file} lacks {strangers:,} of the anchors that {runs_file} judges"
+        console.complain(cause, "They are counted all the same. See that the two files belong together.")
+    if (setups := len({each.setup for each in judgments})) > 1:
+        cause = f"warning: {runs_file} mixes {setups:,} combinations of rubric, anchors and model"
+        console.complain(cause, "`gatebook check --only judges --verbose` measures the present one alone.")
+
+
+def _read(path: Path, parse: Callable[[bytes], rows.Rows[rows.Row]]) -> list[rows.Row]:
+    try:
+        if (size := path.stat().st_size) > MAX_LEDGER_BYTES:
+            refusal = too_large(str(path), size, MAX_LEDGER_BYTES)
+            raise CannotCheck(refusal.message, refusal.hint)
+        found = parse(path.read_bytes())
+    except OSError as error:
+        raise CannotCheck(f"cannot read {path}: {error.strerror}", "Make it readable.") from None
+    if found.bad:
+        line, message, hint = found.bad[0]
+        others = f" ({len(found.bad):,} lines are bad in all)" if len(found.bad) > 1 else ""
+        raise CannotCheck(f"{path}:{line.number}: {message}{others}", hint)
+    return list(found)

@@ -1,0 +1,49 @@
+"""Where a judge's files are."""
+
+from typing import NamedTuple
+
+HOME = ".gepa"
+AGENTS = f"{HOME}/agents"
+REGISTRY = f"{HOME}/registry.yaml"
+
+
+class Layout(NamedTuple):
+    """Paths from the repository's root."""
+
+    name: str
+
+    @property
+    def folder(self) -> str:
+        return f"{AGENTS}/{self.name}"
+
+    @property
+    def target(self) -> str:
+        return f"{self.folder}/target.md"
+
+    @property
+    def surfaces(self) -> str:
+        return f"{self.folder}/surfaces"
+
+    @property
+    def rubric(self) -> str:
+        return f"{self.folder}/evaluator.md"
+
+    @property
+    def anchors(self) -> str:
+        return f"{self.folder}/anchors.jsonl"
+
+    @property
+    def config(self) -> str:
+        return f"{self.folder}/config.yaml"
+
+    @property
+    def runs(self) -> str:
+        return f"{self.folder}/calibration/runs.jsonl"
+
+    @property
+    def panel(self) -> str:
+        return f"{self.folder}/calibration/panel.yaml"
+
+    @property
+    def report(self) -> str:
+        return f"{self.folder}/calibration/report.md"
