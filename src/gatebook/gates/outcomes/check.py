@@ -1,0 +1,97 @@
+"""The outcomes gate's findings and tables, put together for each ledger."""
+
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import replace
+
+from gatebook.gates import digests
+from gatebook.gates.base import Job, no_progress
+from gatebook.gates.ledger.store import Store, content
+from gatebook.gates.ledger.timeline import Event, Timeline
+from gatebook.gates.new_rows import NewRows
+from gatebook.gates.outcomes import arrivals, erasures, patterns, recent, row_findings, rules, tables
+from gatebook.gates.outcomes.claims import Claims
+from gatebook.gates.outcomes.patterns import Pattern
+from gatebook.gates.outcomes.settings import LEDGERS, OutcomesPolicy
+from gatebook.gates.outcomes.tables import Judged
+from gatebook.git.tree import Kind
+from gatebook.model import Finding, Result, State
+from gatebook.readers import jsonl
+from gatebook.readers.errors import Unreadable
+from gatebook.readers.jsonl import Line
+
+# A check of the whole tree reads old rows again, to count old debt, only in a ledger this small.
+_SMALL_LEDGER_BYTES = 256 * 1024
+_OLD_ROW_HINT = "Old rows never block, and stay as they are. To correct one, append another."
+
+
+def check(job: Job[OutcomesPolicy], subjects: Sequence[str], touched: set[str]) -> Iterator[Result]:
+    change, claims = job.change, Claims(job.settings.section, job.levels)
+    all_events = _events(job)
+    for path in subjects:
+        events = [event for event in all_events if event.path == path]
+        added = arrivals.of(change, path, sorted(touched - {path}))
+        rows = list(_judged(path, added.lines, claims))
+        completed = list(_completed(path, added.data, rows))
+        findings = [*row_findings.findings(path, rows, events), *(finding for _, finding in completed)]
+        if change.history:
+            head = (content(change.head, file) for file in touched)
+            findings += erasures.findings(path, change.history, events, claims, head)
+        if change.checks_everything and len(added.data) <= _SMALL_LEDGER_BYTES:
+            findings += _old_debt(path, added, claims)
+        found = [pattern for pattern, finding in completed if job.graded([finding])]
+        yield Result(
+            "outcomes",
+            path,
+            tuple(findings),
+            metrics=tables.metrics(rows, found),
+            inputs=(path,) if change.head.kind(path) is Kind.FILE else (),
+            tables=tuple(table for table in (tables.of_rows(rows), tables.of_patterns(found)) if table.rows),
+        )
+
+
+def _events(job: Job[OutcomesPolicy]) -> Sequence[Event]:
+    """What each of the change's commits did to the files that hold outcomes."""
+    history, policy = job.change.history, job.settings
+    if history is None:
+        return ()
+    steps = [
+        replace(step, changes=changes)
+        for step in history.steps(policy.ledgers.patterns)
+        if (changes := tuple(file for file in step.changes if policy.holds_outcomes(file.path)))
+    ]
+    store = Store(Job(job.change, policy.ledgers, is_excluded=job.is_excluded))
+    return Timeline(history, store, steps, no_progress).events
+
+
+def _judged(path: str, lines: Iterable[Line], claims: Claims) -> Iterator[Judged]:
+    for line in lines:
+        try:
+            fields = jsonl.strict(line.text)
+        except Unreadable:
+            continue  # the ledger gate reports it
+        # An archive may be shared with ledgers of other kinds.
+        if path in LEDGERS or {"agent", "outcome"} <= fields.keys():
+            yield Judged(line, recent.Entry.of(fields), claims.problems(fields))
+
+
+def _completed(path: str, ledger: bytes, rows: Sequence[Judged]) -> Iterator[tuple[Pattern, Finding]]:
+    """The patterns in which a new row takes part, each at the last such row."""
+    failures = {row.line.text: row for row in rows if row.entry.agent and patterns.could_start_one(row.entry)}
+    windows = recent.windows(ledger, [row.entry.agent for row in failures.values()]) if failures else {}
+    for agent, window in windows.items():
+        for pattern in patterns.find([entry for _, entry in window]):
+            if own := [text for text, entry in window if text in failures and pattern.includes(entry)]:
+                digest = digests.of(rules.PATTERN.id, agent, pattern.action, *own)
+                line = failures[own[-1]].line.number
+                finding = rules.PATTERN.finding(
+                    path, line, pattern.message, hint=pattern.advice, key=pattern.action, digests=(digest,)
+                )
+                yield pattern, finding
+
+
+def _old_debt(path: str, added: NewRows, claims: Claims) -> Iterator[Finding]:
+    new = {line.number for line in added.lines}
+    old = _judged(path, (line for line in jsonl.lines(added.data) if line.number not in new), claims)
+    errors = (row._replace(problems=list(filter(claims.is_error, row.problems))) for row in old)
+    for finding in row_findings.findings(path, errors, ()):
+        yield replace(finding, state=State.EXISTING, hint=_OLD_ROW_HINT)

@@ -1,0 +1,75 @@
+"""The outcomes gate's rules."""
+
+from gatebook.model import Rule, Severity
+
+MEND = "Until it is merged, a rejected row may be edited in place."
+
+INVALID_ROW = Rule(
+    "outcomes/invalid-row",
+    Severity.ERROR,
+    summary="A new row lacks a required field, or holds a value that cannot be right.",
+    why="A row that cannot be read cannot be held to account, and it stays in the ledger for good.",
+    hint=f"Correct the row; `gatebook record` writes valid ones. {MEND}",
+    before='"confidence": 11',
+    after='"confidence": 9, "userCorrections": 0',
+)
+UNEARNED_SUCCESS = Rule(
+    "outcomes/unearned-success",
+    Severity.ERROR,
+    summary="A row claims `success` with confidence under 9, no verification, or unexplained corrections.",
+    why="A record in which every task succeeds teaches nothing. A modest claim always passes.",
+    hint=f"Change `outcome` to `partial` or `failed`, and say why in `notes`. {MEND}",
+    before='"outcome": "success", "confidence": 8',
+    after='"outcome": "partial", "confidence": 8, "notes": "Retries are untested."',
+)
+FAILURE_ERASED = Rule(
+    "outcomes/failure-erased",
+    Severity.ERROR,
+    summary="A rejected `failed` or `partial` row was removed, or mended into a better outcome.",
+    why="A rejected row may be mended. That must not be a way to take back bad news.",
+    hint="Bring the row back with its `ts` or `task` and its `outcome`, and correct only what was invalid.",
+    before='"outcome": "success", "confidence": 9',
+    after='"outcome": "failed", "confidence": 3',
+)
+CORRECTED_SUCCESS = Rule(
+    "outcomes/corrected-success",
+    Severity.WARNING,
+    summary="A row claims `success` although the user corrected the work, and its notes say why.",
+    why="That is right only if the corrections were optional polish, which a person has to judge.",
+    hint="Read the row's notes. If the work needed the corrections, record the task again as `partial`.",
+)
+UNEXPLAINED = Rule(
+    "outcomes/unexplained",
+    Severity.WARNING,
+    summary="A `partial` or `failed` row has no `notes` or no `verification`.",
+    why="The next agent can learn from a failure only if the row says what went wrong and what was tried.",
+    hint="Give both in later rows; `verification` may be `[]`. A row that is committed stays as it is.",
+    before='"outcome": "failed"',
+    after='"outcome": "failed", "verification": [], "notes": "The API docs were out of date."',
+)
+UNKNOWN_BLOCKER = Rule(
+    "outcomes/unknown-blocker",
+    Severity.WARNING,
+    summary="A blocker tag is neither built in nor named by the policy.",
+    why="Patterns are found by tag, so a misspelt tag hides one.",
+    hint="Use a built-in tag, or add yours to `outcomes: {blockers: [...]}` in .gatebook.yml.",
+    before='"blockers": ["stale-contxt"]',
+    after='"blockers": ["stale-context"]',
+)
+PATTERN = Rule(
+    "outcomes/pattern",
+    Severity.WARNING,
+    summary="An agent failed twice or more for the same reason in its last 20 rows, a new row among them.",
+    why="A failure that repeats lies in the agent's context, skills or persona, and will come again.",
+    hint="Audit the agent's context, strengthen its skills or review its persona, as the finding says.",
+)
+
+RULES = (
+    INVALID_ROW,
+    UNEARNED_SUCCESS,
+    FAILURE_ERASED,
+    CORRECTED_SUCCESS,
+    UNEXPLAINED,
+    UNKNOWN_BLOCKER,
+    PATTERN,
+)

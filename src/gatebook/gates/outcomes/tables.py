@@ -1,0 +1,63 @@
+"""What a reviewer sees of a change's outcomes."""
+
+from collections import Counter
+from collections.abc import Sequence
+from typing import NamedTuple
+
+from gatebook.gates.ledger.row_rules import Problem
+from gatebook.gates.outcomes import rules
+from gatebook.gates.outcomes.patterns import Pattern
+from gatebook.gates.outcomes.recent import Entry
+from gatebook.model import Metric, Table
+from gatebook.readers.jsonl import Line
+
+_MAX_ROWS = 25
+_MAX_CELL = 100
+_OUTCOMES = ("success", "partial", "failed")
+_REMARKS = {rules.INVALID_ROW.id: "invalid", rules.UNEARNED_SUCCESS.id: "unearned"}
+
+
+class Judged(NamedTuple):
+    line: Line
+    entry: Entry
+    problems: Sequence[Problem]
+
+    @property
+    def remark(self) -> str | None:
+        return next((_REMARKS[p.rule.id] for p in self.problems if p.rule.id in _REMARKS), None)
+
+
+def of_rows(rows: Sequence[Judged]) -> Table:
+    """Where they do not all fit, clean successes are the first to go, and then the oldest."""
+    ranked = sorted(rows, key=lambda row: (bool(row.remark), row.entry.outcome != "success", row.line.number))
+    shown = sorted(ranked[-_MAX_ROWS:], key=lambda row: row.line.number)
+    columns = ("Agent", "Task", "Outcome", "Confidence", "Blockers")
+    return Table("Outcomes added", columns, tuple(map(_cells, shown)), len(rows) - len(shown))
+
+
+def of_patterns(patterns: Sequence[Pattern]) -> Table:
+    rows = tuple(
+        (short(p.agent), f"{p.failures} of the last {p.among}", ", ".join(p.blockers), p.advice)
+        for p in patterns[:_MAX_ROWS]
+    )
+    return Table(
+        "Failure patterns", ("Agent", "Failed", "Blocker", "Advice"), rows, len(patterns) - len(rows)
+    )
+
+
+def metrics(rows: Sequence[Judged], patterns: Sequence[Pattern]) -> dict[str, Metric]:
+    counts = Counter(row.remark or row.entry.outcome for row in rows)
+    kinds = {kind: counts[kind] for kind in (*_OUTCOMES, "unearned", "invalid")}
+    return {"added": len(rows), **kinds, "patterns": len(patterns)}
+
+
+def short(text: str) -> str:
+    line = " ".join(text.split())
+    return line if len(line) <= _MAX_CELL else line[: _MAX_CELL - 1] + "…"
+
+
+def _cells(row: Judged) -> tuple[str, ...]:
+    entry = row.entry
+    outcome = f"{entry.outcome} ({row.remark})" if row.remark else entry.outcome
+    confidence = "" if entry.confidence is None else str(entry.confidence)
+    return tuple(map(short, (entry.agent, entry.task, outcome, confidence, ", ".join(entry.blockers))))
