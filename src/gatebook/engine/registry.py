@@ -9,7 +9,7 @@ from gatebook.engine import waivers
 from gatebook.engine.policy import gate as policy
 from gatebook.engine.policy.effective import Policies, usable
 from gatebook.engine.policy.model import Policy, Settings
-from gatebook.gates import intent, ledger, skills
+from gatebook.gates import intent, ledger, predictions, skills
 from gatebook.gates.base import Gate
 from gatebook.gates.ledger.settings import LedgerSettings
 from gatebook.model import Rule, Severity
@@ -19,7 +19,7 @@ def _ledger_settings(policy: Policy) -> LedgerSettings:
     return LedgerSettings(
         policy.settings.ledgers,
         policy.schemas,
-        accepts={waivers.FILE: waivers.parse},
+        accepts={waivers.FILE: waivers.parse, **predictions.ACCEPTS},
         of_tree=lambda tree: _ledger_settings(usable(tree)),
     )
 
@@ -29,6 +29,9 @@ GATES: Mapping[Gate[Any], Callable[[Policies], object]] = {
     ledger.GATE: lambda policies: replace(_ledger_settings(policies.applied), waived=policies.waived),
     skills.GATE: lambda policies: policies.applied.settings.skills,
     intent.GATE: lambda policies: policies.applied.settings.intent,
+    predictions.GATE: lambda policies: predictions.Terms(
+        policies.applied.settings.predictions, _ledger_settings(policies.applied)
+    ),
     policy.GATE: lambda policies: policies,
 }
 GATE_NAMES = tuple(gate.name for gate in GATES)
@@ -42,9 +45,11 @@ def all_rules() -> Mapping[str, Rule]:
 def default_severity(rule: str, settings: Settings) -> Severity:
     """The highest severity that a rule has under these settings, when `rules` does not name it."""
     from gatebook.gates.ledger.rules import INSERTED
+    from gatebook.gates.predictions.rules import UNPROVEN
     from gatebook.gates.skills.conformance import is_required
 
     is_strict = rule == INSERTED.id and any(entry.strict for entry in settings.ledgers)
+    is_strict |= rule == UNPROVEN.id and settings.predictions.proof == "required"
     return (
         Severity.ERROR
         if is_strict or is_required(rule, settings.skills.profile)

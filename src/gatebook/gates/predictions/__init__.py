@@ -1,1 +1,55 @@
 """The predictions gate: was it predicted first, and is the score right?"""
+
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from dataclasses import dataclass
+
+from gatebook.gates.base import Job
+from gatebook.gates.ledger.settings import LedgerSettings
+from gatebook.gates.predictions.settings import CALIBRATION, PREDICTIONS, PredictionsSettings
+from gatebook.model import Mode, Result, Rule
+
+
+@dataclass(frozen=True)
+class Terms:
+    own: PredictionsSettings
+    # They say where old rows are archived.
+    ledgers: LedgerSettings
+
+
+class PredictionsGate:
+    name = "predictions"
+    reads_history = True
+
+    def rules(self) -> Sequence[Rule]:
+        from gatebook.gates.predictions.rules import RULES
+
+        return RULES
+
+    def subjects(self, job: Job[Terms]) -> Iterable[str]:
+        change = job.change
+        # An audit has no new rows, and old ones never block.
+        for path in () if change.mode is Mode.AUDIT else (PREDICTIONS, CALIBRATION):
+            rotating = [entry for entry in job.settings.ledgers.covering(path) if entry.archive]
+            is_archived = any(entry.archives(file) for entry in rotating for file in change.changed)
+            is_touched = change.checks_everything or path in change.changed
+            if is_archived or (is_touched and change.head.kind(path)):
+                yield path
+
+    def check(self, job: Job[Terms], subjects: Sequence[str]) -> Iterable[Result]:
+        from gatebook.gates.predictions.check import check
+
+        return check(job, subjects)
+
+
+def _accepting(path: str) -> Callable[[bytes], bool]:
+    def accepts(text: bytes) -> bool:
+        from gatebook.gates.predictions.validation import is_acceptable
+
+        return is_acceptable(path, text)
+
+    return accepts
+
+
+GATE = PredictionsGate()
+# For the ledger gate, which lets a refused row be mended until it is merged.
+ACCEPTS: Mapping[str, Callable[[bytes], bool]] = {p: _accepting(p) for p in (PREDICTIONS, CALIBRATION)}

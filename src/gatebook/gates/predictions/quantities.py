@@ -1,6 +1,7 @@
 """A quantity's name, and the keys that hold it: `tokens` is `estimatedTokens` and `actualTokens`."""
 
 import re
+from functools import lru_cache
 from typing import Literal
 
 Side = Literal["estimated", "actual"]
@@ -20,11 +21,13 @@ def quantity(name: str) -> str:
     return spelled
 
 
+@lru_cache(maxsize=1024)
 def key_of(side: Side, name: str) -> str:
     """Raises ValueError for a name that no key can hold."""
     return side + _capitalised(quantity(name))
 
 
+@lru_cache(maxsize=1024)
 def quantity_of(side: Side, key: str) -> str | None:
     """None for a key that holds something else."""
     rest = key.removeprefix(side)

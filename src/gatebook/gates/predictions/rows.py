@@ -10,6 +10,8 @@ from gatebook.gates.predictions.quantities import Side, key_of, quantity_of
 from gatebook.gates.row_values import Count, Moment, Reads, Text, between, number, text
 
 _AMOUNT = between(0)
+# Exact sums slow down with each further fraction.
+MAX_QUANTITIES = 100
 
 
 def task_id(value: object) -> str:
@@ -54,6 +56,8 @@ class _Measured(_Row):
                     raise ValueError(f"has `{key}`, which {error}") from None
                 if read.setdefault(key_of(cls.side, name), amount) != amount:
                     raise ValueError(f"gives `{name}` twice, with different values")
+        if sum(bool(quantity_of(cls.side, key)) for key in read) > MAX_QUANTITIES:
+            raise ValueError(f"has more than {MAX_QUANTITIES} quantities")
         return read
 
     @property

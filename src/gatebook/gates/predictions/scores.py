@@ -1,4 +1,4 @@
-"""A record's scores and flags. Numbers are taken as the decimals that were written, so none is off by a float."""
+"""A record's scores and flags. Numbers count as the decimals that were written, not as floats."""
 
 import math
 from collections.abc import Collection
@@ -36,10 +36,10 @@ def compute(predictions: Predictions, actuals: Actuals, prediction_quality: floa
     pairs = paired(predictions, actuals)
     if not pairs:
         raise ValueError("no quantity has both an estimate and an actual value")
-    estimation = _mean([accuracy(*pair) for pair in pairs.values()])
+    estimation = mean([accuracy(*pair) for pair in pairs.values()])
     quality = None if prediction_quality is None else rounded(prediction_quality)
     decision = 0 if actuals.failed else 1 - min(actuals.rework_loops, EXCESSIVE_REWORK_FROM) / 4
-    overall = _mean([exact(score) for score in (estimation, quality, decision) if score is not None])
+    overall = mean([exact(score) for score in (estimation, quality, decision) if score is not None])
     return Scores.model_validate(
         {
             "estimationAccuracy": estimation,
@@ -63,5 +63,5 @@ def agree(claimed: float, computed: float) -> bool:
     return abs(exact(claimed) - exact(computed)) <= TOLERANCE
 
 
-def _mean(values: Collection[Fraction]) -> float:
+def mean(values: Collection[Fraction]) -> float:
     return rounded(Fraction(sum(values), len(values)))

@@ -1,0 +1,94 @@
+"""The predictions gate's verdict on the new rows of each ledger."""
+
+from collections.abc import Iterator, Sequence
+from contextlib import suppress
+
+from gatebook.gates.base import Job
+from gatebook.gates.predictions import Terms, duplicates, findings, rules, scores, table, validation
+from gatebook.gates.predictions.book import Book, Entry, Index
+from gatebook.gates.predictions.findings import Located
+from gatebook.gates.predictions.search import task_of
+from gatebook.gates.predictions.settings import CALIBRATION, PREDICTIONS
+from gatebook.gates.predictions.validation import Fault, Scored
+from gatebook.gates.predictions.witness import Proof, Testimony, Witness
+from gatebook.model import Metric, Result, Severity
+from gatebook.readers import jsonl
+from gatebook.readers.errors import Unreadable
+
+
+def check(job: Job[Terms], subjects: Sequence[str]) -> Iterator[Result]:
+    predictions, records = (Book(job.change, job.settings.ledgers, p) for p in (PREDICTIONS, CALIBRATION))
+    if PREDICTIONS in subjects:
+        yield _of_predictions(predictions)
+    if CALIBRATION in subjects:
+        yield _of_records(job, records, predictions)
+
+
+def _of_predictions(book: Book) -> Result:
+    faults: list[Located] = []
+    tasks: dict[Entry, str] = {}
+    for entry, row in _new_rows(book):
+        if isinstance(read := validation.read_prediction(row), Fault):
+            faults.append((entry, task_of(row), read))
+        else:
+            tasks[entry] = read.task_id
+    metrics = {"new_rows": len(tasks) + len(faults)}
+    faults += duplicates.among(tasks, Index(book, set(tasks.values())))
+    inputs = tuple(book.files(book.change.head))
+    return Result("predictions", book.path, tuple(findings.of(faults)), metrics=metrics, inputs=inputs)
+
+
+def _of_records(job: Job[Terms], book: Book, predictions: Book) -> Result:
+    faults: list[Located] = []
+    valid: dict[Entry, Scored] = {}
+    for entry, row in _new_rows(book):
+        if isinstance(read := validation.read_record(row), Fault):
+            faults.append((entry, task_of(row), read))
+        else:
+            valid[entry] = read
+    count = len(valid) + len(faults)
+    tasks = {entry: scored.record.task_id for entry, scored in valid.items()}
+    index = Index(book, set(tasks.values()))
+    witness = Witness(Index(predictions, set(tasks.values())), index)
+    judged = []
+    for entry, scored in valid.items():
+        testimony = witness.testify(scored.record)
+        faults += [(entry, tasks[entry], f) for f in (*validation.faults(scored), *_of_proof(job, testimony))]
+        judged.append((scored, testimony.proof))
+    faults += duplicates.among(tasks, index)
+    return Result(
+        "predictions",
+        book.path,
+        tuple(findings.of(faults)),
+        metrics={"new_rows": count, **_metrics(judged)},
+        inputs=(*book.files(job.change.head), *predictions.files(job.change.head)),
+        tables=(table.of(judged),) if judged else (),
+    )
+
+
+def _new_rows(book: Book) -> Iterator[tuple[Entry, jsonl.Row]]:
+    for entry in book.added():
+        with suppress(Unreadable):  # the ledger gate reports it
+            yield entry, jsonl.strict(entry.line.text)
+
+
+def _of_proof(job: Job[Terms], testimony: Testimony) -> Iterator[Fault]:
+    proof, message, commit = testimony
+    severity = Severity.ERROR if job.settings.own.proof == "required" else Severity.WARNING
+    would_block = job.levels.get(rules.UNPROVEN.id, severity) is Severity.ERROR
+    if proof is Proof.DIFFERS:
+        yield Fault(rules.DIFFERS, message)
+    elif proof is Proof.SAME_COMMIT and job.change.landed and would_block:
+        yield Fault(rules.SQUASHED, f"{message}, as a squash merge does", commit=commit)
+    elif proof is not Proof.PROVEN:
+        yield Fault(rules.UNPROVEN, message, severity=severity, commit=commit)
+
+
+def _metrics(judged: Sequence[tuple[Scored, Proof]]) -> dict[str, Metric]:
+    proven = sum(proof is Proof.PROVEN for _, proof in judged)
+    means = {}
+    for name in "estimation_accuracy", "prediction_quality", "decision_quality", "overall":
+        given = [score for scored, _ in judged if (score := getattr(scored.scores, name)) is not None]
+        means[name] = scores.mean(list(map(scores.exact, given))) if given else None
+    flagged = sum(bool(scored.flags) for scored, _ in judged)
+    return {"proven": proven, "unproven": len(judged) - proven, "flagged": flagged, **means}

@@ -1,0 +1,107 @@
+"""What the commit graph says of a record: did its prediction come first?"""
+
+from collections import defaultdict
+from collections.abc import Iterable, Iterator, Mapping
+from enum import Enum
+from functools import cache, cached_property
+from typing import NamedTuple
+
+from gatebook.gates.predictions import comparison
+from gatebook.gates.predictions.book import Entry, Index
+from gatebook.gates.predictions.rows import CalibrationRecord, PredictionRow
+from gatebook.gates.predictions.validation import read_prediction
+from gatebook.gates.predictions.wording import listed
+from gatebook.git.history import UNCOMMITTED, Commit, History
+from gatebook.readers import jsonl
+
+
+class Proof(Enum):
+    PROVEN = "proven"
+    DIFFERS = "differs"
+    MISSING = "no prediction"
+    NO_HISTORY = "no history"
+    SAME_COMMIT = "same commit"
+    LATER = "predicted later"
+
+
+class Testimony(NamedTuple):
+    proof: Proof
+    message: str = ""
+    commit: str | None = None
+
+
+class Witness:
+    def __init__(self, predictions: Index, records: Index) -> None:
+        self._predictions = predictions
+        self._records = records
+        self._change = records.book.change
+        self._read = cache(lambda text: read_prediction(jsonl.lenient(text) or {}))
+        self._at = cache(predictions.at)
+
+    def testify(self, record: CalibrationRecord) -> Testimony:
+        task, history = record.task_id, self._change.history
+        standing = next(self._valid(self._at(self._change.head)[task]), None)
+        if standing and (clauses := comparison.differences(record, standing[1])):
+            message = f"the record departs from its prediction at {standing[0].place}"
+            return Testimony(Proof.DIFFERS, f"{message}: {listed(clauses, '; ')}")
+        for _, former in self._valid(self._withdrawn[task]):
+            if clauses := list(comparison.of_estimates(record, former)):
+                message = "the task's prediction was changed after it was committed"
+                return Testimony(Proof.DIFFERS, f"{message}: {listed(clauses, '; ')}")
+        if not standing:
+            return Testimony(Proof.MISSING, f"the task has no prediction in {self._predictions.book.path}")
+        if not history:
+            return Testimony(Proof.NO_HISTORY, "outside git, nothing shows that the prediction came first")
+        doubts = (self._doubt(history, record, commit) for commit in self._births[task])
+        return min(filter(None, doubts), key=_is_like_a_squash, default=Testimony(Proof.PROVEN))
+
+    def _doubt(self, history: History, record: CalibrationRecord, commit: Commit) -> Testimony | None:
+        def holds(commit_id: str) -> bool:
+            held = self._valid(self._at(history.tree(commit_id))[record.task_id])
+            return any(not comparison.differences(record, prediction) for _, prediction in held)
+
+        if any(map(holds, commit.parents)):
+            return None
+        if commit.id == UNCOMMITTED:
+            return Testimony(Proof.SAME_COMMIT, "the prediction is not committed yet")
+        if holds(commit.id):
+            return Testimony(Proof.SAME_COMMIT, "one commit adds the record and its prediction", commit.id)
+        return Testimony(Proof.LATER, "the record was committed without its prediction", commit.id)
+
+    @cached_property
+    def _births(self) -> Mapping[str, list[Commit]]:
+        """The commits that write a record of each task. All count, or rewriting one would earn it a proof."""
+        births, history = defaultdict(list), self._change.history
+        for commit in self._records.book.commits():
+            assert history
+            own, *parents = (self._records.at(history.tree(each)) for each in (commit.id, *commit.parents))
+            for task, entries in own.items():
+                inherited = {entry.line.text for parent in parents for entry in parent[task]}
+                if any(entry.line.text not in inherited for entry in entries):
+                    births[task].append(commit)
+        return births
+
+    @cached_property
+    def _withdrawn(self) -> Mapping[str, list[Entry]]:
+        """The predictions that base or a commit of the change had, and head has not."""
+        change, withdrawn = self._change, defaultdict(list)
+        commits = self._predictions.book.commits()
+        trees = [change.history.tree(commit.id) for commit in commits] if change.history else []
+        seen = {entry.line.text for entries in self._at(change.head).values() for entry in entries}
+        for tree in change.base, *change.merging, *trees:
+            for task, entries in self._predictions.at(tree).items():
+                # Dropping a task's second prediction changes nothing.
+                for entry, _ in [*self._valid(entries)][:1]:
+                    if entry.line.text not in seen:
+                        seen.add(entry.line.text)
+                        withdrawn[task].append(entry)
+        return withdrawn
+
+    def _valid(self, entries: Iterable[Entry]) -> Iterator[tuple[Entry, PredictionRow]]:
+        for entry in entries:
+            if isinstance(row := self._read(entry.line.text), PredictionRow):
+                yield entry, row
+
+
+def _is_like_a_squash(testimony: Testimony) -> bool:
+    return testimony.proof is Proof.SAME_COMMIT
