@@ -19,7 +19,7 @@ def _ledger_settings(policy: Policy) -> LedgerSettings:
     return LedgerSettings(
         policy.settings.ledgers,
         policy.schemas,
-        accepts={waivers.FILE: waivers.parse, **predictions.ACCEPTS},
+        accepts={waivers.FILE: waivers.parse, **predictions.acceptance(policy.levels)},
         of_tree=lambda tree: _ledger_settings(usable(tree)),
     )
 

@@ -2,11 +2,12 @@
 
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass
+from functools import partial
 
 from gatebook.gates.base import Job
 from gatebook.gates.ledger.settings import LedgerSettings
 from gatebook.gates.predictions.settings import CALIBRATION, PREDICTIONS, PredictionsSettings
-from gatebook.model import Mode, Result, Rule
+from gatebook.model import Mode, Result, Rule, Severity
 
 
 @dataclass(frozen=True)
@@ -41,15 +42,16 @@ class PredictionsGate:
         return check(job, subjects)
 
 
-def _accepting(path: str) -> Callable[[bytes], bool]:
-    def accepts(text: bytes) -> bool:
-        from gatebook.gates.predictions.validation import is_acceptable
+def acceptance(levels: Mapping[str, Severity | None]) -> dict[str, Callable[[bytes], bool]]:
+    """For the ledger gate, which lets a refused row be mended until it is merged."""
 
-        return is_acceptable(path, text)
+    def accepts(path: str, text: bytes) -> bool:
+        from gatebook.gates.predictions.validation import broken_rules
 
-    return accepts
+        broken = broken_rules(path, text)
+        return all(levels.get(rule.id, rule.severity) is not Severity.ERROR for rule in broken)
+
+    return {path: partial(accepts, path) for path in (PREDICTIONS, CALIBRATION)}
 
 
 GATE = PredictionsGate()
-# For the ledger gate, which lets a refused row be mended until it is merged.
-ACCEPTS: Mapping[str, Callable[[bytes], bool]] = {p: _accepting(p) for p in (PREDICTIONS, CALIBRATION)}

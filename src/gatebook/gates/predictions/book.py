@@ -2,6 +2,7 @@
 
 from collections import Counter, defaultdict
 from collections.abc import Collection, Iterator, Mapping
+from dataclasses import replace
 from functools import cached_property
 from typing import NamedTuple
 
@@ -16,6 +17,7 @@ from gatebook.git.change import Change
 from gatebook.git.history import Commit
 from gatebook.git.object_tree import ObjectTree
 from gatebook.git.tree import Kind, Tree
+from gatebook.model import Mode
 from gatebook.readers import jsonl
 from gatebook.readers.jsonl import Line
 
@@ -48,12 +50,13 @@ class Book:
         return "predictions" in row and ("actuals" in row) == (self.path == CALIBRATION)
 
     def added(self) -> Iterator[Entry]:
-        """The change's new rows. One that only moves to an archive is not new."""
-        change = self.change
-        for file in self.files(change.head):
-            lines = new_rows.of(change, file).lines
-            for line in self._not_moved(file, lines) if lines and self._rotating else lines:
-                if self.owns(file, line.text):
+        """The change's own new rows."""
+        for file in self.files(self.change.head):
+            lines = new_rows.of(self.change, file).lines
+            known = self._known_elsewhere(file) if lines else Counter()
+            for line in lines:
+                known[line.text] -= 1
+                if known[line.text] < 0 and self.owns(file, line.text):
                     yield Entry(file, line)
 
     def commits(self) -> list[Commit]:
@@ -62,16 +65,20 @@ class Book:
         steps = self.change.history.steps(wanted) if self.change.history else []
         return list(dict.fromkeys(step.commit for step in steps if not step.commit.is_forced))
 
-    def _not_moved(self, file: str, lines: list[Line]) -> Iterator[Line]:
+    def _known_elsewhere(self, file: str) -> Counter[bytes]:
+        """Rows that only move between files, and those that the base branch has gained meanwhile."""
         change = self.change
-        left: Counter[bytes] = Counter()
+        known: Counter[bytes] = Counter()
         for parent in (change.base, *change.merging) if change.history else ():
             for other in set(self.files(parent)) - {file}:
-                left |= _texts(parent, other) - _texts(change.head, other)
-        for line in lines:
-            left[line.text] -= 1
-            if left[line.text] < 0:
-                yield line
+                known |= _texts(parent, other) - _texts(change.head, other)
+        if self.has_base_moved_on:
+            known.update(line.text for line in new_rows.of(replace(change, head=change.trusted), file).lines)
+        return known
+
+    @property
+    def has_base_moved_on(self) -> bool:
+        return self.change.mode is Mode.RANGE and self.change.trusted is not self.change.base
 
 
 class Index:

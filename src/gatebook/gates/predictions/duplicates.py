@@ -6,8 +6,7 @@ from gatebook.gates.predictions import rules
 from gatebook.gates.predictions.book import Entry, Index
 from gatebook.gates.predictions.findings import Located
 from gatebook.gates.predictions.settings import PREDICTIONS
-from gatebook.gates.predictions.validation import Fault, is_acceptable
-from gatebook.model import Mode
+from gatebook.gates.predictions.validation import Fault, broken_rules
 
 
 def among(new: Mapping[Entry, str], index: Index) -> Iterator[Located]:
@@ -18,14 +17,14 @@ def among(new: Mapping[Entry, str], index: Index) -> Iterator[Located]:
 
     def counts(entry: Entry) -> bool:
         # A prediction that cannot be scored against must not bar one that can.
-        return path != PREDICTIONS or is_acceptable(path, entry.line.text)
+        return path != PREDICTIONS or not broken_rules(path, entry.line.text)
 
     held = index.at(change.head)
     for task, entries in held.items():
         if old := next((entry for entry in entries if entry not in new and counts(entry)), None):
             first[task] = f"at {old.place}"
-    if change.mode is Mode.RANGE and change.trusted is not change.base:
-        # The base branch has moved on, and a merge will bring its rows together with these.
+    if index.book.has_base_moved_on:
+        # A merge will bring its rows together with these.
         known = {e.line.text for found in (held, index.at(change.base)) for es in found.values() for e in es}
         for task, entries in index.at(change.trusted).items():
             if any(entry.line.text not in known and counts(entry) for entry in entries):

@@ -65,12 +65,11 @@ def faults(scored: Scored) -> Iterator[Fault]:
         yield Fault(rules.UNMEASURED, f"the scores leave out what has no actual value: {names(unmeasured)}")
 
 
-def is_acceptable(path: str, text: bytes) -> bool:
-    row = jsonl.lenient(text) or {}
-    if path == PREDICTIONS:
-        return not isinstance(read_prediction(row), Fault)
-    read = read_record(row)
-    return isinstance(read, Scored) and all(f.rule.severity is not Severity.ERROR for f in faults(read))
+def broken_rules(path: str, text: bytes) -> list[Rule]:
+    read = (read_prediction if path == PREDICTIONS else read_record)(jsonl.lenient(text) or {})
+    if isinstance(read, Fault):
+        return [read.rule]
+    return [fault.rule for fault in faults(read)] if isinstance(read, Scored) else []
 
 
 def _of_flags(scored: Scored) -> Iterator[Fault]:

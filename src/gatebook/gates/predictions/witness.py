@@ -72,8 +72,9 @@ class Witness:
     def _births(self) -> Mapping[str, list[Commit]]:
         """The commits that write a record of each task. All count, or rewriting one would earn it a proof."""
         births, history = defaultdict(list), self._change.history
+        if history is None:
+            return {}
         for commit in self._records.book.commits():
-            assert history
             own, *parents = (self._records.at(history.tree(each)) for each in (commit.id, *commit.parents))
             for task, entries in own.items():
                 inherited = {entry.line.text for parent in parents for entry in parent[task]}
