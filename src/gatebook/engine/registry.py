@@ -9,7 +9,7 @@ from gatebook.engine import waivers
 from gatebook.engine.policy import gate as policy
 from gatebook.engine.policy.effective import Policies, usable
 from gatebook.engine.policy.model import Policy, Settings
-from gatebook.gates import intent, ledger, predictions, skills
+from gatebook.gates import intent, ledger, outcomes, predictions, skills
 from gatebook.gates.base import Gate
 from gatebook.gates.ledger.settings import LedgerSettings
 from gatebook.model import Rule, Severity

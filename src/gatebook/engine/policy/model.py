@@ -8,6 +8,7 @@ from typing import Literal
 
 from gatebook.gates.intent.settings import IntentSettings
 from gatebook.gates.ledger.settings import LedgerEntry
+from gatebook.gates.outcomes.settings import OutcomesSettings
 from gatebook.gates.predictions.settings import PredictionsSettings
 from gatebook.gates.settings import Section, described, later_in, setting
 from gatebook.gates.skills.settings import SkillsSettings
@@ -36,6 +37,7 @@ class Settings(Section):
     )
     skills: SkillsSettings = field(default_factory=SkillsSettings)
     intent: IntentSettings = field(default_factory=IntentSettings)
+    outcomes: OutcomesSettings = field(default_factory=OutcomesSettings)
     predictions: PredictionsSettings = field(default_factory=PredictionsSettings)
     overrides: Overrides = field(default_factory=Overrides)
     rules: dict[str, Level] = field(default_factory=dict, metadata={"description": "Severities, by rule id."})

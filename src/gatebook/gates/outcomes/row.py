@@ -1,7 +1,7 @@
 """The format of a row of the effectiveness ledger."""
 
 import json
-from typing import Annotated, Any, Self
+from typing import Annotated, Self
 
 from pydantic import BaseModel, ConfigDict, Field, model_validator
 
@@ -26,7 +26,7 @@ def _texts(value: object) -> list[str]:
     return [item.strip() if isinstance(item, str) else json.dumps(item) for item in items if item]
 
 
-def _commands(value: object) -> tuple[str, ...] | None:
+def commands(value: object) -> tuple[str, ...] | None:
     return None if value is None else tuple(text for text in _texts(value) if text.casefold() not in _NOTHING)
 
 
@@ -44,7 +44,7 @@ Confidence = Annotated[
     ),
 ]
 Tags = Annotated[tuple[str, ...], Reads(_tags, {"type": "array", "items": {"type": "string"}})]
-Commands = Annotated[tuple[str, ...] | None, Reads(_commands, _TEXTS)]
+Commands = Annotated[tuple[str, ...] | None, Reads(commands, _TEXTS)]
 
 
 class OutcomeRow(BaseModel):
@@ -82,7 +82,7 @@ class OutcomeRow(BaseModel):
     @model_validator(mode="after")
     def _has_one_count(self) -> Self:
         given = self.model_fields_set & {"user_corrections", "hyphenated_corrections"}
-        counts: set[Any] = {getattr(self, name) for name in given}
+        counts = {getattr(self, name) for name in given}
         if not counts:
             raise ValueError("`userCorrections` is missing")
         if len(counts) > 1:

@@ -1,0 +1,1 @@
+"""Recording how a task went."""
