@@ -41,6 +41,8 @@ def quantity_of(side: Side, key: str) -> str | None:
 
 def _camel_case(name: str) -> str:
     joined = "".join(map(_capitalised, _WORD.findall(name.lower() if name.isupper() else name)))
+    if joined.isupper():
+        return joined.lower()
     return _LEADING_CAPITALS.sub(lambda found: found[0].lower(), joined, count=1)
 
 
