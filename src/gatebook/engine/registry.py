@@ -12,6 +12,7 @@ from gatebook.engine.policy.model import Policy, Settings
 from gatebook.gates import intent, ledger, outcomes, predictions, skills
 from gatebook.gates.base import Gate
 from gatebook.gates.ledger.settings import LedgerSettings
+from gatebook.gates.outcomes.settings import OutcomesPolicy
 from gatebook.model import Rule, Severity
 
 
@@ -19,7 +20,11 @@ def _ledger_settings(policy: Policy) -> LedgerSettings:
     return LedgerSettings(
         policy.settings.ledgers,
         policy.schemas,
-        accepts={waivers.FILE: waivers.parse, **predictions.acceptance(policy.levels)},
+        accepts={
+            waivers.FILE: waivers.parse,
+            **outcomes.acceptance(policy.settings.outcomes, policy.levels),
+            **predictions.acceptance(policy.levels),
+        },
         of_tree=lambda tree: _ledger_settings(usable(tree)),
     )
 
@@ -29,6 +34,9 @@ GATES: Mapping[Gate[Any], Callable[[Policies], object]] = {
     ledger.GATE: lambda policies: replace(_ledger_settings(policies.applied), waived=policies.waived),
     skills.GATE: lambda policies: policies.applied.settings.skills,
     intent.GATE: lambda policies: policies.applied.settings.intent,
+    outcomes.GATE: lambda policies: OutcomesPolicy(
+        policies.applied.settings.outcomes, _ledger_settings(policies.applied)
+    ),
     predictions.GATE: lambda policies: predictions.Terms(
         policies.applied.settings.predictions, _ledger_settings(policies.applied)
     ),

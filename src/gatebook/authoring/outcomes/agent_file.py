@@ -44,7 +44,8 @@ def update(root: Path, entry: Entry, iterations: int) -> str | None:
 
 def _find(root: Path, agent: str) -> str | None:
     """The frontmatter's `name` counts for more than the file's, and then a block that is there already."""
-    wanted, ranks = identity(agent), {}
+    wanted = identity(agent)
+    ranks: dict[str, tuple[bool, bool, bool]] = {}
     for file in _pages(root):
         head = _frontmatter(file)
         is_named = wanted in head.casefold() and identity(_name(head)) == wanted

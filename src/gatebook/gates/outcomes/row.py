@@ -62,10 +62,10 @@ class OutcomeRow(BaseModel):
     blockers: Tags = Field(description='What stood in the way. `[]` and `["none"]` mean nothing did.')
     confidence: Confidence = Field(description="The agent's own score, from 0 to 10, or null.")
     user_corrections: Count = Field(
-        default=0, alias=_SPELLINGS[0], description="How often the user corrected the agent."
+        default=0, alias="userCorrections", description="How often the user corrected the agent."
     )
     hyphenated_corrections: Count = Field(
-        default=0, alias=_SPELLINGS[1], description="Another spelling of `userCorrections`."
+        default=0, alias="user-corrections", description="Another spelling of `userCorrections`."
     )
     verification: Commands = Field(
         default=None, description="The commands that checked the work, or `read-only`. They are never run."
