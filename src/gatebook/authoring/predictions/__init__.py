@@ -1,0 +1,1 @@
+"""Predicting a task, reflecting on it, and the trends of the records."""

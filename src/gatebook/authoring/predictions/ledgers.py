@@ -1,0 +1,68 @@
+"""Finding a task's rows in the ledgers and their archives, and making the lines to add to them."""
+
+import json
+from collections.abc import Callable, Iterable, Iterator, Mapping
+
+from gatebook.authoring import tail
+from gatebook.authoring.project import Project
+from gatebook.gates.ledger.settings import LedgerSettings
+from gatebook.gates.ledger.store import content
+from gatebook.gates.predictions import search
+from gatebook.gates.predictions.settings import CALIBRATION
+from gatebook.git.tree import Tree
+from gatebook.model import CannotCheck
+from gatebook.readers import jsonl
+from gatebook.readers.errors import Unreadable
+
+
+def files(project: Project, path: str, tree: Tree | None = None) -> list[str]:
+    """The ledger's archives and then the ledger, in `tree` or else on disk."""
+
+    def on_disk(folder: str) -> Iterator[str]:
+        found = (project.root / folder).rglob("*")
+        return (file.relative_to(project.root).as_posix() for file in found if file.is_file())
+
+    listing: Callable[[str], Iterable[str]] = tree.files if tree else on_disk
+    rotating = [entry for entry in LedgerSettings(project.settings.ledgers).covering(path) if entry.archive]
+    archives = {file for entry in rotating for file in listing(entry.archive_folder) if entry.archives(file)}
+    return [*sorted(archives - {path}), path]
+
+
+def of_task(project: Project, path: str, task: str, tree: Tree | None = None) -> Iterator[jsonl.Row]:
+    """The task's rows, oldest first, whether or not the rest of each is valid."""
+    for file in files(project, path, tree):
+        data = content(tree, file) if tree else b"\n".join([*tail.lines(project.root / file, [task])][::-1])
+        for hit in search.find(data, {task}):
+            row = jsonl.lenient(hit.line.text) or {}
+            # Ledgers may share an archive.
+            if file == path or ("predictions" in row and ("actuals" in row) == (path == CALIBRATION)):
+                yield row
+
+
+def line(row: Mapping[str, object]) -> bytes:
+    """Raises CannotCheck for a row that the ledger gate would refuse."""
+    try:
+        text = json.dumps(row, ensure_ascii=False).encode()
+        jsonl.strict(text)
+    except UnicodeEncodeError:
+        raise CannotCheck("some of the text is not valid UTF-8", "Give it as UTF-8.") from None
+    except Unreadable as error:
+        raise CannotCheck(error.message, error.hint) from None
+    return text
+
+
+def given(**fields: object) -> jsonl.Row:
+    """The fields that say something."""
+    return {key: value for key, value in fields.items() if value not in (None, "", [])}
+
+
+def ignore_warnings(project: Project, paths: Iterable[str]) -> list[str]:
+    if project.repo is None:
+        return []
+    asked = "".join(f"{path}\0" for path in paths)
+    # 128 is a path behind a symlink or in a submodule, of which git can say nothing.
+    ignored = project.repo.git.run("check-ignore", "-z", "--stdin", stdin=asked, allowed=(0, 1, 128))
+    return [
+        f"git ignores {path}, so its rows will not be committed. Take it out of .gitignore."
+        for path in ignored.split("\0")[:-1]
+    ]

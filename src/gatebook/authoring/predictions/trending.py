@@ -1,0 +1,89 @@
+"""The latest records of each agent and task type, and their trends."""
+
+from collections import defaultdict
+from collections.abc import Iterator
+from dataclasses import dataclass
+from functools import lru_cache
+from typing import Any
+
+from pydantic import ValidationError
+from pydantic_core import from_json
+
+from gatebook.authoring import tail
+from gatebook.authoring.predictions import ledgers, trend
+from gatebook.authoring.predictions.trend import RECORDS_NEEDED, Trend
+from gatebook.authoring.project import Project
+from gatebook.gates.predictions.rows import CalibrationRecord
+from gatebook.gates.predictions.settings import CALIBRATION
+from gatebook.model import CannotCheck
+from gatebook.readers import jsonl
+
+LAST = 10
+_Group = tuple[str, str]
+
+
+@dataclass(frozen=True)
+class Trends:
+    # By agent, then task type.
+    groups: list[Trend]
+    # Malformed rows that were met on the way back to the records used.
+    skipped: int
+
+
+def trends(
+    project: Project, agent_type: str | None = None, task_type: str | None = None, last: int = LAST
+) -> Trends:
+    """Names match in any letter case. With both given there is exactly one group, even with no record."""
+    if last < RECORDS_NEEDED:
+        cause = f"a trend needs {RECORDS_NEEDED} records, and the last {last} are too few"
+        raise CannotCheck(cause, f"Ask for {RECORDS_NEEDED} or more.")
+    agent, kind = (agent_type or "").strip(), (task_type or "").strip()
+    latest, skipped = _latest(project, _folded(agent), _folded(kind), last)
+    groups = [
+        trend.of(records[0].agent_type, records[0].task_type, records[::-1])
+        for _, records in sorted(latest.items())
+        if records
+    ]
+    return Trends([trend.of(agent, kind, [])] if agent and kind and not groups else groups, skipped)
+
+
+def _latest(
+    project: Project, agent: str, kind: str, last: int
+) -> tuple[dict[_Group, list[CalibrationRecord]], int]:
+    """Newest first. Only the rows that are used are validated, which is most of the cost of a row."""
+    latest: dict[_Group, list[CalibrationRecord]] = defaultdict(list)
+    skipped = 0
+    for row in _rows(project):
+        try:
+            group = _folded(row["agentType"]), _folded(row["taskType"])
+        except (KeyError, TypeError, AttributeError):
+            skipped += 1
+            continue
+        if (agent and agent != group[0]) or (kind and kind != group[1]) or len(latest[group]) == last:
+            continue
+        try:
+            latest[group].append(CalibrationRecord.model_validate(row))
+        except ValidationError:
+            skipped += 1
+        if agent and kind and len(latest[group]) == last:
+            break
+    return latest, skipped
+
+
+def _rows(project: Project) -> Iterator[Any]:
+    """Newest first, with None for a line that is not JSON."""
+    for file in reversed(ledgers.files(project, CALIBRATION)):
+        for line in tail.lines(project.root / file):
+            try:
+                row = from_json(line)
+            except ValueError:
+                # The quick parser refuses a little that the gates take, such as half a surrogate pair.
+                row = jsonl.lenient(line)
+            # Other ledgers may share an archive.
+            if not line.isspace() and (file == CALIBRATION or b'"actuals"' in line):
+                yield row
+
+
+@lru_cache(maxsize=4096)
+def _folded(name: str) -> str:
+    return name.strip().lower()

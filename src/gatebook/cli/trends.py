@@ -1,0 +1,37 @@
+"""`gatebook trends`"""
+
+from pathlib import Path
+
+import click
+
+from gatebook.authoring.predictions import ledgers, trending, wording
+from gatebook.authoring.project import Project
+from gatebook.cli import task_output
+from gatebook.gates.predictions.settings import CALIBRATION
+
+
+@click.command()
+@click.option("--agent", metavar="NAME", help="Only this agent.")
+@click.option("--type", "task_type", metavar="KIND", help="Only this kind of work.")
+@click.option(
+    "--last",
+    type=int,
+    default=trending.LAST,
+    show_default=True,
+    metavar="N",
+    help="How many records to use, for each agent and task type.",
+)
+@task_output.format_option
+def trends(agent: str | None, task_type: str | None, last: int, format_name: str) -> None:
+    """Show how estimates have turned out, and how to correct the next one.
+
+    Each agent and task type is shown apart, and needs five records.
+
+    \b
+    Example:
+      gatebook trends --agent developer --type implementation
+    """
+    with Project.find(Path.cwd()) as project:
+        result = trending.trends(project, agent, task_type, last)
+        warnings = ledgers.ignore_warnings(project, [CALIBRATION])
+    task_output.show(format_name, result, wording.trends(result), warnings)
