@@ -146,6 +146,15 @@ def test_a_task_has_one_of_each_however_it_is_spelled(judge):
     ]
 
 
+def test_an_accent_is_the_same_however_it_is_encoded(judge):
+    composed, decomposed = "caf\u00e9", "cafe\u0301"
+    assert (
+        judge(record(composed, agentType=composed), prediction(decomposed, agentType=decomposed)).findings
+        == []
+    )
+    assert found(judge(record(composed, **HINDSIGHT), prediction(decomposed))) == [("differs", "error")]
+
+
 def test_many_rows_make_a_short_report_with_the_worst_first(judge):
     rows = "".join(record(n, flags=["high-miss"]) for n in range(40))
     verdict = judge(rows + record("bad" * 99, **MISS, flags=["high-miss", "excessive-rework"]))

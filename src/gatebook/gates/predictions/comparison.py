@@ -1,6 +1,7 @@
 """Where a record's copy of a prediction departs from the prediction."""
 
 from collections.abc import Iterator
+from unicodedata import normalize
 
 from gatebook.gates.predictions.rows import CalibrationRecord, PredictionRow
 from gatebook.gates.predictions.wording import clipped, figure
@@ -35,4 +36,4 @@ def _words(row: CalibrationRecord | PredictionRow) -> dict[str, object]:
 
 
 def _plain(value: object) -> str:
-    return "" if value is None else " ".join(str(value).casefold().split())
+    return "" if value is None else " ".join(normalize("NFC", str(value)).casefold().split())

@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping
 from typing import Annotated, Any, ClassVar, Self
+from unicodedata import normalize
 
 from pydantic import BaseModel, BeforeValidator, ConfigDict, Field, model_validator
 from pydantic.alias_generators import to_camel
@@ -16,7 +17,7 @@ MAX_QUANTITIES = 100
 
 def task_id(value: object) -> str:
     """Some trackers number their tasks: `7` and `"7"` are one task."""
-    return str(value) if type(value) is int else text(value)
+    return str(value) if type(value) is int else normalize("NFC", text(value))
 
 
 def _confidence(value: object) -> str | float:

@@ -45,6 +45,6 @@ def find(data: bytes, tasks: Container[str]) -> Iterator[Hit]:
 
 def _named(token: bytes) -> str:
     try:
-        return str(json.loads(token) if b"\\" in token else token.strip(b'"').decode()).strip()
+        return task_id(json.loads(token) if b"\\" in token else token.strip(b'"').decode())
     except ValueError:
         return ""
