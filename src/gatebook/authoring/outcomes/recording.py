@@ -81,7 +81,7 @@ def record(
     )
     given = [blockers] if isinstance(blockers, str) else blockers
     tags = [tag for each in given for tag in str(each).split(",")]
-    reasons = tuple(facts.shortfalls())
+    reasons = facts.reasons
     fields = {
         "agent": agent,
         "task": task,

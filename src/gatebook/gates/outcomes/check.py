@@ -76,7 +76,7 @@ def _judged(path: str, lines: Iterable[Line], claims: Claims) -> Iterator[Judged
 
 def _completed(path: str, ledger: bytes, rows: Sequence[Judged]) -> Iterator[tuple[Pattern, Finding]]:
     """The patterns in which a new row takes part, each at the last such row."""
-    failures = {row.line.text: row for row in rows if row.entry.agent and patterns.could_start_one(row.entry)}
+    failures = {row.line.text: row for row in rows if row.entry.agent and patterns.has_remedy(row.entry)}
     windows = recent.windows(ledger, [row.entry.agent for row in failures.values()]) if failures else {}
     for agent, window in windows.items():
         for pattern in patterns.find([entry for _, entry in window]):

@@ -24,14 +24,20 @@ class Facts:
             return "failed"
         return "partial" if any(self.shortfalls()) else "success"
 
-    def shortfalls(self) -> Iterator[str]:
+    @property
+    def reasons(self) -> tuple[str, ...]:
+        """Why the outcome is no better."""
+        is_low = self.confidence is not None and self.confidence < PARTIAL_FROM
+        return tuple(self.shortfalls(PARTIAL_FROM if is_low else SUCCESS_FROM))
+
+    def shortfalls(self, bar: int = SUCCESS_FROM) -> Iterator[str]:
         """What keeps the task from being a success."""
         if self.abandoned:
             yield "the task was abandoned"
         if self.confidence is None:
             yield "no confidence is given"
-        elif self.confidence < SUCCESS_FROM:
-            yield f"confidence is {self.confidence}, under {SUCCESS_FROM}"
+        elif self.confidence < bar:
+            yield f"confidence is {self.confidence}, under {bar}"
         if not self.is_verified:
             yield "no verification is named"
         if self.corrections and not self.polish_only:

@@ -54,7 +54,7 @@ class Pattern:
         return Remedy(self.action, self.blockers, self.advice).fits(entry)
 
 
-def could_start_one(entry: Entry) -> bool:
+def has_remedy(entry: Entry) -> bool:
     return any(remedy.fits(entry) for remedy in REMEDIES)
 
 

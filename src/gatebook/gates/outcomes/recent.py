@@ -1,6 +1,5 @@
 """An agent's last rows, found from the ledger's end without parsing anyone else's."""
 
-import functools
 import re
 from collections.abc import Collection, Iterator
 from dataclasses import dataclass
@@ -65,8 +64,10 @@ def windows(ledger: bytes | mmap, agents: Collection[str]) -> dict[str, list[tup
     return found
 
 
-@functools.lru_cache(maxsize=4096)
 def _spelled(literal: bytes) -> str:
+    """The identity in a JSON string."""
+    if b"\\" not in literal:
+        return identity(literal[1:-1].decode(errors="replace"))
     return identity((jsonl.lenient(b'{"agent":%b}' % literal) or {}).get("agent", ""))
 
 
