@@ -22,7 +22,9 @@ format_option = click.option(
 def show(format_name: str, result: object, lines: Iterable[str], warnings: Iterable[str]) -> None:
     """`result` is a dataclass, and `lines` say the same as text."""
     if format_name == "json":
-        console.say(json.dumps({"schema": 1, **_keyed(result)}, indent=2, default=_keyed) + "\n")
+        text = json.dumps({"schema": 1, **_keyed(result)}, indent=2, default=_keyed)
+        # A CI runner obeys `##[command]` anywhere in a line; the escape reads back as the same text.
+        console.say(text.replace("##[", "##\\u005b") + "\n")
     else:
         console.say(inert("".join(f"{printable(line)}\n" for line in lines)))
     for warning in warnings:

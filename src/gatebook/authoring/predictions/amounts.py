@@ -5,7 +5,7 @@ from collections.abc import Iterable, Mapping
 from decimal import Decimal
 from typing import Annotated
 
-from gatebook.gates.predictions.quantities import quantity, quantity_of
+from gatebook.gates.predictions.quantities import key_of, quantity_of
 from gatebook.gates.predictions.rows import MAX_QUANTITIES
 from gatebook.gates.row_values import Reads, between, quoted
 
@@ -33,10 +33,7 @@ def amount(value: object) -> object:
 def _by_name(given: object) -> dict[str, object]:
     amounts: dict[str, object] = {}
     for written, value in _entries(given):
-        try:
-            name = quantity_of("estimated", written) or quantity_of("actual", written) or quantity(written)
-        except ValueError as error:
-            raise ValueError(f"has a bad name: {error}") from None
+        name = _name(written)
         if name in amounts:
             raise ValueError(f"gives `{name}` twice")
         try:
@@ -46,6 +43,19 @@ def _by_name(given: object) -> dict[str, object]:
     if len(amounts) > MAX_QUANTITIES:
         raise ValueError(f"has more than {MAX_QUANTITIES} quantities")
     return amounts
+
+
+def _name(written: str) -> str:
+    """As it will be read back from a row. The row's own key, such as `estimatedTokens`, names it too."""
+    try:
+        key = key_of(
+            "estimated", quantity_of("estimated", written) or quantity_of("actual", written) or written
+        )
+    except ValueError as error:
+        raise ValueError(f"has a bad name: {error}") from None
+    if (name := quantity_of("estimated", key)) is None:
+        raise ValueError(f"has a bad name: `{written}` cannot name a quantity")
+    return name
 
 
 def _entries(given: object) -> Iterable[tuple[str, object]]:
