@@ -102,6 +102,11 @@ def test_patterns(ledger, expected):
     assert actions(ledger) == expected
 
 
+def test_an_agent_is_one_however_its_accents_are_stored():
+    ledger = row(agent="Rene\u0301") + row(agent="ren\u00e9")
+    assert [len(window) for window in recent.windows(ledger.encode(), ["REN\u00c9"]).values()] == [2]
+
+
 NAMES = st.sampled_from(["a", " A", "ab", "Évé", "éVÉ", 'q"\\', "審査"])
 
 

@@ -59,6 +59,7 @@ def test_a_rejected_row_can_be_mended_until_it_is_merged(repo):
     assert not repo.verdict("check", "--staged").blocked
     repo.commit()
     assert repo.review().rules() == ["ledger/row-repaired"]
+    assert not repo.verdict("audit").blocked
     repo.git("branch", "--force", "main", "HEAD~")
     assert repo.review().rules() == ["ledger/row-edited"]
 
@@ -72,22 +73,26 @@ def test_a_row_that_the_policy_lets_pass_cannot_be_mended(repo):
 
 
 @pytest.mark.parametrize(
-    ("after", "errors"),
+    ("after", "severities"),
     [
         (failure(), []),
         (failure(ts="2026-04-04T00:00:00Z"), []),
-        (row(), ["outcomes/failure-erased"]),
-        (None, ["outcomes/failure-erased"]),
+        (row(), ["error"]),
+        (None, ["warning"]),
     ],
     ids=["mended", "recorded again", "polished", "removed"],
 )
-def test_mending_cannot_take_back_a_failure(repo, after, errors):
+def test_mending_cannot_take_back_a_failure(repo, after, severities):
     repo.fork()
     repo.commit({LEDGER: failure(iterations=ABSENT)})
     repo.stage({LEDGER: after})
-    assert repo.verdict("check", "--staged").rules("error") == errors
+    staged = repo.verdict("check", "--staged")
     repo.commit()
-    assert repo.review().rules("error") == errors
+    for verdict in staged, repo.review():
+        assert [
+            f["severity"] for f in verdict.findings if f["rule"] == "outcomes/failure-erased"
+        ] == severities
+        assert verdict.blocked == (severities == ["error"])
 
 
 def test_a_waiver_covers_its_rows_only(repo):

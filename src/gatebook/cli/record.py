@@ -1,9 +1,7 @@
 """`gatebook record`"""
 
-import json
 from collections import Counter
 from collections.abc import Iterator
-from dataclasses import asdict
 from pathlib import Path
 from typing import Any
 
@@ -12,11 +10,9 @@ import click
 from gatebook.authoring.outcomes import admission, recording
 from gatebook.authoring.outcomes.recording import Recorded
 from gatebook.authoring.project import Project
-from gatebook.cli import console
+from gatebook.cli import task_output
 from gatebook.gates.outcomes.tables import short
-from gatebook.render.printable import inert, printable
 
-_SCHEMA = 1
 _ROWS_SHOWN = 5
 
 
@@ -42,13 +38,7 @@ _ROWS_SHOWN = 5
 @click.option("--skipped-context", is_flag=True, help="It did not read the memory or docs that it had to.")
 @click.option("--no-confidence-footer", is_flag=True, help="Its answer did not state its confidence.")
 @click.option("--notes", metavar="TEXT", help="What the next agent should know.")
-@click.option(
-    "--format",
-    "format_name",
-    type=click.Choice(("text", "json"), case_sensitive=False),
-    default="text",
-    help="How to print the result.",
-)
+@task_output.format_option
 def record(format_name: str, **facts: Any) -> None:
     """Log how an agent's task went.
 
@@ -62,14 +52,8 @@ def record(format_name: str, **facts: Any) -> None:
     """
     with Project.find(Path.cwd()) as project:
         recorded = recording.record(project, **facts)
-    if format_name == "json":
-        # A CI runner obeys `##[command]` anywhere in a line; the escape reads back as the same text.
-        text = json.dumps({"schema": _SCHEMA, **asdict(recorded)}, indent=2).replace("##[", "##\\u005b")
-    else:
-        text = inert("\n".join(map(printable, _lines(recorded))))
-    console.say(text + "\n")
-    for warning in recorded.warnings:
-        console.complain(f"warning: {warning.message}", warning.hint)
+    warnings = (f"{warning.message}. {warning.hint}" for warning in recorded.warnings)
+    task_output.show(format_name, recorded, _lines(recorded), warnings)
 
 
 def _lines(recorded: Recorded) -> Iterator[str]:

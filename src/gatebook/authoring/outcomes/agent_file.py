@@ -48,7 +48,7 @@ def _find(root: Path, agent: str) -> str | None:
     ranks: dict[str, tuple[bool, bool, bool]] = {}
     for file in _pages(root):
         head = _frontmatter(file)
-        is_named = wanted in head.casefold() and identity(_name(head)) == wanted
+        is_named = wanted in identity(head) and identity(_name(head)) == wanted
         is_filed = identity(file.stem).removesuffix(".agent") == wanted
         if (is_named or is_filed) and (real := file.resolve()).is_relative_to(root):
             rank = is_named, is_filed, "\neffectiveness:" in f"\n{head}"

@@ -1,6 +1,7 @@
 """An agent's last rows, found from the ledger's end without parsing anyone else's."""
 
 import re
+import unicodedata
 from collections.abc import Collection, Iterator
 from dataclasses import dataclass
 from mmap import mmap
@@ -41,7 +42,7 @@ class Entry:
 
 
 def identity(agent: str) -> str:
-    return agent.strip().casefold()
+    return unicodedata.normalize("NFKC", agent).strip().casefold()
 
 
 def windows(ledger: bytes | mmap, agents: Collection[str]) -> dict[str, list[tuple[bytes, Entry]]]:
