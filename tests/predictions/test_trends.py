@@ -126,3 +126,10 @@ def test_the_last_records_are_used_and_malformed_rows_are_counted(folder):
     found = answer(folder, "--last", "5")
     assert found["skipped"] == len(bad)
     assert found["groups"][0]["factors"]["tokens"] == {"factor": 2, "records": 5, "leftOut": 0}
+
+
+def test_the_most_recent_groups_are_shown(folder):
+    folder.write({CALIBRATION: ledger(*(record(agent=name) for name in ("c\u00e9", *"aabd", "ce\u0301")))})
+    assert [size for *_, size in sizes(folder, "--max-groups", "2")] == [2, 1]
+    assert "Left out 2 less recent groups" in succeed(folder, "trends", "--max-groups", "2").out
+    assert "1 or more" in refusal(folder, "trends", "--max-groups", "0")

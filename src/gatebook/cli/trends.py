@@ -21,8 +21,16 @@ from gatebook.gates.predictions.settings import CALIBRATION
     metavar="N",
     help="How many records to use, for each agent and task type.",
 )
+@click.option(
+    "--max-groups",
+    type=int,
+    default=trending.MAX_GROUPS,
+    show_default=True,
+    metavar="N",
+    help="How many pairs of agent and task type to show, of the most recently active.",
+)
 @task_output.format_option
-def trends(agent: str | None, task_type: str | None, last: int, format_name: str) -> None:
+def trends(agent: str | None, task_type: str | None, last: int, max_groups: int, format_name: str) -> None:
     """Show how estimates have turned out, and how to correct the next one.
 
     Each agent and task type is shown apart, and needs five records.
@@ -32,6 +40,6 @@ def trends(agent: str | None, task_type: str | None, last: int, format_name: str
       gatebook trends --agent developer --type implementation
     """
     with Project.find(Path.cwd()) as project:
-        result = trending.trends(project, agent, task_type, last)
+        result = trending.trends(project, agent, task_type, last, max_groups)
         warnings = ledgers.ignore_warnings(project, [CALIBRATION])
     task_output.show(format_name, result, wording.trends(result), warnings)

@@ -32,7 +32,7 @@ def find(project: Project, task: str) -> Prior:
         cure = "Put the committed row back; `gatebook fix` restores lost rows."
         raise CannotCheck(f"{PREDICTIONS} no longer has the committed prediction for `{task}`", cure)
     if written is None:
-        cure = "Check the task id. Only work that began with `gatebook predict` can be scored."
+        cure = "Check the id: a task starts with `gatebook predict`. `gatebook check` finds unreadable rows."
         raise CannotCheck(f"`{task}` has no prediction in {PREDICTIONS}", cure)
     if isinstance(written, Fault):
         cause = f"the prediction for `{task}` in {PREDICTIONS} is malformed: {written.message}"

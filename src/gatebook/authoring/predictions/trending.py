@@ -1,8 +1,8 @@
 """The latest records of each agent and task type, and their trends."""
 
-from collections import defaultdict
+import unicodedata
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import lru_cache
 from typing import Any
 
@@ -19,6 +19,7 @@ from gatebook.model import CannotCheck
 from gatebook.readers import jsonl
 
 LAST = 10
+MAX_GROUPS = 200
 _Group = tuple[str, str]
 
 
@@ -28,46 +29,65 @@ class Trends:
     groups: list[Trend]
     # Malformed rows that were met on the way back to the records used.
     skipped: int
+    # Groups beyond the limit: those whose latest record is oldest.
+    omitted: int
+
+
+@dataclass
+class _Latest:
+    # Newest first.
+    records: dict[_Group, list[CalibrationRecord]] = field(default_factory=dict)
+    skipped: int = 0
+    omitted: set[_Group] = field(default_factory=set)
 
 
 def trends(
-    project: Project, agent_type: str | None = None, task_type: str | None = None, last: int = LAST
+    project: Project,
+    agent_type: str | None = None,
+    task_type: str | None = None,
+    last: int = LAST,
+    max_groups: int = MAX_GROUPS,
 ) -> Trends:
     """Names match in any letter case. With both given there is exactly one group, even with no record."""
     if last < RECORDS_NEEDED:
         cause = f"a trend needs {RECORDS_NEEDED} records, and the last {last} are too few"
         raise CannotCheck(cause, f"Ask for {RECORDS_NEEDED} or more.")
+    if max_groups < 1:
+        raise CannotCheck(f"{max_groups} groups would show nothing", "Ask for 1 or more.")
     agent, kind = (agent_type or "").strip(), (task_type or "").strip()
-    latest, skipped = _latest(project, _folded(agent), _folded(kind), last)
+    latest = _latest(project, _folded(agent), _folded(kind), last, max_groups)
     groups = [
         trend.of(records[0].agent_type, records[0].task_type, records[::-1])
-        for _, records in sorted(latest.items())
-        if records
+        for _, records in sorted(latest.records.items())
     ]
-    return Trends([trend.of(agent, kind, [])] if agent and kind and not groups else groups, skipped)
+    if agent and kind and not groups:
+        groups = [trend.of(agent, kind, [])]
+    return Trends(groups, latest.skipped, len(latest.omitted))
 
 
-def _latest(
-    project: Project, agent: str, kind: str, last: int
-) -> tuple[dict[_Group, list[CalibrationRecord]], int]:
-    """Newest first. Only the rows that are used are validated, which is most of the cost of a row."""
-    latest: dict[_Group, list[CalibrationRecord]] = defaultdict(list)
-    skipped = 0
+def _latest(project: Project, agent: str, kind: str, last: int, max_groups: int) -> _Latest:
+    """Only the rows that are used are validated, which is most of the cost of a row."""
+    latest = _Latest()
     for row in _rows(project):
         try:
             group = _folded(row["agentType"]), _folded(row["taskType"])
         except (KeyError, TypeError, AttributeError):
-            skipped += 1
+            latest.skipped += 1
             continue
-        if (agent and agent != group[0]) or (kind and kind != group[1]) or len(latest[group]) == last:
+        if (agent and agent != group[0]) or (kind and kind != group[1]):
             continue
-        try:
-            latest[group].append(CalibrationRecord.model_validate(row))
-        except ValidationError:
-            skipped += 1
-        if agent and kind and len(latest[group]) == last:
+        held = latest.records.get(group, [])
+        if not held and len(latest.records) == max_groups:
+            latest.omitted.add(group)
+        elif len(held) < last:
+            try:
+                held.append(CalibrationRecord.model_validate(row))
+                latest.records[group] = held
+            except ValidationError:
+                latest.skipped += 1
+        if agent and kind and len(held) == last:
             break
-    return latest, skipped
+    return latest
 
 
 def _rows(project: Project) -> Iterator[Any]:
@@ -86,4 +106,4 @@ def _rows(project: Project) -> Iterator[Any]:
 
 @lru_cache(maxsize=4096)
 def _folded(name: str) -> str:
-    return name.strip().lower()
+    return unicodedata.normalize("NFKC", name).strip().casefold()

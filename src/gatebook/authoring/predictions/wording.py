@@ -63,6 +63,8 @@ def trends(result: Trends) -> Iterator[str]:
         yield from _trend(trend)
     if not result.groups:
         yield f"No records found. A trend needs {RECORDS_NEEDED}; `gatebook reflect` writes them."
+    if result.omitted:
+        yield f"Left out {counted(result.omitted, 'less recent group')}: filter, or raise --max-groups."
     if result.skipped:
         yield f"Skipped {counted(result.skipped, 'malformed row')} of {CALIBRATION}."
 
