@@ -21,7 +21,10 @@ _NAME = re.compile(r"""^name:[ \t]*["']?(.*?)["']?[ \t]*(?: #.*)?$""", re.MULTIL
 
 def update(root: Path, entry: Entry, iterations: int) -> str | None:
     """The path that was updated; None if the agent has no file. Raises CannotCheck, and then changes none."""
-    path = _find(root, entry.agent)
+    try:
+        path = _find(root, entry.agent)
+    except OSError as error:
+        raise CannotCheck(f"no agent file was updated: {error}", "Make it readable.") from None
     if path is None:
         return None
     from gatebook.authoring.outcomes import block

@@ -91,7 +91,7 @@ def _adding(text: str, mapping: yaml.MappingNode, pairs: list[str], newline: str
 
 
 def _lines_after(text: str, position: int, lines: list[str], newline: str) -> _Edit:
-    next_line = text.index("\n", position) + 1
+    next_line = text.find("\n", position) + 1 or len(text)
     return next_line, next_line, "".join(line + newline for line in lines)
 
 
