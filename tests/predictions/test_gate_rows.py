@@ -159,7 +159,7 @@ def test_many_rows_make_a_short_report_with_the_worst_first(judge):
     rows = "".join(record(n, flags=["high-miss"]) for n in range(40))
     verdict = judge(rows + record("bad" * 99, **MISS, flags=["high-miss", "excessive-rework"]))
     assert len(verdict.errors) == 20
-    assert "and 20 later rows" in verdict.errors[-1]["message"]
+    assert "and 20 later lines" in verdict.errors[-1]["message"]
     (table,) = verdict.results["predictions", CALIBRATION]["tables"]
     assert (len(table["rows"]), table["omitted"]) == (25, 16)
     assert ("bad" * 13)[:37] + "..." in json.dumps(table["rows"][0])

@@ -45,7 +45,8 @@ def test_a_blocked_report():
         "- Line 3: `id` changed\n- Line 9 in `ccccccc`: `id` changed\n"
         "  > **Fix:** Put it back. <sub>`ledger/example`</sub>",
         "### Scores",
-        "| Subject | Verdict | Score | Since base |\n|:--|:--|--:|:--|\n| `skills/pdf` | accept | 0.9 | new |",
+        "| Subject | Verdict | Score | Since base |\n|:--|:--|--:|:--|\n"
+        "| `skills/pdf` | accept | 0.9 | new |",
         "<details>\n<summary>⚠️ 1 warning</summary>",
         "#### `skills/pdf`",
         "- `SKILL.md:2`: it is vague\n  > **Fix:** Say more. <sub>`skills/example`</sub>",
