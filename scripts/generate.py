@@ -3,18 +3,40 @@
 import json
 from pathlib import Path
 
+from pydantic import BaseModel
+
+from gatebook.authoring.predictions.inputs import PredictInput, ReflectInput
 from gatebook.engine.policy.validation import json_schema
 from gatebook.engine.registry import all_rules
+from gatebook.gates.judges.rows import Anchor, Judgment
+from gatebook.gates.outcomes.row import OutcomeRow
+from gatebook.gates.predictions.rows import CalibrationRecord, PredictionRow, ReflectionRequest
 from gatebook.render.rules import reference
 
 ROOT = Path(__file__).resolve().parents[1]
+FORMATS: dict[str, type[BaseModel]] = {
+    "outcome": OutcomeRow,
+    "prediction": PredictionRow,
+    "calibration": CalibrationRecord,
+    "reflection": ReflectionRequest,
+    "predict-input": PredictInput,
+    "reflect-input": ReflectInput,
+    "anchor": Anchor,
+    "judgment": Judgment,
+}
 
 
 def generated() -> dict[Path, str]:
     return {
         ROOT / "docs/rules.md": reference(all_rules().values()),
         ROOT / "schemas/policy.json": json.dumps(json_schema(), indent=2) + "\n",
+        **{ROOT / f"schemas/{name}.json": _schema(model) for name, model in FORMATS.items()},
     }
+
+
+def _schema(model: type[BaseModel]) -> str:
+    dialect = {"$schema": "https://json-schema.org/draft/2020-12/schema"}
+    return json.dumps(dialect | model.model_json_schema(), indent=2) + "\n"
 
 
 if __name__ == "__main__":

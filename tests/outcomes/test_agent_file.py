@@ -118,4 +118,4 @@ def test_a_link_out_of_the_project_is_not_followed(tmp_path):
 def test_trouble_with_the_file_keeps_the_row(tmp_path, files, cause):
     done = recorded(tmp_path, files)
     assert done.agent_file is None
-    assert [cause in warning.message for warning in done.warnings] == [True]
+    assert [cause in warning for warning in done.warnings] == [True]

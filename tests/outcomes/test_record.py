@@ -104,7 +104,7 @@ def test_json_from_a_subfolder_with_an_ignored_ledger(repo):
     result = json.loads(run.out)
     assert result["row"] == json.loads(repo.read(LEDGER).splitlines()[-1])
     assert (len(result["recent"]), [p["action"] for p in result["patterns"]]) == (20, ["audit"])
-    assert [w["message"].partition(",")[0] for w in result["warnings"]] == [f"git ignores {LEDGER}"]
+    assert [w.partition(",")[0] for w in result["warnings"]] == [f"git ignores {LEDGER}"]
 
 
 def test_a_program_may_pass_one_string_for_a_list(tmp_path):

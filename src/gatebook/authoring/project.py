@@ -2,7 +2,7 @@
 
 import hashlib
 import os
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from functools import cached_property
 from pathlib import Path
@@ -80,6 +80,18 @@ class Project:
             return []
         with self._locked() as writer:
             return writer.finish_interrupted()
+
+    def ignore_warnings(self, paths: Iterable[str]) -> list[str]:
+        """A sentence for each of the paths that git ignores."""
+        if self.repo is None:
+            return []
+        asked = "".join(f"{path}\0" for path in paths)
+        # 128 is a path behind a symlink or in a submodule, of which git can say nothing.
+        ignored = self.repo.git.run("check-ignore", "-z", "--stdin", stdin=asked, allowed=(0, 1, 128))
+        return [
+            f"git ignores {path}, so no gate will see it. `git check-ignore -v {path}` says why."
+            for path in ignored.split("\0")[:-1]
+        ]
 
     @contextmanager
     def _locked(self) -> Iterator[Writer]:

@@ -8,7 +8,7 @@ import click
 from gatebook.authoring.predictions import predicting, wording
 from gatebook.authoring.predictions.inputs import PredictInput
 from gatebook.authoring.project import Project
-from gatebook.cli import task_input, task_output
+from gatebook.cli import results, task_input
 
 
 @click.command()
@@ -28,7 +28,7 @@ from gatebook.cli import task_input, task_output
 )
 @click.option("--confidence", metavar="WORD", help="How sure you are, such as Medium.")
 @task_input.input_option
-@task_output.format_option
+@results.format_option
 def predict(document: BinaryIO | None, format_name: str, **options: object) -> None:
     """Write down what a task will take, before starting it.
 
@@ -43,4 +43,4 @@ def predict(document: BinaryIO | None, format_name: str, **options: object) -> N
     given = task_input.gathered(PredictInput, options, document)
     with Project.find(Path.cwd()) as project:
         result = predicting.predict(project, given)
-    task_output.show(format_name, result, wording.prediction(result), result.warnings)
+    results.show(format_name, result, wording.prediction(result), result.warnings)

@@ -10,7 +10,7 @@ import click
 from gatebook.authoring.outcomes import admission, recording
 from gatebook.authoring.outcomes.recording import Recorded
 from gatebook.authoring.project import Project
-from gatebook.cli import task_output
+from gatebook.cli import results
 from gatebook.gates.outcomes.tables import short
 
 _ROWS_SHOWN = 5
@@ -38,7 +38,7 @@ _ROWS_SHOWN = 5
 @click.option("--skipped-context", is_flag=True, help="It did not read the memory or docs that it had to.")
 @click.option("--no-confidence-footer", is_flag=True, help="Its answer did not state its confidence.")
 @click.option("--notes", metavar="TEXT", help="What the next agent should know.")
-@task_output.format_option
+@results.format_option
 def record(format_name: str, **facts: Any) -> None:
     """Log how an agent's task went.
 
@@ -52,8 +52,7 @@ def record(format_name: str, **facts: Any) -> None:
     """
     with Project.find(Path.cwd()) as project:
         recorded = recording.record(project, **facts)
-    warnings = (f"{warning.message}. {warning.hint}" for warning in recorded.warnings)
-    task_output.show(format_name, recorded, _lines(recorded), warnings)
+    results.show(format_name, recorded, _lines(recorded), recorded.warnings)
 
 
 def _lines(recorded: Recorded) -> Iterator[str]:

@@ -8,7 +8,7 @@ import click
 from gatebook.authoring.predictions import reflecting, wording
 from gatebook.authoring.predictions.inputs import ReflectInput
 from gatebook.authoring.project import Project
-from gatebook.cli import task_input, task_output
+from gatebook.cli import results, task_input
 
 
 @click.command()
@@ -32,7 +32,7 @@ from gatebook.cli import task_input, task_output
 @click.option("--failed", is_flag=True, help="The task failed.")
 @click.option("--notes", metavar="TEXT", help="What the next planner should know.")
 @task_input.input_option
-@task_output.format_option
+@results.format_option
 def reflect(document: BinaryIO | None, format_name: str, **options: object) -> None:
     """Score a finished task against its prediction.
 
@@ -45,4 +45,4 @@ def reflect(document: BinaryIO | None, format_name: str, **options: object) -> N
     given = task_input.gathered(ReflectInput, options, document)
     with Project.find(Path.cwd()) as project:
         result = reflecting.reflect(project, given)
-    task_output.show(format_name, result, wording.reflection(result), result.warnings)
+    results.show(format_name, result, wording.reflection(result), result.warnings)

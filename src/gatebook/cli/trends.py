@@ -4,9 +4,9 @@ from pathlib import Path
 
 import click
 
-from gatebook.authoring.predictions import ledgers, trending, wording
+from gatebook.authoring.predictions import trending, wording
 from gatebook.authoring.project import Project
-from gatebook.cli import task_output
+from gatebook.cli import results
 from gatebook.gates.predictions.settings import CALIBRATION
 
 
@@ -29,7 +29,7 @@ from gatebook.gates.predictions.settings import CALIBRATION
     metavar="N",
     help="How many pairs of agent and task type to show, of the most recently active.",
 )
-@task_output.format_option
+@results.format_option
 def trends(agent: str | None, task_type: str | None, last: int, max_groups: int, format_name: str) -> None:
     """Show how estimates have turned out, and how to correct the next one.
 
@@ -41,5 +41,5 @@ def trends(agent: str | None, task_type: str | None, last: int, max_groups: int,
     """
     with Project.find(Path.cwd()) as project:
         result = trending.trends(project, agent, task_type, last, max_groups)
-        warnings = ledgers.ignore_warnings(project, [CALIBRATION])
-    task_output.show(format_name, result, wording.trends(result), warnings)
+        warnings = project.ignore_warnings([CALIBRATION])
+    results.show(format_name, result, wording.trends(result), warnings)

@@ -86,7 +86,9 @@ def _content(path: Path) -> bytes:
 def _result(data: _Result) -> Result:
     findings = tuple(map(_finding, data.findings))
     before = Standing(data.before.label, data.before.metrics) if data.before else None
-    return Result(data.gate, data.subject, findings, data.label, data.metrics, before=before, tables=tuple(data.tables))
+    return Result(
+        data.gate, data.subject, findings, data.label, data.metrics, before=before, tables=tuple(data.tables)
+    )
 
 
 def _finding(data: _Finding) -> Finding:

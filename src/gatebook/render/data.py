@@ -8,8 +8,12 @@ SCHEMA = 1
 
 
 def render(report: Report) -> str:
+    return json_text(as_data(report))
+
+
+def json_text(data: object) -> str:
     # A CI runner obeys `##[command]` anywhere in a line; the escape reads back as the same text.
-    return json.dumps(as_data(report), indent=2).replace("##[", "##\\u005b") + "\n"
+    return json.dumps(data, indent=2).replace("##[", "##\\u005b") + "\n"
 
 
 def as_data(report: Report) -> dict[str, object]:

@@ -5,9 +5,9 @@ from collections import Counter
 from gatebook.model import Approval, Mode, Report, Severity, State
 
 _NOTHING_TO_CHECK = {
-    Mode.TREE: "found no ledger, skill or spec with evals",
-    Mode.STAGED: "the staged changes touch no ledger, skill or spec with evals",
-    Mode.RANGE: "these commits touch no ledger, skill or spec with evals",
+    Mode.TREE: "found no ledger, skill, judge or spec with evals",
+    Mode.STAGED: "the staged changes touch no ledger, skill, judge or spec with evals",
+    Mode.RANGE: "these commits touch no ledger, skill, judge or spec with evals",
     Mode.AUDIT: "found no ledger; name one, or see `ledgers` and `exclude` in .gatebook.yml",
 }
 

@@ -24,12 +24,6 @@ _SCORE = row_values.between(0, 10).read
 
 
 @dataclass(frozen=True)
-class Caveat:
-    message: str
-    hint: str
-
-
-@dataclass(frozen=True)
 class Recorded:
     ledger: str
     row: dict[str, Any]
@@ -40,7 +34,7 @@ class Recorded:
     # The agent's last 20 rows, oldest first; this one is the last.
     recent: tuple[Entry, ...]
     patterns: tuple[Pattern, ...]
-    warnings: tuple[Caveat, ...]
+    warnings: tuple[str, ...]
 
 
 def ledger_of(root: Path) -> str:
@@ -106,20 +100,20 @@ def _read(name: str, read: Callable[[Any], Any], value: object) -> Any:
 
 def _append(project: Project, fields: dict[str, Any], reasons: tuple[str, ...]) -> Recorded:
     path = ledger_of(project.root)
-    caveats = _of_ignoring(project, path)
+    caveats = project.ignore_warnings([path])
     with project.writing() as writer:
         # The time is taken under the lock, so that the ledger stays in order.
         row = {"ts": row_values.stamp(datetime.now(UTC)), **fields}
         line, entry = admission.line_of(row), Entry.of(row)
         for rule, message, hint in admission.warnings(project, path, row, line):
-            caveats.append(Caveat(message, hint or rule.hint))
+            caveats.append(f"{message}. {hint or rule.hint}")
         window = (*_earlier(project.root / path, entry.agent), entry)[-recent.WINDOW :]
         writer.append(path, [line])
         try:
             updated = agent_file.update(project.root, entry, row["iterations"])
         except CannotCheck as error:
             updated = None
-            caveats.append(Caveat(error.cause, f"{error.cure} The row is recorded; do not record it again."))
+            caveats.append(f"{error.cause}. {error.cure} The row is recorded; do not record it again.")
     return Recorded(path, row, reasons, updated, window, tuple(patterns.find(window)), tuple(caveats))
 
 
@@ -131,10 +125,3 @@ def _earlier(ledger: Path, agent: str) -> list[Entry]:
             return [entry for _, entry in recent.windows(data, [agent])[recent.identity(agent)]]
     except OSError as error:
         raise CannotCheck(f"cannot read {ledger}: {error.strerror}", "Make it readable.") from None
-
-
-def _of_ignoring(project: Project, path: str) -> list[Caveat]:
-    if not (project.repo and project.repo.git.run("check-ignore", "--", path, allowed=(0, 1, 128))):
-        return []
-    hint = f"Stop ignoring it, and commit it. `git check-ignore -v {path}` names the line."
-    return [Caveat(f"git ignores {path}, so no gate will see or protect its rows", hint)]

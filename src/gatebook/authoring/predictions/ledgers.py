@@ -54,15 +54,3 @@ def line(row: Mapping[str, object]) -> bytes:
 def given(**fields: object) -> jsonl.Row:
     """The fields that say something."""
     return {key: value for key, value in fields.items() if value not in (None, "", [])}
-
-
-def ignore_warnings(project: Project, paths: Iterable[str]) -> list[str]:
-    if project.repo is None:
-        return []
-    asked = "".join(f"{path}\0" for path in paths)
-    # 128 is a path behind a symlink or in a submodule, of which git can say nothing.
-    ignored = project.repo.git.run("check-ignore", "-z", "--stdin", stdin=asked, allowed=(0, 1, 128))
-    return [
-        f"git ignores {path}, so its rows will not be committed. Take it out of .gitignore."
-        for path in ignored.split("\0")[:-1]
-    ]

@@ -41,7 +41,7 @@ def predict(project: Project, given: PredictInput) -> Predicted:
     }
     line = ledgers.line(row)
     [trend] = trending.trends(project, given.agent_type, given.task_type).groups
-    warnings = ledgers.ignore_warnings(project, [PREDICTIONS])
+    warnings = project.ignore_warnings([PREDICTIONS])
     with project.writing() as writer:
         cure = "A task has one prediction, made before the work. For new work, use a new task id."
         if isinstance(prior.standing(project, task), PredictionRow):

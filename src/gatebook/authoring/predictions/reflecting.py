@@ -49,7 +49,7 @@ def reflect(project: Project, given: ReflectInput) -> Reflected:
         warnings = list(_doubts(project, prediction, measured))
         if scores.HIGH_MISS in record.flags:
             lines[REFLECTIONS].append(ledgers.line(companions.request(record)))
-        warnings += ledgers.ignore_warnings(project, [PREDICTIONS, *lines])
+        warnings += project.ignore_warnings([PREDICTIONS, *lines])
         try:
             lines[LEARNINGS] += companions.note(project.root, record)
         except companions.NoNote as reason:

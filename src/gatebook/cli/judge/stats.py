@@ -7,7 +7,7 @@ from pathlib import Path
 
 import click
 
-from gatebook.cli import console
+from gatebook.cli import console, results
 from gatebook.gates.judges import figures, rows
 from gatebook.gates.judges.stats import measure
 from gatebook.model import CannotCheck
@@ -19,13 +19,7 @@ _FILE = click.Path(exists=True, dir_okay=False, path_type=Path)
 @click.command()
 @click.option("--anchors", "anchors_file", required=True, type=_FILE, help="The pairs, as in anchors.jsonl.")
 @click.option("--runs", "runs_file", required=True, type=_FILE, help="The judgments, as in runs.jsonl.")
-@click.option(
-    "--format",
-    "format_name",
-    type=click.Choice(("text", "json"), case_sensitive=False),
-    default="text",
-    help="How to print the statistics.",
-)
+@results.format_option
 def stats(anchors_file: Path, runs_file: Path, format_name: str) -> None:
     """Measure any judge from its recorded judgments.
 

@@ -1,0 +1,120 @@
+"""gatebook for programs that record without the command line.
+
+Each function does what the command of its name does, and returns what that prints under `--format json`.
+`folder` is any folder of the project. Bad input raises `CannotCheck`, and then nothing was written.
+"""
+
+from collections.abc import Mapping, Sequence
+from os import PathLike
+from pathlib import Path
+from typing import Any
+
+from gatebook.authoring.outcomes import recording
+from gatebook.authoring.predictions import predicting, reflecting, trending
+from gatebook.authoring.predictions.inputs import PredictInput, ReflectInput
+from gatebook.authoring.project import Project
+from gatebook.model import CannotCheck
+from gatebook.render.records import as_data
+
+__all__ = ["CannotCheck", "predict", "record", "reflect", "trends"]
+
+
+def record(
+    *,
+    agent: str,
+    task: str,
+    confidence: float,
+    verification: str | Sequence[str] = (),
+    read_only: bool = False,
+    corrections: int = 0,
+    polish_only: bool = False,
+    iterations: int = 1,
+    blockers: Sequence[str] = (),
+    abandoned: bool = False,
+    skipped_context: bool = False,
+    no_confidence_footer: bool = False,
+    notes: str | None = None,
+    folder: str | PathLike[str] = ".",
+) -> dict[str, Any]:
+    """Log how a task went. The outcome follows from the facts."""
+    with Project.find(Path(folder)) as project:
+        recorded = recording.record(
+            project,
+            agent=agent,
+            task=task,
+            confidence=confidence,
+            verification=verification,
+            read_only=read_only,
+            corrections=corrections,
+            polish_only=polish_only,
+            iterations=iterations,
+            blockers=blockers,
+            abandoned=abandoned,
+            skipped_context=skipped_context,
+            no_confidence_footer=no_confidence_footer,
+            notes=notes,
+        )
+    return as_data(recorded)
+
+
+def predict(
+    task: str,
+    *,
+    agent: str,
+    task_type: str,
+    estimates: Mapping[str, float],
+    outcome: str | None = None,
+    blockers: Sequence[str] = (),
+    confidence: str | None = None,
+    folder: str | PathLike[str] = ".",
+) -> dict[str, Any]:
+    """Write down what a task will take. Commit it before the work."""
+    names = {"taskId": task, "agentType": agent, "taskType": task_type}
+    expected = {"estimates": estimates, "outcome": outcome, "blockers": blockers, "confidence": confidence}
+    given = PredictInput.read(names | expected)
+    with Project.find(Path(folder)) as project:
+        return as_data(predicting.predict(project, given))
+
+
+def reflect(
+    task: str,
+    *,
+    rework_loops: int,
+    actuals: Mapping[str, float] | None = None,
+    measure_files: bool = False,
+    prediction_quality: float | None = None,
+    outcome: str | None = None,
+    blockers: Sequence[str] = (),
+    failed: bool = False,
+    notes: str | None = None,
+    folder: str | PathLike[str] = ".",
+) -> dict[str, Any]:
+    """Score a finished task against its prediction."""
+    given = ReflectInput.read(
+        {
+            "taskId": task,
+            "actuals": actuals or {},
+            "measureFiles": measure_files,
+            "reworkLoops": rework_loops,
+            "predictionQuality": prediction_quality,
+            "outcome": outcome,
+            "blockers": blockers,
+            "failed": failed,
+            "notes": notes,
+        }
+    )
+    with Project.find(Path(folder)) as project:
+        return as_data(reflecting.reflect(project, given))
+
+
+def trends(
+    *,
+    agent: str | None = None,
+    task_type: str | None = None,
+    last: int = trending.LAST,
+    max_groups: int = trending.MAX_GROUPS,
+    folder: str | PathLike[str] = ".",
+) -> dict[str, Any]:
+    """How estimates have turned out, for each agent and task type."""
+    with Project.find(Path(folder)) as project:
+        return as_data(trending.trends(project, agent, task_type, last, max_groups))
