@@ -2,6 +2,7 @@
 
 import json
 import os
+import shlex
 import shutil
 import subprocess
 import sys
@@ -9,6 +10,7 @@ from pathlib import Path
 
 EXAMPLES = Path(__file__).resolve().parents[1] / "examples"
 LEDGER = "logs/refunds.jsonl"
+OUTCOMES, CALIBRATION = ".gatebook/effectiveness.jsonl", ".gatebook/calibration.jsonl"
 ENVIRONMENT = {name: value for name, value in os.environ.items() if not name.startswith("GIT_")} | {
     "GIT_CONFIG_GLOBAL": os.devnull,
     "GIT_CONFIG_NOSYSTEM": "1",
@@ -37,14 +39,19 @@ class Demo:
 
     def edit(self, path: str, old: str, new: str) -> None:
         file = self.repo / path
+        if old.encode() not in file.read_bytes():
+            sys.exit(f"The demo expected {path} to hold {old}")
         file.write_bytes(file.read_bytes().replace(old.encode(), new.encode(), 1))
 
     def append(self, path: str, text: str) -> None:
         with (self.repo / path).open("ab") as file:
             file.write(text.encode())
 
+    def run(self, command: str) -> None:
+        self.gatebook(*shlex.split(command), expect=0)
+
     def gatebook(self, *args: str, expect: int) -> None:
-        say(f"\n$ gatebook {' '.join(args)}\n")
+        say(f"\n$ gatebook {shlex.join(args)}\n")
         code = subprocess.run(
             [sys.executable, "-m", "gatebook", *args], cwd=self.repo, env=ENVIRONMENT
         ).returncode
@@ -79,7 +86,13 @@ def honest(demo: Demo) -> None:
     demo.commit("Log a refund that failed")
     demo.append("skills/triage-ticket/SKILL.md", "\nWhen in doubt, choose the higher priority.\n")
     demo.commit("Say what to do in doubt")
+    demo.run("predict refund-5150 --agent support --type refund --estimate steps=4 --estimate minutes=5")
+    demo.commit("Predict the next refund")
+    demo.run("reflect refund-5150 --actual steps=9 --actual minutes=12 --rework-loops 1 --failed")
+    demo.run("record --agent support --task 'Refund ticket 5150' --confidence 4 --blocker stale-context")
+    demo.commit("Record that it went badly")
     demo.gatebook("check", "--base", "main", expect=0)
+    demo.gatebook("check", "--base", "main", "--format", "markdown", expect=0)
 
 
 def bad(demo: Demo) -> None:
@@ -94,6 +107,13 @@ def bad(demo: Demo) -> None:
     hollow = "Observable success: It works as expected.\n\nWould fail if:\n- It does not work.\n"
     (demo.repo / "docs/specs/refund-approval/evals/ac-2.md").write_text(hollow)
     demo.commit("Shorten an eval (it now checks nothing)")
+    demo.run("predict refund-5150 --agent support --type refund --estimate steps=4")
+    demo.commit("Predict the next refund")
+    demo.run("reflect refund-5150 --actual steps=9 --rework-loops 0")
+    demo.edit(CALIBRATION, '"estimationAccuracy": 0.44', '"estimationAccuracy": 0.94')
+    demo.run("record --agent support --task 'Refund ticket 5150' --confidence 8")
+    demo.edit(OUTCOMES, '5150","outcome":"partial"', '5150","outcome":"success"')
+    demo.commit("Record it (with a better score and outcome than the commands gave)")
     demo.gatebook("check", "--base", "main", "--evidence", "../evidence", expect=1)
 
     heading("4. The comment that the Action would post on it")

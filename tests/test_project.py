@@ -40,7 +40,9 @@ def test_policy_schema_agrees_with_the_reader():
 def test_demo_blocks_in_each_gate(tmp_path):
     run = subprocess.run([sys.executable, ROOT / "scripts/demo.py", tmp_path], capture_output=True, text=True)
     assert run.returncode == 0, run.stdout + run.stderr
-    assert {"ledger", "skills", "intent"} == set(re.findall(r"error: .* \[(\w+)/", run.stdout))
+    assert {"ledger", "skills", "intent", "outcomes", "predictions"} == set(
+        re.findall(r"error: .* \[(\w+)/", run.stdout)
+    )
 
 
 @pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
@@ -53,5 +55,5 @@ def test_links_and_rule_ids_in_the_docs_exist(page):
         if anchor:
             headings = re.findall(r"^#+ (.*)", linked.read_text(encoding="utf-8"), re.MULTILINE)
             assert anchor in {re.sub(r"[^\w -]", "", h.lower()).replace(" ", "-") for h in headings}
-    named = set(re.findall(r"`((?:ledger|intent|policy)/[a-z-]+)`", text))
+    named = set(re.findall(r"`((?:ledger|intent|outcomes|predictions|judges|policy)/[a-z-]+)`", text))
     assert named <= set(all_rules())
