@@ -1,0 +1,47 @@
+"""Timing a command beside its peer, in one run."""
+
+import statistics
+import subprocess
+import sys
+import time
+from collections.abc import Callable, Sequence
+from pathlib import Path
+from typing import NamedTuple
+
+GATEBOOK = sys.executable, "-m", "gatebook"
+
+
+class Comparison(NamedTuple):
+    work: str
+    own: float
+    peer: float
+    bar: float
+
+    @property
+    def ratio(self) -> float:
+        return self.own / self.peer
+
+
+def seconds(folder: Path, *command: str, codes: Sequence[int] = (0,)) -> float:
+    start = time.perf_counter()
+    done = subprocess.run(command, cwd=folder, stdout=subprocess.DEVNULL, stderr=subprocess.PIPE, text=True)
+    elapsed = time.perf_counter() - start
+    if done.returncode not in codes:
+        sys.exit(f"`{' '.join(command)}` exited with code {done.returncode}:\n{done.stderr}")
+    return elapsed
+
+
+def compare(
+    work: str, own: Callable[[], float], peer: Callable[[], float], bar: float, runs: int
+) -> Comparison:
+    """Medians. The two take turns, so that a busy machine slows both."""
+    owns, peers = zip(*((own(), peer()) for _ in range(runs)), strict=True)
+    return Comparison(work, statistics.median(owns), statistics.median(peers), bar)
+
+
+def table(comparisons: Sequence[Comparison]) -> str:
+    lines = ["| Work | Seconds | Peer | Ratio | Bar |", "|---|---|---|---|---|"]
+    for each in comparisons:
+        bar = f"{each.bar}{'' if each.ratio <= each.bar else ', missed'}"
+        lines.append(f"| {each.work} | {each.own:.3f} | {each.peer:.3f} | {each.ratio:.2f} | {bar} |")
+    return "\n".join(lines)
