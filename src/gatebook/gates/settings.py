@@ -32,6 +32,11 @@ def higher(old: Any, new: Any) -> bool:
     return bool(new >= old)
 
 
+def lower(old: Any, new: Any) -> bool:
+    """For a ceiling."""
+    return bool(new <= old)
+
+
 def unchanged(old: object, new: object) -> bool:
     """For a setting where any change may let something through."""
     return new == old

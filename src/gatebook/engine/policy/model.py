@@ -7,6 +7,7 @@ from dataclasses import asdict, dataclass, field
 from typing import Literal
 
 from gatebook.gates.intent.settings import IntentSettings
+from gatebook.gates.judges.settings import JudgesSettings
 from gatebook.gates.ledger.settings import LedgerEntry
 from gatebook.gates.outcomes.settings import OutcomesSettings
 from gatebook.gates.predictions.settings import PredictionsSettings
@@ -39,6 +40,7 @@ class Settings(Section):
     intent: IntentSettings = field(default_factory=IntentSettings)
     outcomes: OutcomesSettings = field(default_factory=OutcomesSettings)
     predictions: PredictionsSettings = field(default_factory=PredictionsSettings)
+    judges: JudgesSettings = field(default_factory=JudgesSettings)
     overrides: Overrides = field(default_factory=Overrides)
     rules: dict[str, Level] = field(default_factory=dict, metadata={"description": "Severities, by rule id."})
     exclude: tuple[str, ...] = described("Subjects to leave out, in the style of .gitignore.", default=())

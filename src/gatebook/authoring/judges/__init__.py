@@ -1,0 +1,1 @@
+"""The six stages of building a judge."""
