@@ -25,6 +25,7 @@ def _ledger_settings(policy: Policy) -> LedgerSettings:
             **outcomes.acceptance(policy.settings.outcomes, policy.levels),
             **predictions.acceptance(policy.levels),
         },
+        bad_news=outcomes.BAD_NEWS,
         of_tree=lambda tree: _ledger_settings(usable(tree)),
     )
 

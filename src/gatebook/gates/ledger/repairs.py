@@ -1,5 +1,6 @@
 """Rows that a gate rejected may be mended until they reach the default branch."""
 
+import functools
 from collections.abc import Collection, Sequence
 
 from gatebook.gates.ledger import edits, order
@@ -54,6 +55,7 @@ class Repairs:
         if self._job.change.mode is not Mode.AUDIT:
             return dict.fromkeys(rows - self._published(fault, rows), self._rules_at(None, fault.path))
         judges = {}
+        looks_mended = functools.cache(lambda rules: self._looks_mended(fault, rules))
         for row in filter(self._births.get, rows):
             birth = self._births[row][0]
             at_fault = self._rules_at(fault.step.parent, fault.path)
@@ -65,8 +67,19 @@ class Repairs:
             # A rebase or fast-forward leaves no trace of where the pull request began. There, only a
             # row that was refused from the start can have been mended in time.
             elif all(self._history.landing(event.commit) == event.commit for event in (birth, fault)):
-                judges[row] = at_birth
+                judges |= {row: at_birth} if looks_mended(at_birth) else {}
         return judges
+
+    def _looks_mended(self, fault: Event, rules: RowRules) -> bool:
+        """A repair leaves rows that pass, and no better news. Tampering with old, loose rows does not."""
+        lost, added = fault.difference.lost, list(jsonl.lines(fault.difference.added))
+        if weigh := self._job.settings.bad_news.get(fault.path):
+            before, after = (sum(weigh(line.text) for line in side) for side in (lost, added))
+            if after < before:
+                return False
+        left = list(jsonl.lines(content(self._history.tree(fault.commit), fault.heir)))
+        later = [line for line in left if line.number >= lost[0].number] or left[-1:]
+        return bool(later) and not any(rules.rejects(line.text) for line in later)
 
     def _refused_insertions(self, fault: Event) -> set[bytes]:
         """Rows put before the end of a `strict` ledger, and not yet merged."""

@@ -83,6 +83,8 @@ class LedgerSettings:
     waived: Mapping[str, frozenset[str]] = field(default_factory=dict)
     # For a ledger whose rows another gate judges: whether that gate accepts a row.
     accepts: Mapping[str, Callable[[bytes], object]] = field(default_factory=dict)
+    # For a ledger whose rows can tell of failures: how bad a row's news is.
+    bad_news: Mapping[str, Callable[[bytes], int]] = field(default_factory=dict)
     # The settings that another commit had: an audit judges a mended row by the rules of its day.
     of_tree: Callable[[Tree], "LedgerSettings"] = lambda tree: LedgerSettings()
 

@@ -6,6 +6,7 @@ from collections.abc import Callable, Iterable, Mapping, Sequence
 from gatebook.gates.base import Job
 from gatebook.gates.outcomes.settings import LEDGERS, OutcomesPolicy, OutcomesSettings
 from gatebook.model import Mode, Result, Rule, Severity
+from gatebook.readers import jsonl
 
 
 class OutcomesGate:
@@ -51,4 +52,10 @@ def acceptance(
     return dict.fromkeys(LEDGERS, lambda text: not rejecting()(text))
 
 
+def _bad_news(text: bytes) -> int:
+    outcome = str((jsonl.lenient(text) or {}).get("outcome")).strip().lower()
+    return {"partial": 1, "failed": 2}.get(outcome, 0)
+
+
+BAD_NEWS = dict.fromkeys(LEDGERS, _bad_news)
 GATE = OutcomesGate()
