@@ -6,6 +6,7 @@ import anthropic
 from anthropic.types import OutputConfigParam
 from pydantic import BaseModel
 
+from gatebook.llm.metering import charge_retry
 from gatebook.llm.model import Schema
 from gatebook.llm.refusals import Refusal
 from gatebook.llm.served import ServedModel, transport_error
@@ -48,6 +49,7 @@ class AnthropicMessages(ServedModel):
             if refusal.status != 400 or "max_tokens" not in refusal.body or most_tokens == _MODEST_TOKENS:
                 raise
         self._most_tokens = _MODEST_TOKENS
+        charge_retry()
         return self._request(prompt, schema, _MODEST_TOKENS)
 
     def _request(self, prompt: str, schema: Schema | None, most_tokens: int) -> bytes:

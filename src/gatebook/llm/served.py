@@ -10,6 +10,7 @@ from urllib.parse import urlsplit
 import httpx2
 from pydantic import ValidationError
 
+from gatebook.llm.metering import charge_retry
 from gatebook.llm.model import ModelError, Schema, UnusableReply
 from gatebook.llm.refusals import Refusal, explanation
 from gatebook.llm.secrets import quoted
@@ -79,6 +80,7 @@ class ServedModel(ABC):
         except Refusal as refusal:
             if not refusal.may_be_about_schema:
                 raise
+        charge_retry()
         response = self._persist(prompt, None)
         self._refuses_schemas = True
         return response
@@ -95,6 +97,7 @@ class ServedModel(ABC):
                     raise
             except (httpx2.ReadError, httpx2.RemoteProtocolError):
                 pause = _PAUSES[0]
+            charge_retry()
             # Spread out, so that parallel callers do not come back together.
             time.sleep(pause * random.uniform(1, 1.25))
         return self._send(prompt, schema)
