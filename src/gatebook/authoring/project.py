@@ -76,7 +76,7 @@ class Project:
 
     def finish_interrupted(self) -> list[str]:
         """Complete the rows of a writer that was killed, and name their files."""
-        if not os.path.lexists(self._state_file("journal")):
+        if not os.path.lexists(self.state_file("journal")):
             return []
         with self._locked() as writer:
             return writer.finish_interrupted()
@@ -95,10 +95,10 @@ class Project:
 
     @contextmanager
     def _locked(self) -> Iterator[Writer]:
-        with locking.held(self.root, self._state_file("lock")):
-            yield Writer(self.root, self._state_file("journal"), self._is_left_out)
+        with locking.held(self.root, self.state_file("lock")):
+            yield Writer(self.root, self.state_file("journal"), self._is_left_out)
 
-    def _state_file(self, kind: str) -> Path:
+    def state_file(self, kind: str) -> Path:
         """Never in the working tree. Agents' sandboxes often keep the git directory read-only."""
         if self.repo and not self.repo.is_foreign and os.access(self.repo.git_dir, os.W_OK):
             return self.repo.git_dir / f"gatebook.{kind}"
