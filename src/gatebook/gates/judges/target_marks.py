@@ -1,0 +1,87 @@
+"""What an entry of target.md says about a surface or a piece of hidden conditioning."""
+
+import re
+
+from gatebook.gates.judges.target_parts import Entry, Target
+
+
+def _words(pattern: str) -> re.Pattern[str]:
+    return re.compile(rf"\b(?:{pattern})\b", re.IGNORECASE)
+
+
+_CAPTURED = _words(r"captured")
+_EXPOSED = _words(
+    r"exposed?|captured|surfaced|(?:shown|visible|given) to the judge|surfaces/\S*|as a surface"
+)
+_UNJUDGEABLE = _words(
+    r"un-?(?:judge?able|judged|gradable|scored)|out of scope"
+    r"|(?:cannot|can['\u2019]t|not|never|\w+n['\u2019]t|unable to)(?: \w+)? (?:judge|judge?able|judged|graded?|scored?"
+    r"|assess|assessed|evaluated?)"
+)
+_ABSENT = re.compile(
+    r"(?:none|n/a|nothing|not (?:used|applicable)|there (?:is|are) no(?:ne)?)\b", re.IGNORECASE
+)
+_NO_SUCH = _words(r"(?:^|has |uses |makes )no (?:hidden|tools?|retrieval|chain|reasoning|sampling|memory)")
+_DENIAL = _words(r"not|never|no|cannot|neither|nor|\w+n['\u2019]t|to be|will be|should be|todo|until|once")
+_DENIED_AFTER = re.compile(r"\W{0,3}(?:no|false)\s*(?:$|[|,.;)])", re.IGNORECASE)
+_CLAUSE_END = re.compile(r"[,;|(]|\. | but | so ")
+_KINDS = _words(r"hidden|thought|reasoning|tools?|retrieval|sampling|temperature|random\w*|memory")
+_DATASET = _words(r"data ?set|same path|case a")
+_NAME = re.compile(r"[\w.<>{}*/\u2026-]+")
+_FILE = re.compile(r"(?:.*/)?surfaces/.+|.*[\w>}*]{2}\.[a-zA-Z]\w{1,7}|.*/.*\.[a-zA-Z]\w{0,7}")
+_TOPIC_END = re.compile(r":|\||\(|\. | [-\u2013\u2014]+ | (?:is|are) ")
+_FILLER = {"the", "and", "its", "agent", "any", "for", "from", "with"}
+
+
+def is_captured(entry: Entry) -> bool:
+    return _affirms(_CAPTURED, entry.text)
+
+
+def is_exposed(entry: Entry) -> bool:
+    """An entry that is also unjudgeable promises the judge nothing."""
+    return _affirms(_EXPOSED, entry.text) and not _UNJUDGEABLE.search(entry.text)
+
+
+def is_dataset(entry: Entry) -> bool:
+    return bool(_DATASET.search(entry.text))
+
+
+def names_conditioning(entry: Entry) -> bool:
+    return bool(_KINDS.search(topic(entry)))
+
+
+def is_ruled_out(entry: Entry, target: Target) -> bool:
+    """Said not to exist, or declared unjudgeable: in the entry, above its list, or by name elsewhere."""
+    said = entry.text[len(topic(entry)) :].lstrip(" :|(.-\u2013\u2014")
+    if _ABSENT.match(entry.text) or _ABSENT.match(said) or _NO_SUCH.search(entry.text) or _declares(entry):
+        return True
+    wanted = _stems(topic(entry))
+    return bool(wanted) and any(_declares(other) and wanted <= _stems(other.text) for other in target.entries)
+
+
+def topic(entry: Entry) -> str:
+    return _TOPIC_END.split(entry.text, maxsplit=1)[0].rstrip(" .") or entry.text
+
+
+def file_names(entry: Entry) -> list[str]:
+    names = (word.rstrip(".") for word in _NAME.findall(entry.text) if len(word) < 300)
+    scripts = ("parity_test.sh", "capture.json", "evaluator.md")
+    return [name for name in names if _FILE.fullmatch(name) and not name.endswith(scripts)]
+
+
+def _declares(entry: Entry) -> bool:
+    # "Each is exposed or unjudgeable:" only explains the list.
+    above = _UNJUDGEABLE.search(entry.lead) and not _affirms(_EXPOSED, entry.lead)
+    return bool(above) or _affirms(_UNJUDGEABLE, entry.text, _words("neither|nor|todo"))
+
+
+def _affirms(mark: re.Pattern[str], text: str, denial: re.Pattern[str] = _DENIAL) -> bool:
+    for found in mark.finditer(text):
+        before = _CLAUSE_END.split(text[max(0, found.start() - 60) : found.start()])[-1]
+        if not denial.search(before) and not _DENIED_AFTER.match(text, found.end()):
+            return True
+    return False
+
+
+def _stems(text: str) -> set[str]:
+    return {word[:5].rstrip("s") for word in re.findall(r"\w{3,}", text.casefold()) if word not in _FILLER}
