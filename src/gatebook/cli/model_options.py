@@ -58,8 +58,7 @@ def model_options(command: Callable[..., Returned]) -> Callable[..., Returned]:
 
     @functools.wraps(command)
     def with_model(*args: Any, **given: Any) -> Returned:
-        names = "model", "model_url", "model_command", "model_name", "model_timeout"
-        model = _chosen(*(given.pop(name) for name in names))
+        model = _chosen("model", given, given.pop("model_timeout"))
         return command(*args, model=model, **given)
 
     for option in reversed(_OPTIONS):
@@ -67,28 +66,67 @@ def model_options(command: Callable[..., Returned]) -> Callable[..., Returned]:
     return with_model
 
 
+def other_model_options(
+    role: str, purpose: str
+) -> Callable[[Callable[..., Returned]], Callable[..., Returned]]:
+    """Adds `--ROLE-model` and its like, and hands the command `ROLE_model`. It goes below `model_options`."""
+    stem = f"{role}_model"
+    flag = _flag(stem)
+    options = (
+        ("", "PROTOCOL:NAME", purpose),
+        ("_url", "URL", f"The server of {flag}."),
+        ("_command", "COMMAND", f"A shell command in place of {flag}."),
+        ("_name", "NAME", f"The name to record for the model behind {flag}-command."),
+    )
+
+    def decorate(command: Callable[..., Returned]) -> Callable[..., Returned]:
+        @functools.wraps(command)
+        def with_model(*args: Any, **given: Any) -> Returned:
+            given[stem] = _chosen(stem, given, click.get_current_context().params["model_timeout"])
+            return command(*args, **given)
+
+        for ending, metavar, text in reversed(options):
+            name = stem + ending
+            option = click.option(
+                _flag(name), metavar=metavar, envvar=_variable(name), show_envvar=True, help=text
+            )
+            with_model = option(with_model)
+        return with_model
+
+    return decorate
+
+
+def _flag(name: str) -> str:
+    return f"--{name.replace('_', '-')}"
+
+
+def _variable(name: str) -> str:
+    return f"GATEBOOK_{name.upper()}"
+
+
 def _was_typed(name: str) -> bool:
     return click.get_current_context().get_parameter_source(name) is ParameterSource.COMMANDLINE
 
 
-def _chosen(
-    choice: str | None, url: str | None, command: str | None, label: str | None, timeout: float
-) -> Model | None:
+def _chosen(stem: str, given: dict[str, Any], timeout: float) -> Model | None:
+    """Takes the model's options out of `given`."""
+    choice, url, command, label = (given.pop(stem + ending) for ending in ("", "_url", "_command", "_name"))
+    flag, variable = _flag(stem), _variable(stem)
     if not 0 < timeout <= _A_DAY:
         raise click.UsageError(f"--model-timeout must be above 0 and at most {_A_DAY} seconds.")
     # An unset shell variable must not turn a model's score into an offline one.
     if any(value is not None and not value.strip() for value in (choice, command, url)):
-        raise click.UsageError("--model, --model-command and --model-url cannot be empty.")
+        raise click.UsageError(f"{flag}, {flag}-command and {flag}-url cannot be empty.")
     if choice and command:
-        if _was_typed("model") == _was_typed("model_command"):
+        if _was_typed(stem) == _was_typed(f"{stem}_command"):
             raise click.UsageError(
-                "Give --model (GATEBOOK_MODEL) or --model-command (GATEBOOK_MODEL_COMMAND), not both."
+                f"Give {flag} ({variable}) or {flag}-command ({variable}_COMMAND), not both."
             )
-        choice, command = (choice, None) if _was_typed("model") else (None, command)
-    if _was_typed("model_url") and not choice:
-        raise click.UsageError("--model-url needs --model.")
-    if _was_typed("model_name") and not command:
-        raise click.UsageError("--model-name needs --model-command.")
+        choice, command = (choice, None) if _was_typed(stem) else (None, command)
+    if _was_typed(f"{stem}_url") and not choice:
+        raise click.UsageError(f"{flag}-url needs {flag}.")
+    if _was_typed(f"{stem}_name") and not command:
+        raise click.UsageError(f"{flag}-name needs {flag}-command.")
     if command:
         from gatebook.llm.command import CommandModel
 
