@@ -52,6 +52,9 @@ class Anchor(BaseModel, frozen=True):
     source: Annotated[str, choice("human", "external", SELF_MADE)]
     paraphrase: Rewording | None = Field(None, description="For the two paraphrase tests.")
     held_out: bool | None = Field(None, description="Whether `judge improve` is kept from learning from it.")
+    capture: Name | None = Field(
+        None, description="Its folder in `surfaces`, if that is not named as its id."
+    )
 
 
 class Scores(BaseModel, frozen=True):
