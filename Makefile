@@ -7,13 +7,17 @@ E2E := build/e2e
 SHELL_SCRIPTS := .ci/run scripts/e2e-isolate docker/gatebook $(wildcard hooks/*)
 WORKFLOWS := $(wildcard examples/.github/workflows/*.yml)
 
-.PHONY: demo test e2e e2e-action e2e-image e2e-model lint lint-action format docs lock clean
+.PHONY: demo test compiled e2e e2e-action e2e-image e2e-model lint lint-action format docs lock clean
 
 demo: .venv-demo/ready
 	@.venv-demo/bin/python scripts/demo.py build/demo
 
-test: .venv/ready
+test: compiled
 	$(BIN)/pytest --numprocesses auto --dist loadfile --quiet
+
+# As pip does on install. Where Python may not write bytecode, each process would compile everything again.
+compiled: .venv/ready
+	@$(BIN)/python -m compileall -q src
 
 e2e: e2e-action e2e-image
 

@@ -6,7 +6,7 @@ from pathlib import Path
 from pydantic import BaseModel
 
 from gatebook.authoring.predictions.inputs import PredictInput, ReflectInput
-from gatebook.engine.policy.validation import json_schema
+from gatebook.engine.policy.full import json_schema
 from gatebook.engine.registry import all_rules
 from gatebook.gates.judges.rows import Anchor, Judgment
 from gatebook.gates.outcomes.row import OutcomeRow

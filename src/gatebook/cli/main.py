@@ -1,5 +1,6 @@
 """The `gatebook` command, and the one place where an error becomes an exit code."""
 
+import gc
 import io
 import sys
 from collections.abc import Sequence
@@ -69,7 +70,12 @@ def run(args: Sequence[str]) -> int:
 
 
 def main() -> None:
+    # A run makes many objects and little garbage, so the usual pace of collection is mostly waste.
+    gc.set_threshold(50_000, 20, 100)
     for stream in sys.stdout, sys.stderr:
         if isinstance(stream, io.TextIOWrapper):
             stream.reconfigure(errors="backslashreplace")
-    sys.exit(run(sys.argv[1:]))
+    code = run(sys.argv[1:])
+    # Spares the last collection, at exit, a walk over everything.
+    gc.freeze()
+    sys.exit(code)

@@ -51,6 +51,12 @@ def all_rules() -> Mapping[str, Rule]:
     return {rule.id: rule for gate in GATES for rule in gate.rules()}
 
 
+def rule_named(rule_id: str) -> Rule | None:
+    """Loads the rules of one gate only."""
+    gates = (gate for gate in GATES if gate.name == rule_id.partition("/")[0])
+    return next((rule for gate in gates for rule in gate.rules() if rule.id == rule_id), None)
+
+
 def default_severity(rule: str, settings: Settings) -> Severity:
     """The highest severity that a rule has under these settings, when `rules` does not name it."""
     from gatebook.gates.ledger.rules import INSERTED

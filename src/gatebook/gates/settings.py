@@ -1,7 +1,7 @@
 """How a gate declares its part of the policy.
 
-Settings are plain frozen dataclasses. pydantic validates them, and is imported only when there is a
-policy file to read. A check across fields raises ValueError in `__post_init__`.
+Settings are plain frozen dataclasses. `engine.policy` validates them, and imports pydantic only for a
+policy that is not plainly right. A check across fields raises ValueError in `__post_init__`.
 """
 
 from collections.abc import Callable, Sequence

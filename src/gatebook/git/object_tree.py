@@ -38,6 +38,14 @@ class ObjectTree(Tree):
             self._all_files = sorted(self._list_all())
         return self._all_files
 
+    def files_named(self, name: str) -> Sequence[str]:
+        if self._all_files is not None:
+            return super().files_named(name)
+        # git picks them out several times faster than it can list the tree for us.
+        listing = "diff-tree", "-r", "-z", "--name-only", "--no-renames", self._objects.empty_tree, self.id
+        found = self._objects.git.records(*listing, "--", f":(top,icase)*{name}")
+        return sorted(path for path in found if paths.name(path).lower() == name)
+
     def read(self, path: str) -> bytes:
         return self._objects.read(self.blob_id(path))
 

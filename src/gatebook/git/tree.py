@@ -45,6 +45,10 @@ class Tree(ABC):
     def sizes(self, files: Sequence[str]) -> list[int]:
         return [self.size(path) for path in files]
 
+    def files_named(self, name: str) -> Sequence[str]:
+        """Those of `files` with this lower-case name, in any letter case."""
+        return [path for path in self.files() if f"/{path[-len(name) - 1 :]}".lower().endswith(f"/{name}")]
+
     def is_tracked(self, path: str) -> bool:
         return self.kind(path) is not None
 

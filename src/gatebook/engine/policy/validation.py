@@ -1,88 +1,31 @@
-"""Holding written settings to the policy's format, with errors that name the line and the cure."""
+"""Holding written settings to the policy's format, and their patterns and rule ids to what exists."""
 
-import dataclasses
-import difflib
-import functools
-import typing
 from collections.abc import Callable, Iterable
 from typing import Any
 
-from pydantic import TypeAdapter, ValidationError
-from pydantic_core import ErrorDetails
-
-from gatebook.engine.policy import rules
+from gatebook.engine.policy import plain, rules
 from gatebook.engine.policy.model import Settings
 from gatebook.git import patterns
 from gatebook.model import BadPolicy
 
 Keys = tuple[str | int, ...]
 Place = Callable[[Keys], tuple[str, int | None]]
-_SHAPES = {
-    "tuple_type": "should be a list",
-    "dataclass_type": "should be a mapping",
-    "dict_type": "should be a mapping",
-}
-
-
-@functools.cache
-def _adapter() -> TypeAdapter[Settings]:
-    return TypeAdapter(Settings)
 
 
 def validate(data: dict[str, Any], place: Place) -> Settings:
-    try:
-        settings = _adapter().validate_python(data)
-    except ValidationError as error:
-        # A misspelt key also makes the right one missing; the spelling is the news.
-        first = min(error.errors(), key=lambda detail: detail["type"] == "missing")
-        raise BadPolicy(*place(first["loc"]), *_explained(first)) from None
+    if (settings := plain.settings(data)) is None:
+        from gatebook.engine.policy import full
+
+        settings = full.settings(data, place)
     _check_patterns(settings, place)
     _check_rule_ids(settings, place)
     return settings
 
 
-def json_schema() -> dict[str, Any]:
-    """The policy's format for editors, with the short forms that the reader expands."""
-    schema = _adapter().json_schema()
-    ledgers, rules = schema["properties"]["ledgers"], schema["properties"]["rules"]
-    ledgers["items"] = {"anyOf": [{"type": "string"}, ledgers["items"]]}
-    rules["additionalProperties"] = {"enum": [*rules["additionalProperties"]["enum"], False]}
-    return {"$schema": "https://json-schema.org/draft/2020-12/schema", **schema, "title": "gatebook policy"}
-
-
 def nearest(word: str, known: Iterable[str]) -> str | None:
+    import difflib
+
     return next(iter(difflib.get_close_matches(word.lower(), list(known), n=1)), None)
-
-
-def _explained(detail: ErrorDetails) -> tuple[str, str]:
-    keys = detail["loc"]
-    name = ".".join(key for key in keys if isinstance(key, str))
-    if detail["type"] in ("unexpected_keyword_argument", "invalid_key"):
-        valid = _keys_of(keys[:-1])
-        guess = nearest(str(keys[-1]), valid)
-        listing = f"The keys here are {', '.join(f'`{key}`' for key in valid)}."
-        return f"unknown key `{keys[-1]}`", f"Did you mean `{guess}`? {listing}" if guess else listing
-    if detail["type"] == "missing":
-        return f"`{name}` is missing", "Add it."
-    if detail["type"] == "value_error":
-        return f"`{name}`: {detail['ctx']['error']}", "Correct the setting, or remove it to get the default."
-    problem = _SHAPES.get(detail["type"]) or detail["msg"].removeprefix("Input ").removeprefix(
-        "Decimal input "
-    )
-    return (
-        f"`{name}` {problem[0].lower()}{problem[1:]}",
-        "Correct the value, or remove it to get the default.",
-    )
-
-
-def _keys_of(keys: Keys) -> list[str]:
-    section: Any = Settings
-    for key in keys:
-        section = typing.get_args(section)[0] if isinstance(key, int) else typing.get_type_hints(section)[key]
-        section = next(
-            (inner for inner in typing.get_args(section) if type(None) in typing.get_args(section)), section
-        )
-    return [field.name for field in dataclasses.fields(section)]
 
 
 def _check_patterns(settings: Settings, place: Place) -> None:
@@ -98,15 +41,13 @@ def _check_patterns(settings: Settings, place: Place) -> None:
 def _check_rule_ids(settings: Settings, place: Place) -> None:
     if not settings.rules:
         return
-    from gatebook.engine.registry import all_rules
+    from gatebook.engine.registry import all_rules, rule_named
 
     for rule, level in settings.rules.items():
-        if rule not in all_rules():
+        if not (known := rule_named(rule)):
             guess = nearest(rule, all_rules())
             hint = f"{f'Did you mean `{guess}`? ' if guess else ''}`gatebook explain` lists the rules."
             raise BadPolicy(*place(("rules", rule)), f"unknown rule `{rule}`", hint)
-        if rule in (rules.NEEDS_APPROVAL.id, rules.APPROVED.id) or (
-            all_rules()[rule].is_exception and level == "off"
-        ):
+        if rule in (rules.NEEDS_APPROVAL.id, rules.APPROVED.id) or (known.is_exception and level == "off"):
             hint = "To do without approvals, set `overrides: {approval: none}`."
             raise BadPolicy(*place(("rules", rule)), f"`{rule}` cannot be set to `{level}`", hint)

@@ -30,8 +30,11 @@ class PredictionsGate:
         change = job.change
         # An audit has no new rows, and old ones never block.
         for path in () if change.mode is Mode.AUDIT else (PREDICTIONS, CALIBRATION):
-            rotating = [entry for entry in job.settings.ledgers.covering(path) if entry.archive]
-            is_archived = any(entry.archives(file) for entry in rotating for file in change.changed)
+            is_archived = any(
+                any(map(entry.archives, change.changed)) and entry.covers(path)
+                for entry in job.settings.ledgers.named
+                if entry.archive
+            )
             is_touched = change.checks_everything or path in change.changed
             if is_archived or (is_touched and change.head.kind(path)):
                 yield path

@@ -25,8 +25,7 @@ def skill_file(tree: Tree, folder: str) -> str | None:
 
 def candidate_folders(tree: Tree) -> list[str]:
     """The folders with a file called skill.md in any case. Reads no file."""
-    named = (path for path in tree.files() if path[-9:].lower() in ("/skill.md", "skill.md"))
-    return sorted({paths.parent(path) for path in named})
+    return sorted(set(map(paths.parent, tree.files_named("skill.md"))))
 
 
 def all_skills(tree: Tree) -> list[str]:
