@@ -15,8 +15,8 @@ _EXPOSED = _words(
 )
 _UNJUDGEABLE = _words(
     r"un-?(?:judge?able|judged|gradable|scored)|out of scope"
-    r"|(?:cannot|can['\u2019]t|not|never|\w+n['\u2019]t|unable to)(?: \w+)? (?:judge|judge?able|judged|graded?|scored?"
-    r"|assess|assessed|evaluated?)"
+    r"|(?:cannot|can['\u2019]t|not|never|\w+n['\u2019]t|unable to)(?: \w+)? "
+    r"(?:judge|judge?able|judged|graded?|scored?|assess|assessed|evaluated?)"
 )
 _ABSENT = re.compile(
     r"(?:none|n/a|nothing|not (?:used|applicable)|there (?:is|are) no(?:ne)?)\b", re.IGNORECASE

@@ -1,0 +1,38 @@
+"""`gatebook judge init`"""
+
+from pathlib import Path
+
+import click
+
+from gatebook.authoring.judges import starting
+from gatebook.authoring.project import Project
+from gatebook.cli import results
+from gatebook.gates.judges.layout import REGISTRY
+
+
+@click.command()
+@click.argument("name")
+@click.option("--agent-model", metavar="MODEL", help="The model whose outputs are judged.")
+@click.option("--judge-model", metavar="MODEL", help="The model that judges. `high` needs another family.")
+@results.format_option
+def init(name: str, agent_model: str | None, judge_model: str | None, format_name: str) -> None:
+    """Stage 1: lay out a judge, with templates to fill in.
+
+    It enters the registry with the trust `low`. Nothing is overwritten: a second run adds only what is
+    missing.
+
+    \b
+    Example:
+      gatebook judge init support --agent-model gpt-4o --judge-model claude-sonnet-4-5
+    """
+    with Project.find(Path.cwd()) as project:
+        started = starting.start(project, name, agent_model, judge_model)
+    lines = [f"Created {path}" for path in started.created]
+    if started.registry_changed:
+        lines.append(f"Entered {started.judge} in {REGISTRY}")
+    lines = lines or [f"{started.judge} has all of its files. Nothing was changed."]
+    lines.append(
+        "Next: fill in target.md, then capture a run of the agent with "
+        f"`gatebook judge capture {started.judge} ID -- COMMAND`."
+    )
+    results.show(format_name, started, lines, started.warnings)
