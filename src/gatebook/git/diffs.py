@@ -19,7 +19,7 @@ class FileChange(NamedTuple):
 
 
 def between_trees(git: Git, old: ObjectTree, new: ObjectTree) -> list[FileChange]:
-    records = git.records(*_DIFF, "--no-renames", old.id, new.id) if old.id != new.id else []
+    records = git.without_index().records(*_DIFF, "--no-renames", old.id, new.id) if old.id != new.id else []
     return list(map(_parsed, records[::2], records[1::2]))
 
 
@@ -29,7 +29,7 @@ def between_commits(
     """For each commit and parent, the changes to files that match `wanted`. One process does them all."""
     asked = "".join(f"{commit} {parent}\n" if parent else f"{commit}\n" for commit, parent in pairs)
     options = ("--no-renames", "--stdin", "--always", "--root", "--", *patterns.pathspecs(wanted))
-    records = iter(git.records(*_DIFF, *options, stdin=asked) if pairs else ())
+    records = iter(git.without_index().records(*_DIFF, *options, stdin=asked) if pairs else ())
     changes: list[list[FileChange]] = []
     for record in records:
         if record.startswith(":"):

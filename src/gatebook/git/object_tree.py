@@ -43,7 +43,7 @@ class ObjectTree(Tree):
             return super().files_named(name)
         # git picks them out several times faster than it can list the tree for us.
         listing = "diff-tree", "-r", "-z", "--name-only", "--no-renames", self._objects.empty_tree, self.id
-        found = self._objects.git.records(*listing, "--", f":(top,icase)*{name}")
+        found = self._objects.git.without_index().records(*listing, "--", f":(top,icase)*{name}")
         return sorted(path for path in found if paths.name(path).lower() == name)
 
     def read(self, path: str) -> bytes:

@@ -55,6 +55,10 @@ class Git:
             environment["GIT_CONFIG_COUNT"] = str(count + 1)
         return other
 
+    def without_index(self) -> "Git":
+        """For diff-tree, which reads the whole index though comparing trees needs none of it."""
+        return self.configured(GIT_INDEX_FILE=f"no-index-{os.urandom(8).hex()}")
+
     def at(self, folder: Path) -> "Git":
         other = self.configured()
         other.folder = folder
