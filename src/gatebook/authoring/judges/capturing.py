@@ -165,7 +165,7 @@ def _doubts(request: Request, record: Capture) -> Iterator[str]:
     if record.output.sha256 == captures.digest(b""):
         yield "the agent printed nothing. Its output is what it prints on stdout."
     if not record.inputs and not record.surfaces:
-        yield f"no input was bound. Use --input or --stdin, or have the agent save files in ${FOLDER_VARIABLE}."
+        yield f"no input was bound. Use --input or --stdin, or have the agent fill ${FOLDER_VARIABLE}."
     for pattern, _ in request.projections:
         if not any(
             _matches(each.path, pattern) for each in (record.output, *record.surfaces, *record.inputs)

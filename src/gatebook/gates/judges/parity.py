@@ -31,7 +31,7 @@ def findings(tree: Tree, layout: Layout) -> list[Finding]:
     except Unreadable:
         # The check of deliverables reports it.
         return found
-    return found + list(target_claims.findings(tree, layout, target, records))
+    return found + list(dict.fromkeys(target_claims.findings(tree, layout, target, records)))
 
 
 def read(tree: Tree, layout: Layout) -> tuple[dict[str, Capture], list[Finding]]:

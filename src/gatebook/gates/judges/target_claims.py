@@ -5,6 +5,7 @@ import re
 from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass
 from fnmatch import fnmatchcase
+from itertools import chain
 
 from gatebook.gates.judges import captures, target_marks
 from gatebook.gates.judges import parity_rules as rules
@@ -26,16 +27,17 @@ def findings(tree: Tree, layout: Layout, target: Target, records: Mapping[str, C
     bound.update(each.path for record in records.values() for each in record.inputs)
     files = tree.files(tree.resolve(layout.surfaces) or layout.surfaces)
     claims = _Claims(tree, layout, bound, {file for file in files if paths.name(file) not in _NO_SURFACE})
-    # Under a title that joins the two parts, a file's entry is a surface and no hidden conditioning.
     surfaces = target.listed(SURFACES)
     for entry in surfaces:
         if target_marks.is_captured(entry):
             yield from claims.captured(entry)
-    for entry in target.listed(CONDITIONING):
-        if entry in surfaces and not target_marks.names_conditioning(entry):
-            continue
+    # Under a title that joins the two parts, a file's entry is a surface and no hidden conditioning.
+    hidden = (
+        e for e in target.listed(CONDITIONING) if e not in surfaces or target_marks.names_conditioning(e)
+    )
+    for entry in chain.from_iterable(map(target_marks.separated, hidden)):
         if target_marks.is_exposed(entry):
-            yield from claims.exposed(entry)
+            yield from claims.captured(entry) if target_marks.is_captured(entry) else claims.exposed(entry)
         elif not target_marks.is_ruled_out(entry, target):
             message = f"{quoted(target_marks.topic(entry))} is neither exposed nor declared unjudgeable"
             key = target_marks.topic(entry).casefold()

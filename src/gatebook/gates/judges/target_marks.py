@@ -18,11 +18,17 @@ _UNJUDGEABLE = _words(
     r"|(?:cannot|can['\u2019]t|not|never|\w+n['\u2019]t|unable to)(?: \w+)? "
     r"(?:judge|judge?able|judged|graded?|scored?|assess|assessed|evaluated?)"
 )
-_ABSENT = re.compile(
-    r"(?:none|n/a|nothing|not (?:used|applicable)|there (?:is|are) no(?:ne)?)\b", re.IGNORECASE
+_ABSENT = _words(
+    r"(?:none|nothing)(?! (?:of|is|are)\b)|n/a|not (?:used|applicable)|there (?:is|are) no(?:ne)?|deterministic"
 )
-_NO_SUCH = _words(r"(?:^|has |uses |makes )no (?:hidden|tools?|retrieval|chain|reasoning|sampling|memory)")
-_DENIAL = _words(r"not|never|no|cannot|neither|nor|\w+n['\u2019]t|to be|will be|should be|todo|until|once")
+_NO_SUCH = _words(
+    r"(?:^|has |uses |makes )no (?:hidden|tools?|retrieval|chain|reasoning|sampling|memory)"
+    r"|(?:does not|doesn't|never) (?:uses?|calls?) (?:any )?(?:tools|retrieval)"
+    r"|temperature\W{1,3}(?:is )?0(?!\.\d*[1-9])"
+)
+_DENIAL = _words(
+    r"not|never|no|none?|un|nothing|cannot|neither|nor|\w+n['\u2019]t|(?:to|will|should) be|todo|until|once"
+)
 _DENIED_AFTER = re.compile(r"\W{0,3}(?:no|false)\s*(?:$|[|,.;)])", re.IGNORECASE)
 _CLAUSE_END = re.compile(r"[,;|(]|\. | but | so ")
 _KINDS = _words(r"hidden|thought|reasoning|tools?|retrieval|sampling|temperature|random\w*|memory")
@@ -30,16 +36,17 @@ _DATASET = _words(r"data ?set|same path|case a")
 _NAME = re.compile(r"[\w.<>{}*/\u2026-]+")
 _FILE = re.compile(r"(?:.*/)?surfaces/.+|.*[\w>}*]{2}\.[a-zA-Z]\w{1,7}|.*/.*\.[a-zA-Z]\w{0,7}")
 _TOPIC_END = re.compile(r":|\||\(|\. | [-\u2013\u2014]+ | (?:is|are) ")
+_LONGEST_TITLE = 4
 _FILLER = {"the", "and", "its", "agent", "any", "for", "from", "with"}
 
 
 def is_captured(entry: Entry) -> bool:
-    return _affirms(_CAPTURED, entry.text)
+    return _is_marked(_CAPTURED, entry)
 
 
 def is_exposed(entry: Entry) -> bool:
     """An entry that is also unjudgeable promises the judge nothing."""
-    return _affirms(_EXPOSED, entry.text) and not _UNJUDGEABLE.search(entry.text)
+    return _is_marked(_EXPOSED, entry) and not _UNJUDGEABLE.search(entry.text)
 
 
 def is_dataset(entry: Entry) -> bool:
@@ -56,7 +63,19 @@ def is_ruled_out(entry: Entry, target: Target) -> bool:
     if _ABSENT.match(entry.text) or _ABSENT.match(said) or _NO_SUCH.search(entry.text) or _declares(entry):
         return True
     wanted = _stems(topic(entry))
-    return bool(wanted) and any(_declares(other) and wanted <= _stems(other.text) for other in target.entries)
+    others = (other for other in target.entries if other.line != entry.line)
+    return bool(wanted) and any(wanted <= _stems(other.text) and _declares(other) for other in others)
+
+
+def separated(entry: Entry) -> list[Entry]:
+    """A paragraph may settle one thing, and then bring up another."""
+    sentences = [] if entry.is_listed else entry.text.split(". ")
+    marked = [n for n, each in enumerate(sentences, 1) if _UNJUDGEABLE.search(each) or _EXPOSED.search(each)]
+    if not marked:
+        return [entry]
+    settled, rest = ". ".join(sentences[: marked[-1]]), sentences[marked[-1] :]
+    further = [each for each in rest if _stems(" ".join(_KINDS.findall(each))) - _stems(settled)]
+    return [entry._replace(text=text) for text in (settled, *further)]
 
 
 def topic(entry: Entry) -> str:
@@ -67,6 +86,13 @@ def file_names(entry: Entry) -> list[str]:
     names = (word.rstrip(".") for word in _NAME.findall(entry.text) if len(word) < 300)
     scripts = ("parity_test.sh", "capture.json", "evaluator.md")
     return [name for name in names if _FILE.fullmatch(name) and not name.endswith(scripts)]
+
+
+def _is_marked(mark: re.Pattern[str], entry: Entry) -> bool:
+    """In its own words, or else by a short title such as "Captured:" over its list."""
+    if mark.search(entry.text) or not entry.is_listed or len(entry.lead.split()) > _LONGEST_TITLE:
+        return _affirms(mark, entry.text)
+    return _affirms(mark, entry.lead) and not _UNJUDGEABLE.search(entry.lead)
 
 
 def _declares(entry: Entry) -> bool:

@@ -19,7 +19,7 @@ _TITLES = {
 }
 PARTS = tuple(_TITLES)
 _PATTERNS = {part: re.compile(rf"\b(?:{words})\b", re.IGNORECASE) for part, words in _TITLES.items()}
-_LABEL = re.compile(r"([\w '-]{3,40}):")
+_LABEL = re.compile(r"([\w '&/-]{3,40}):")
 _YES, _NO = re.compile(r"(?:yes|true)\b|[✓✔✅]", re.IGNORECASE), re.compile(r"(?:no|false)\b", re.IGNORECASE)
 # A bold or plain label ranks below every heading.
 _LABEL_LEVEL = 7
