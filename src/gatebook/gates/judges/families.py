@@ -26,24 +26,29 @@ _WORDS = {
     "Yi": "yi",
 }
 _FAMILIES = {family: re.compile(rf"(?<![a-z0-9])(?:{words})(?![a-z])") for family, words in _WORDS.items()}
-_PROVIDER = re.compile(r"^(?:openai|anthropic|google|ollama|azure|bedrock|vertex|openrouter|command):")
-_RELEASE = re.compile(r"[-@:](?:latest|\d{8}|\d{4}-\d\d-\d\d)$")
+_TAG = re.compile(r"latest|instruct|text|mini|v?\d.*")
+_RELEASE = re.compile(r"-(?:latest|\d{8}|\d{4}-\d\d-\d\d)$")
 
 
-def bare(model: str) -> str:
-    """Without its provider, its date and its letter case: `openai:GPT-5` is `gpt-5`."""
-    name = _PROVIDER.sub("", model.strip().lower())
-    if " " not in name:  # with spaces it is a command, whose path is no provider
+def _bare(model: str) -> str:
+    """Without its provider, its letter case and its choice of separators."""
+    name = model.strip().lower()
+    if " " not in name:  # with spaces it is a command, whose last argument does not name it
         name = name.rpartition("/")[2]
-    return re.sub(r"[\s._]+", "-", _RELEASE.sub("", name))
+    provider, colon, rest = name.partition(":")
+    # In `llama3:8b` the colon comes after the model.
+    if colon and provider.replace("-", "").isalpha() and not _TAG.fullmatch(rest):
+        name = rest
+    return re.sub(r"[\s._@:]+", "-", name)
 
 
 def is_same(one: str, other: str) -> bool:
-    first, second = bare(one), bare(other)
-    return first == second or first.endswith(f":{second}") or second.endswith(f":{first}")
+    """Either name may add a provider, and one of them a date: `openai:gpt-5-2025-08-07` is `GPT-5`."""
+    first, second = _bare(one), _bare(other)
+    return first in (second, _RELEASE.sub("", second)) or _RELEASE.sub("", first) == second
 
 
 def of(model: str | None) -> frozenset[str]:
     """Empty if unknown. A distilled model, such as `deepseek-r1-distill-qwen`, is of two."""
-    name = bare(model or "")
+    name = _bare(model or "")
     return frozenset(family for family, pattern in _FAMILIES.items() if pattern.search(name))

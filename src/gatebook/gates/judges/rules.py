@@ -1,0 +1,132 @@
+"""The rules of the judges gate. Parity, target.md and the panel keep theirs beside their checks."""
+
+from gatebook.model import Rule, Severity
+
+OVERCLAIMED = Rule(
+    "judges/overclaimed-trust",
+    Severity.ERROR,
+    "The registry claims more trust than the runs earn. There is one finding for each unearned level.",
+    "Whoever optimises an agent against this judge relies on the claim.",
+    "Supply what is missing, or claim the computed level with `gatebook judge register NAME`.",
+    "summary: {trust: high}  # with no runs",
+    "summary: {trust: low}",
+)
+HELD_DOWN = Rule(
+    "judges/trust-held-down",
+    Severity.NOTE,
+    "Why the computed level is no higher, and what the next one needs.",
+    "A low level that is honestly claimed passes. This says how to raise it.",
+    "Do what the note says, then run `gatebook judge register NAME`.",
+)
+INVALID_REGISTRY = Rule(
+    "judges/invalid-registry",
+    Severity.ERROR,
+    "`.gepa/registry.yaml` cannot be read, or an entry's `trust` is not low, medium or high.",
+    "A claim that cannot be read cannot be checked.",
+    "Give each entry a `trust` of low, medium or high, and its models as text.",
+    "summary: {trust: very high}",
+    "summary: {trust: medium, agent_model: claude-sonnet-4, judge_model: gpt-5}",
+)
+UNREGISTERED = Rule(
+    "judges/unregistered",
+    Severity.WARNING,
+    "A judge's folder has no entry in the registry.",
+    "Those who use the judge look there for how far to trust it.",
+    "Run `gatebook judge register NAME`.",
+)
+MISSING = Rule(
+    "judges/missing-deliverable",
+    Severity.ERROR,
+    "A judge lacks its folder, `target.md`, `surfaces/`, `evaluator.md`, `anchors.jsonl`, `config.yaml` "
+    "or `calibration/report.md`, or one of them cannot be read.",
+    "Nobody can review or rerun a judge that is not all there.",
+    "Restore the file, or add a template with `gatebook judge init NAME`.",
+)
+INVALID_ANCHOR = Rule(
+    "judges/invalid-anchor",
+    Severity.ERROR,
+    "A line of `anchors.jsonl` is not an anchor, or repeats an id.",
+    "The anchors are the only measure of whether the judge is right.",
+    "Give the row an `id` of its own, `input`, `better`, `worse` and `source`.",
+)
+IDLE_ANCHOR = Rule(
+    "judges/uncounted-anchor",
+    Severity.WARNING,
+    "An anchor repeats another's pair under a new id, or its two outputs are the same.",
+    "It tests nothing new, so it does not count toward trust.",
+    "Replace it with a new pair, whose worse output is only subtly wrong.",
+)
+INVALID_RUN = Rule(
+    "judges/invalid-run",
+    Severity.ERROR,
+    "A line of `runs.jsonl` is not a judgment. It is only a note once the line is stale.",
+    "It may hide a wrong answer, so it counts as an unusable reply.",
+    "Correct the row before you commit it. If it is merged already, use `gatebook waive`.",
+)
+DOUBTFUL_RUN = Rule(
+    "judges/doubtful-run",
+    Severity.WARNING,
+    "A fresh judgment names an unknown anchor, repeats another's replica, or contradicts its own scores.",
+    "Such a row can count against the judge, but never for it.",
+    "Mend the program that writes the runs. Each new judgment of a pair needs a new `replica` number.",
+)
+GOODHART = Rule(
+    "judges/goodhart",
+    Severity.WARNING,
+    "A new rubric is more consistent, while anchor agreement fell or stayed flat at 0.95 or more.",
+    "The cheapest way to be consistent is to stop noticing things.",
+    "Stop tuning. Add harder anchors and calibrate again, or go back to the earlier rubric.",
+)
+REPORT_DIFFERS = Rule(
+    "judges/report-differs",
+    Severity.ERROR,
+    "`report.md` states a figure that the runs do not give, or more trust than they earn.",
+    "People read the report, not the runs.",
+    "Run `gatebook judge register NAME`, which writes the report from the runs.",
+    "Anchor agreement: 99%",
+    "Anchor agreement: 95%",
+)
+REPORT_STALE = Rule(
+    "judges/stale-report",
+    Severity.WARNING,
+    "`report.md` tells truly of runs that have gone stale, or states less trust than is earned.",
+    "It describes a judge that has changed since.",
+    "Run `gatebook judge calibrate NAME`.",
+)
+NOT_WIRED = Rule(
+    "judges/not-wired",
+    Severity.ERROR,
+    "`config.yaml` has no `metric.subagent.prompt` that names this judge's `evaluator.md` and `surfaces/`.",
+    "The judge finds the rubric and the agent's inputs only by the paths in its prompt.",
+    "Set `metric.mode` to `subagent`, and write both paths out in `metric.subagent.prompt`.",
+    "prompt: Score {outputs}.",
+    "prompt: Score {outputs} by .gepa/agents/a/evaluator.md, against .gepa/agents/a/surfaces/.",
+)
+INLINED = Rule(
+    "judges/inlined-rubric",
+    Severity.ERROR,
+    "`config.yaml` holds a rubric: a copy of `evaluator.md`, or scored criteria of its own.",
+    "The judge would follow a text that was never calibrated.",
+    "Move the criteria to `evaluator.md`, and keep only its path in the prompt.",
+)
+UNKNOWN_TOKEN = Rule(
+    "judges/unknown-token",
+    Severity.ERROR,
+    "The prompt holds a `{token}` other than `{outputs}` and `{gold}`. JSON braces are fine.",
+    "No other token is filled in, so the judge would read it as it stands.",
+    "Write the path or the text in its place.",
+    "Read {evaluator}.",
+    "Read .gepa/agents/summary/evaluator.md.",
+)
+DIRECTIVE = Rule(
+    "judges/rubric-directive",
+    Severity.WARNING,
+    "`evaluator.md` shows no sign of one of the eight directives, or repeats a criterion.",
+    "Each directive closes one way in which a judge turns noisy or makes things up.",
+    "Add a sentence for the directive. The check looks for words in English; a panel judges the meaning.",
+)
+RULES = (
+    *(OVERCLAIMED, HELD_DOWN, INVALID_REGISTRY, UNREGISTERED, MISSING),
+    *(INVALID_ANCHOR, IDLE_ANCHOR, INVALID_RUN, DOUBTFUL_RUN, GOODHART, REPORT_DIFFERS, REPORT_STALE),
+    *(NOT_WIRED, INLINED, UNKNOWN_TOKEN, DIRECTIVE),
+)

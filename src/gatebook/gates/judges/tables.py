@@ -1,0 +1,25 @@
+"""What a reviewer sees of a judge."""
+
+from collections.abc import Iterator
+
+from gatebook.gates.judges import figures
+from gatebook.gates.judges.assessment import Assessment
+from gatebook.gates.judges.figures import shown
+from gatebook.model import Table
+
+
+def of(assessment: Assessment) -> Iterator[Table]:
+    stats, anchors = assessment.stats, assessment.evidence.anchors
+    reach = figures.interval(stats)
+    cells = {
+        "Claimed": assessment.claimed or "nothing",
+        "Computed": assessment.level,
+        "Anchor agreement": shown(stats.anchor_agreement) + (f" ({reach})" if reach else ""),
+        "Swap symmetry": shown(stats.swap_symmetry),
+        "Repeat variance": shown(stats.repeat_variance),
+        "Anchors": f"{len(anchors.counted):,} ({anchors.independent:,} independent)",
+    }
+    yield Table("Judge trust", tuple(cells), (tuple(cells.values()),))
+    if lacks := assessment.lacks_for(assessment.next_level):
+        rows = tuple((lack.reason, lack.need) for lack in lacks)
+        yield Table(f"What {assessment.next_level} trust needs", ("Now", "To do"), rows)

@@ -1,0 +1,33 @@
+"""The ids by which a judgment names the rubric and the anchors that it was made with."""
+
+import hashlib
+from codecs import BOM_UTF8
+from typing import NamedTuple, Self
+
+from gatebook.gates.ledger.store import content
+from gatebook.git.tree import Kind, Tree
+
+
+class Version(NamedTuple):
+    # Empty where there is no such file.
+    id: str
+    # The same text has other ids under git's other hash, and without CRLF or a BOM.
+    aliases: frozenset[str] = frozenset()
+
+    @classmethod
+    def of(cls, tree: Tree, path: str) -> Self:
+        target = tree.resolve(path)
+        if target is None or tree.kind(target) is not Kind.FILE:
+            return cls("")
+        data = content(tree, target)
+        forms = {data, data.removeprefix(BOM_UTF8).replace(b"\r\n", b"\n")}
+        blobs = [b"blob %d\0%b" % (len(form), form) for form in forms]
+        ids = (hashlib.new(name, blob).hexdigest() for name in ("sha1", "sha256") for blob in blobs)
+        return cls(tree.blob_id(target), frozenset(ids))
+
+    def canonical(self, written: str) -> str:
+        return self.id if written in self.aliases else written
+
+    @property
+    def names(self) -> list[str]:
+        return [self.id, *sorted(self.aliases - {self.id})]
