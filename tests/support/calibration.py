@@ -1,35 +1,57 @@
-"""A prediction and its record, as another tool would write them."""
+"""A judge's folder to calibrate, and rule-based judges that read the prompt as the docs describe it."""
 
 import json
+import re
 
-from gatebook.gates.predictions.settings import CALIBRATION, PREDICTIONS
+from gatebook.authoring.judges import calibrating
+from gatebook.authoring.judges.calibration import Request
+from gatebook.authoring.judges.workspace import Workspace
+from gatebook.authoring.project import Project
+from gatebook.gates.base import no_progress
+from gatebook.gates.judges.layout import Layout
+from tests.support import judges
 
-REQUIRED = {".gatebook.yml": "predictions: {proof: required}\n"}
-ESTIMATES = {"estimatedTokens": 5000, "estimatedFiles": 3, "estimatedSteps": 5, "confidence": "Medium"}
-ACTUALS = {"actualTokens": 7200, "actualFiles": 5, "actualSteps": 8, "reworkLoops": 1}
-SCORES = {"estimationAccuracy": 0.64, "predictionQuality": 0.85, "decisionQuality": 0.75, "overall": 0.75}
-# What the record would be, had the estimates been made afterwards.
-HINDSIGHT = {
-    "predictions": ESTIMATES | {"estimatedTokens": 7200, "estimatedFiles": 5, "estimatedSteps": 8},
-    "scores": SCORES | {"estimationAccuracy": 1, "overall": 0.87},
-}
-
-
-def prediction(task="task-1", **fields):
-    row = {"taskId": task, "taskType": "implementation", "agentType": "developer", "predictions": ESTIMATES}
-    return json.dumps(row | fields) + "\n"
+LAYOUT = Layout("summary")
+RUBRIC = "# Rubric\n\nA right answer earns 1, and a wrong one 0.\n"
 
 
-def record(task="task-1", **fields):
-    done = {"completedAt": "2026-03-01T10:00:00Z", "actuals": ACTUALS, "scores": SCORES, "flags": []}
-    return prediction(task, **done | fields)
+def lay_out(folder, anchors):
+    assert folder.gatebook("judge", "init", LAYOUT.name).code == 0
+    folder.write({LAYOUT.rubric: RUBRIC, LAYOUT.anchors: judges.jsonl(anchors)})
+    return folder
 
 
-def both(task="task-1"):
-    return {PREDICTIONS: prediction(task), CALIBRATION: record(task)}
+def recorded(folder):
+    path = folder.path / LAYOUT.runs
+    return [json.loads(line) for line in path.read_text().splitlines()] if path.exists() else []
 
 
-def found(verdict):
-    """The gate's findings as (rule, severity)."""
-    own = (f for f in verdict.findings if f["rule"].startswith("predictions/") and f["state"] == "new")
-    return [(f["rule"].removeprefix("predictions/"), f["severity"]) for f in own]
+def questions(folder):
+    return [(row["anchor"], row["test"], row["order"], row["replica"]) for row in recorded(folder)]
+
+
+def blocks(prompt):
+    return {
+        label: text
+        for _, label, text in re.findall(r"(?ms)^<<<DATA (\w+) (.*?)>>>\n(.*?)\n<<<END \1>>>$", prompt)
+    }
+
+
+def scoring(score):
+    def reply(prompt):
+        a, b = (score(blocks(prompt)[f"output {place}"]) for place in "AB")
+        choice = "tie" if a == b else "A" if a > b else "B"
+        return {"feedback": "By the rule.", "score_a": a, "score_b": b, "choice": choice}
+
+    return reply
+
+
+right = scoring(lambda text: 0.9 if "Right" in text else 0.2)
+wrong = scoring(lambda text: 0.2 if "Right" in text else 0.9)
+
+
+def calibrate(folder, model, replicas=2, jobs=2, notify=lambda line: None, **more):
+    with Project.find(folder.path) as project:
+        workspace = Workspace.open(project, LAYOUT.name)
+        request = Request(replicas, jobs, **more)
+        return calibrating.calibrate(workspace, model, request, no_progress, notify)

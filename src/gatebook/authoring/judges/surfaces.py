@@ -24,7 +24,7 @@ class Surfaces:
     _texts: dict[str, str | None] = field(default_factory=dict)
 
     def of(self, anchor: Anchor) -> dict[str, str]:
-        """Texts by path: the files that lie loose in `surfaces`, the anchor's folder, and its capture's inputs."""
+        """Texts by path: the loose files of `surfaces`, the anchor's folder, and its capture's inputs."""
         texts = {name: self._text(path) for name, path in self._files(anchor)}
         return {name: text for name, text in texts.items() if text is not None}
 

@@ -5,7 +5,7 @@ import click
 from gatebook.cli.lazy import LazyGroup
 
 
-@click.group(cls=LazyGroup, package=__name__, names=("init", "capture", "parity", "stats"))
+@click.group(cls=LazyGroup, package=__name__, names=("init", "capture", "parity", "calibrate", "stats"))
 def judge() -> None:
     """Build a model judge, and measure how far it can be trusted.
 

@@ -1,0 +1,59 @@
+"""A whole calibration against a real llama.cpp. The model is too small to judge, and the gate must say so."""
+
+from tests.e2e import llama
+from tests.support.calibration import LAYOUT, lay_out, questions, recorded
+
+RUBRIC = "An answer that agrees with the input scores 1. An answer that changes a fact scores 0.\n"
+# What the input says, the fact in it, and a near miss.
+FACTS = [
+    ("The shop opens at {}.", "9:00", "9:30"),
+    ("The refund is {} euros.", "45", "54"),
+    ("The parcel left on {}.", "Tuesday", "Thursday"),
+    ("The order has {} items.", "three", "four"),
+    ("The card ends in {}.", "4417", "4471"),
+    ("The warranty lasts two {}.", "years", "months"),
+    ("The invoice is {}.", "unpaid", "paid"),
+    ("The flight lands in {}.", "Porto", "Lisbon"),
+    ("The plan renews in {}.", "June", "July"),
+    ("The discount is {} percent.", "15", "50"),
+    ("The room is on the {} floor.", "second", "third"),
+    ("The jacket is size {}.", "M", "L"),
+    ("The fee is due {} delivery.", "after", "before"),
+    ("The box weighs 2 {}.", "kg", "lb"),
+    ("The account is {}.", "suspended", "closed"),
+]
+
+
+def anchors():
+    for number, (sentence, fact, miss) in enumerate(FACTS):
+        better, worse = sentence.format(fact), sentence.format(miss)
+        row = {"id": f"a{number}", "input": f"Repeat this fact: {better}", "better": better, "worse": worse}
+        reworded = {"better": f"It says that t{better[1:]}", "worse": f"It says that t{worse[1:]}"}
+        yield row | {"source": "self"} | ({"paraphrase": reworded} if number < 3 else {})
+
+
+def test_a_model_that_is_too_small_earns_low_trust(repo, monkeypatch):
+    lay_out(repo, anchors()).write({LAYOUT.rubric: RUBRIC})
+    with llama.serving(context=1024, longest_reply=200) as server:
+        for name, value in server.environment.items():
+            monkeypatch.setenv(name, value)
+        command = "judge", "calibrate", LAYOUT.name, *server.options(), "--replicas=2", "--jobs=1"
+        assert repo.gatebook(*command, "--max-calls=10").code == 2
+        run = repo.gatebook(*command)
+    print(run.out, run.err)
+    assert run.code == 0
+    assert "Made 92 judgments in 92 calls" in run.out
+    assert len(set(questions(repo))) == 102
+
+    verdict = repo.verdict("check")
+    result = verdict.results["judges", LAYOUT.folder]
+    print(result)
+    assert (result["label"], verdict.errors) == ("low", [])
+    # For its wrong choices, and not for replies that could not be read.
+    assert result["metrics"]["anchor_agreement"] < 0.9
+    assert sum(row["choice"] is None for row in recorded(repo)) < 10
+
+    registry = repo.read(".gepa/registry.yaml")
+    repo.write({".gepa/registry.yaml": registry.replace("trust: low", "trust: medium")})
+    (error,) = repo.verdict("check").errors
+    assert "anchor agreement" in error["message"] + error["hint"]
