@@ -5,7 +5,11 @@ import click
 from gatebook.cli.lazy import LazyGroup
 
 
-@click.group(cls=LazyGroup, package=__name__, names=("init", "capture", "parity", "calibrate", "stats"))
+@click.group(
+    cls=LazyGroup,
+    package=__name__,
+    names=("init", "capture", "parity", "panel", "calibrate", "improve", "stats"),
+)
 def judge() -> None:
     """Build a model judge, and measure how far it can be trusted.
 

@@ -1,0 +1,1 @@
+"""Hill-climbing a rubric with the `gepa` library. Only `adapter`, `reflection` and `climbing` import it."""
