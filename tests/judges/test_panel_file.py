@@ -141,6 +141,7 @@ def test_one_model_may_hold_all_four_mandates_and_that_is_said(sign_off):
         (BY_HAND + "    objection: Padding wins\n", 19, "`objection` is not a field"),
         (BY_HAND + "    objections:\n      - score: wrong\n", 19, "must be a list of texts"),
         (BY_HAND + "    Verdict: object\n", 19, "`verdict` is given twice"),
+        (BY_HAND + "objections: [Padding wins]\n", 19, "`objections` belongs to a reviewer"),
         (BY_HAND + "  - pass\n", 19, "a reviewer must hold"),
         (BY_HAND + "model_made: partly\n", 19, "`model_made` cannot be `partly`"),
     ],

@@ -18,7 +18,8 @@ _MANDATES = {mandate.replace("-", ""): mandate for mandate in MANDATES}
 _VERDICTS = {PASS: PASS, OBJECT: OBJECT, "fail": OBJECT}
 _TRUTHS = {"true": "true", "yes": "true", "false": "false", "no": "false"}
 _PANEL_KEYS = "rubric", "model_made", "reviewers"
-_REVIEWER_KEYS = "mandate", "model", "name", "verdict", "review", "objections"
+_OPINION_KEYS = "verdict", "objections"
+_REVIEWER_KEYS = ("mandate", "model", "name", "review", *_OPINION_KEYS)
 _SHAPE = "Give `rubric` and `reviewers`, each with `mandate`, `name` or `model`, `verdict` and `review`."
 
 
@@ -48,7 +49,9 @@ class Panel:
 def parse(text: str) -> Panel:
     """Raises Unreadable, with the line."""
     document = reader.load(text)
-    top = _Fields(document, document.root, "the file", _PANEL_KEYS)
+    top = _Fields(document, document.root, "the file", _PANEL_KEYS + _OPINION_KEYS)
+    if stray := next((key for key in _OPINION_KEYS if top.node(key)), None):
+        raise top.fault(stray, "belongs to a reviewer", "Indent it under the reviewer whose it is.")
     if not re.fullmatch(r"[0-9a-f]{7,64}", rubric := top.text("rubric").lower()):
         hint = "Write what `git hash-object` prints for evaluator.md."
         raise top.fault("rubric", f"must be the rubric's blob id, not {quoted(rubric)}", hint)

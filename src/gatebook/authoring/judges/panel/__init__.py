@@ -1,0 +1,1 @@
+"""Four reviewers with conflicting mandates harden a rubric."""
