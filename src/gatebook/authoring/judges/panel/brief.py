@@ -14,7 +14,7 @@ from gatebook.readers.errors import Unreadable
 _LONGEST_SURFACE = 4_000
 _ALL_SURFACES = 16_000
 _MOST_SURFACES = 20
-_NOT_SURFACES = captures.RECORD, "parity_test.sh"
+_NOT_SURFACES = captures.RECORD, "parity_test.sh", "readme.md"
 _CUT = "\n[The rest is not shown.]"
 _STANDARD = "A rubric must meet these directives, most important first:\n" + "\n".join(
     f"- {directive.id}: {directive.demand}" for directive in DIRECTIVES
@@ -34,7 +34,7 @@ class Brief:
         tree, folder = workspace.change.head, workspace.layout.surfaces
         shown, room, shortened = dict[str, str](), _ALL_SURFACES, 0
         for path in tree.files(folder):
-            if (name := paths.name(path)) in _NOT_SURFACES or name.startswith("."):
+            if (name := paths.name(path).lower()) in _NOT_SURFACES or name.startswith("."):
                 continue
             try:
                 text = tree.text(path) if room and len(shown) < _MOST_SURFACES else None

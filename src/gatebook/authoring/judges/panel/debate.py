@@ -107,7 +107,7 @@ class Debate:
                 raise
 
         def tick() -> None:
-            label = f"Round {len(self.rounds) + 1}, {self.budget.calls:,} calls so far, {step}"
+            label = f"Round {len(self.rounds) + 1}; calls made: {self.budget.calls:,}; {step}"
             self.progress(label, len(results), len(tasks))
 
         Workers(work, results.__setitem__).run(range(len(tasks)), self.jobs, tick, self.on_interrupt)
