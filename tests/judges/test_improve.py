@@ -1,20 +1,20 @@
 import json
-import os
 import signal
 import subprocess
 import sys
-import threading
 import tomllib
+from collections import Counter
 from pathlib import Path
 
 import pytest
 
 from gatebook.authoring.judges.improve.improving import REQUIREMENT
+from gatebook.llm.metering import charge_retry
 from gatebook.llm.model import ModelError
 from tests.support import improving
 from tests.support.improving import RUBRIC, adding, blocks, learner
 from tests.support.judges import jsonl, runs
-from tests.support.models import ScriptedModel, fake_server
+from tests.support.models import ScriptedModel
 
 pytestmark = pytest.mark.skipif(sys.version_info >= (3, 15), reason="gepa does not install here")
 
@@ -257,29 +257,37 @@ def test_a_missing_extra_names_the_command_that_installs_it(improve, monkeypatch
     assert [each.split(";")[0] for each in project["optional-dependencies"]["improve"]] == [REQUIREMENT]
 
 
-@pytest.mark.parametrize("ending", [signal.SIGKILL, signal.SIGINT])
-def test_a_killed_run_resumes_without_losing_or_repeating_a_call(repo, ending):
-    lay_out(repo, model="openai:fake")
-    reached, released = threading.Event(), threading.Event()
+def test_retries_cannot_eat_the_held_out_report(improve):
+    def throttled(prompt):
+        if "Check tone." in prompt:
+            charge_retry()
+        return improving.judge(prompt)
 
-    def reply(request):
-        return improving.both(request.prompt)
+    options = "--max-calls", 170, "--format", "json"
+    result = json.loads(
+        improve.run(adding("Check dates."), adding("Check tone."), judge=throttled, options=options).out
+    )
+    assert (result["ending"], verdicts(result), result["calls"]) == ("budget", ["better"], 170)
+    assert result["outcome"] == "adopted"
 
-    def held(request):
-        reached.set()
-        released.wait()
-        return reply(request)
 
-    with fake_server(*[reply] * 50, held, reply) as server:
-        command = ["judge", "improve", "j", "--replicas", "1", "--jobs", "1", *server.options()]
-        with subprocess.Popen(["gatebook", *command], cwd=repo.path, stderr=subprocess.DEVNULL) as process:
-            assert reached.wait(60)
-            os.kill(process.pid, ending)
-            released.set()
-        assert repo.read(EVALUATOR) == RUBRIC
-        result = json.loads(repo.gatebook(*command, "--format", "json").out)
-    whole_run = 3 * ONE_RUBRIC + 2 + HELD_OUT_REPORT
-    assert (result["outcome"], result["calls"] + result["replayed"]) == ("adopted", whole_run)
-    assert result["replayed"] >= 50
-    # The call under way at a kill never gave its answer.
-    assert len(server.requests) == whole_run + (ending == signal.SIGKILL)
+def test_progress_counts_the_calls(improve, monkeypatch):
+    monkeypatch.setattr("gatebook.cli.console._SECONDS_BETWEEN_LOG_LINES", 0)
+    assert "Round 2 of 8; calls: 81 of 122\n" in improve.run().err
+
+
+@pytest.mark.parametrize(("ending", "code"), [(signal.SIGKILL, -signal.SIGKILL), (signal.SIGINT, 130)])
+def test_a_killed_run_resumes_without_losing_or_repeating_a_call(repo, improve, tmp_path, ending, code):
+    log = tmp_path / "log"
+    command = ["judge", "improve", "j", "--replicas", "2", "--jobs", "1", "--model-command", "both"]
+    program = [sys.executable, "-P", improving.__file__, log, "75", str(int(ending))]
+    assert subprocess.run([*program, *command], cwd=repo.path, capture_output=True).returncode == code
+    assert repo.read(EVALUATOR) == RUBRIC
+    answered = len(log.read_text().splitlines())
+
+    improve.models["both"] = improving.Logged(log)
+    result = json.loads(repo.gatebook(*command, "--format", "json").out)
+    assert (result["outcome"], result["replayed"]) == ("adopted", answered)
+    assert answered >= 74
+    # Three rubrics on 10 anchors and two on 5. A prompt is shared by two replicas, or by two orders.
+    assert Counter(Counter(log.read_text().splitlines()).values()) == {2: 3 * (30 + 10), 1: 2}

@@ -5,7 +5,12 @@ as `Check KIND.`
 """
 
 import json
+import os
 import re
+import signal
+import sys
+from dataclasses import dataclass
+from pathlib import Path
 
 RUBRIC = "# Rubric\n\nThe directives are listed most important first.\n\nCheck facts.\n"
 TRAINING = ["facts"] * 6 + ["units"] * 3 + ["dates"]
@@ -58,9 +63,28 @@ def adding(text):
     return lambda prompt: {"rubric": f"{blocks(prompt)['rubric']}\n{text}"}
 
 
-def is_proposal(prompt):
-    return prompt.startswith("You revise")
+@dataclass
+class Logged:
+    """Both models. It logs each answer that it gives, and signals its own process at one call."""
+
+    log: Path
+    fatal_call: int = -1
+    ending: int = signal.SIGKILL
+    name: str = "scripted"
+
+    def complete(self, prompt, schema=None):
+        self.fatal_call -= 1
+        if self.fatal_call == 0:
+            os.kill(os.getpid(), self.ending)
+        with self.log.open("a") as log:
+            log.write(json.dumps(prompt) + "\n")
+        return json.dumps(learner(prompt) if prompt.startswith("You revise") else judge(prompt))
 
 
-def both(prompt):
-    return json.dumps(learner(prompt) if is_proposal(prompt) else judge(prompt))
+if __name__ == "__main__":
+    from gatebook.cli.main import run
+    from gatebook.llm import command
+
+    log, fatal_call, ending, *arguments = sys.argv[1:]
+    command.CommandModel = lambda *_: Logged(Path(log), int(fatal_call), int(ending))
+    sys.exit(run(arguments))

@@ -14,6 +14,8 @@ from gatebook.gates.judges.directives import DIRECTIVES
 from gatebook.llm.asking import as_data, ask
 from gatebook.llm.model import Model
 
+# gepa would fill in its placeholder inside the rubric too.
+_PLACEHOLDER, _ESCAPED = "<side_info>", r"<side\_info>"
 _DEMANDS = "\n".join(f"- {directive.demand}" for directive in DIRECTIVES)
 _TEMPLATE = f"""\
 You revise a rubric. A judge uses it to score two outputs for one input, and to choose the better.
@@ -50,8 +52,7 @@ class Reflection:
         reflective_dataset: Mapping[str, Sequence[Mapping[str, Any]]],
         components_to_update: list[str],
     ) -> tuple[ReflectionProposal, Self]:
-        # gepa would fill in its placeholder inside the rubric too. As Markdown, both spellings are alike.
-        fenced = as_data("rubric", candidate[RUBRIC].replace("<side_info>", r"<side\_info>"))
+        fenced = as_data("rubric", candidate[RUBRIC].replace(_PLACEHOLDER, _ESCAPED))
         try:
             reflection = StatelessReflectionLM(self._revise, _TEMPLATE)
             return reflection.reflect({RUBRIC: fenced}, reflective_dataset, components_to_update)[0], self
@@ -64,6 +65,6 @@ class Reflection:
             history = "\n".join(f"{each.verdict}: {each.reason}" for each in self.earlier)
             prompt = f"{prompt}\n\nEarlier revisions fared so:\n{as_data('earlier rounds', history)}"
         reply = ask(self.proposer, str(prompt), Revision, check=lambda each: self.screen.check(each.rubric))
-        text = reply.rubric.replace("\r\n", "\n")
+        text = reply.rubric.replace("\r\n", "\n").replace(_ESCAPED, _PLACEHOLDER)
         # gepa takes what is between the first fence and the last.
         return f"```\n{text}\n```"
