@@ -9,7 +9,7 @@ from gatebook.engine import waivers
 from gatebook.engine.policy import gate as policy
 from gatebook.engine.policy.effective import Policies, usable
 from gatebook.engine.policy.model import Policy, Settings
-from gatebook.gates import intent, ledger, outcomes, predictions, skills
+from gatebook.gates import intent, judges, ledger, outcomes, predictions, skills
 from gatebook.gates.base import Gate
 from gatebook.gates.ledger.settings import LedgerSettings
 from gatebook.gates.outcomes.settings import OutcomesPolicy
@@ -40,6 +40,9 @@ GATES: Mapping[Gate[Any], Callable[[Policies], object]] = {
     ),
     predictions.GATE: lambda policies: predictions.Terms(
         policies.applied.settings.predictions, _ledger_settings(policies.applied)
+    ),
+    judges.GATE: lambda policies: judges.Terms(
+        policies.applied.settings.judges, policies.applied.settings.ledgers
     ),
     policy.GATE: lambda policies: policies,
 }

@@ -35,7 +35,7 @@ def check(job: Job[Terms], subjects: Sequence[str]) -> Iterator[Result]:
     try:
         entries = registry.read(tree)
     except Unreadable as error:
-        if REGISTRY in subjects:
+        if not job.is_excluded(REGISTRY):
             yield _of_broken_registry(tree, error)
     names = {subject.removeprefix(f"{AGENTS}/") for subject in subjects if subject != REGISTRY}
     if REGISTRY in job.change.named:

@@ -80,7 +80,7 @@ def _leads_to(change: Change, path: str, around: Collection[str]) -> bool:
 def _mentioned(tree: Tree, layout: Layout) -> Iterator[str]:
     """Parity also rests on the dataset's files, which the target and the captures' records name."""
     surfaces = tree.resolve(layout.surfaces) or layout.surfaces
-    for path in layout.target, *(f"{surfaces}/{name}/RECORDNAME" for name in tree.children(surfaces)):
+    for path in layout.target, *(f"{surfaces}/{name}/capture.json" for name in tree.children(surfaces)):
         with suppress(Unreadable):
             for mention in _MENTIONS.finditer(tree.text(path)):
                 yield (mention[1] or mention[2] or mention[3]).removeprefix("./")

@@ -25,12 +25,12 @@ _KEYS = {
 }
 _NAME = "|".join(name.replace(" ", "[ _-]") for name in sorted(_KEYS, key=len, reverse=True))
 _LABEL = re.compile(
-    rf"\W{{0,4}}(?:the )?({_NAME})\b\"?( ?\([^()]{{0,60}}\)| before| after)?(?: ?[:=–—]| -(?= )| is\b|) ?(.*)"
+    rf"\W{{0,4}}(?:the )?({_NAME})\b\"?( ?\([^()]{{0,60}}\)| before| after)?(?: ?[:=]| -(?= )| is\b|) ?(.*)"
 )
 _NUMBER = r"[+-]?(?:\d{1,9}(?:[.,]\d{1,17})?|\.\d{1,17})(?:e-?\d\d?)?(?: ?%| ?(?:/|of) ?\d{1,9}(?![.\d]))?"
 _VALUE = re.compile(rf"(?:[~≈] ?)?({_NUMBER})(?![\w%]|[.,]\d)")
 _ARROW = re.compile(r"(?: \(?before\)?,?)? ?(?:→|-+>|=>|,(?= \S+ \(?after)) ?")
-_INTERVAL = re.compile(rf"95% (?:interval|ci):? \[?({_NUMBER})(?: to | ?[–-] ?|, )({_NUMBER})")
+_INTERVAL = re.compile(rf"95% (?:interval|ci):? \[?({_NUMBER})(?: to | ?- ?|, )({_NUMBER})")
 _LEVEL = re.compile(r"\W{0,4}(low|medium|high)(?= ?(?:$|[^\w\s]|because|trust))")
 _CLAUSE_END = re.compile(r"[,;.] (?=[a-z\"])(?![^()]{0,200}\))| · ")
 _EARLIER = re.compile(r"\b(?:before|first|baseline|initial|previous|earlier|old|seed)\b")
@@ -77,7 +77,7 @@ def read(text: str) -> Iterator[Statement]:
     heading, header = "", list[str]()
     sections: dict[int, When] = {}
     for block in outline.read(text):
-        words = block.text.lower().replace("`", "").replace("−", "-")
+        words = _plain(block.text)
         if block.shape is Shape.HEADING:
             heading = words
             sections = {level: when for level, when in sections.items() if level < block.level}
@@ -92,8 +92,12 @@ def read(text: str) -> Iterator[Statement]:
             yield from _of_value(block.line, TRUST, words, when)
         else:
             for line in block.lines:
-                for clause in _CLAUSE_END.split(line.text.lower().replace("`", "").replace("−", "-")):
+                for clause in _CLAUSE_END.split(_plain(line.text)):
                     yield from _of_clause(line.number, clause, when)
+
+
+def _plain(text: str) -> str:
+    return re.sub("[\u2013\u2014\u2212]", "-", text.lower().replace("`", ""))
 
 
 def _latest(sections: dict[int, When]) -> When:
@@ -142,9 +146,15 @@ def _of_value(line: int, key: str, text: str, when: When) -> Iterator[Statement]
         if (arrow := _ARROW.match(rest)) and (later := _VALUE.match(rest, arrow.end())):
             yield Statement(line, key, value[1], When.BEFORE)
             yield Statement(line, key, later[1], When.NOW)
-        elif key != "anchor_count" or (rest.strip(" .") in ("", "pairs") and value[1].isdigit()):
-            if not re.match(r" (?:is|or) ", rest):
-                yield Statement(line, key, value[1], When.BEFORE if re.match(r" \(?before", rest) else when)
+        elif _is_whole_statement(key, value[1], rest):
+            yield Statement(line, key, value[1], When.BEFORE if re.match(r" \(?before", rest) else when)
         if key == "anchor_agreement" and (reach := _INTERVAL.search(rest)):
             yield Statement(line, f"{key}_low", reach[1], when)
             yield Statement(line, f"{key}_high", reach[2], when)
+
+
+def _is_whole_statement(key: str, value: str, rest: str) -> bool:
+    """Unlike "Anchors: 5 independent" and "Agreement 0.93 is needed"."""
+    if key == "anchor_count":
+        return value.isdigit() and rest.strip(" .") in ("", "pairs")
+    return not rest.startswith((" is ", " or "))

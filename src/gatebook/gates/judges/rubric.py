@@ -37,7 +37,8 @@ _SIGNS = {
     },
     "no-overlap": {
         "does not keep a fault from counting twice": r"overlap|double.?(?:count|penal)|\btwice\b|one home"
-        r"|(?:only|exactly|just) (?:once|one criteri)|one criterion|single criterion|mutually exclusive|disjoint"
+        r"|(?:only|exactly|just) (?:once|one criteri)|one criterion"
+        r"|single criterion|mutually exclusive|disjoint"
         r"|(?:count|penali[sz]|scor)\w* (?:\w+ ){0,3}(?:once|again)\b"
     },
     "abstention": {
@@ -52,7 +53,8 @@ _SIGNS = {
     "order-neutrality": {
         "does not rule out that the order of outputs matters": _near(
             _ORDER,
-            r"neutral|irrelevant|regardless|ignore|(?:not|never|n't) (?:\w+ )?(?:affect|matter|change|sway|influence)",
+            r"neutral|irrelevant|regardless|ignore"
+            r"|(?:not|never|n't) (?:\w+ )?(?:affect|matter|change|sway|influence)",
         )
         + r"|before (?:you )?compar|"
         + _near(
@@ -61,7 +63,7 @@ _SIGNS = {
         )
     },
     "bounded-score": {
-        "does not bound the score from 0 to 1": r"\b0(?:\.0+)? ?(?:,|\.\.|to|and|-|–) ?1(?:\.0+)?\b(?!\.\d)"
+        "does not bound the score from 0 to 1": r"\b0(?:\.0+)? ?(?:,|\.\.|to|and|-|\u2013) ?1(?:\.0+)?\b(?!\.\d)"
         r"|zero (?:to|and) one|" + _near(r"\b1\.0\b", r"\b0(?:\.0)?\b(?!\.\d)"),
         "does not say how the criteria add up": r"weight|\bsum\b|average|\bmean of|add up|score ?=|\btotal\b",
     },
@@ -76,7 +78,7 @@ _LEAST_WORDS = 6
 
 def findings(text: str, path: str) -> Iterator[Finding]:
     blocks = outline.read(text)
-    words = "\n".join(block.text for block in blocks).casefold().replace("’", "'")
+    words = "\n".join(block.text for block in blocks).casefold().replace("\u2019", "'")
     for directive in DIRECTIVES:
         signs = _SIGNS[directive.id].items()
         if lacking := [lack for lack, pattern in signs if not re.search(pattern, words)]:
