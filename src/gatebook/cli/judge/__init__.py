@@ -8,7 +8,7 @@ from gatebook.cli.lazy import LazyGroup
 @click.group(
     cls=LazyGroup,
     package=__name__,
-    names=("init", "capture", "parity", "panel", "calibrate", "improve", "stats"),
+    names=("init", "capture", "parity", "panel", "calibrate", "improve", "register", "stats"),
 )
 def judge() -> None:
     """Build a model judge, and measure how far it can be trusted.

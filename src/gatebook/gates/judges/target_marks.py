@@ -19,7 +19,8 @@ _UNJUDGEABLE = _words(
     r"(?:judge|judge?able|judged|graded?|scored?|assess|assessed|evaluated?)"
 )
 _ABSENT = _words(
-    r"(?:none|nothing)(?! (?:of|is|are)\b)|n/a|not (?:used|applicable)|there (?:is|are) no(?:ne)?|deterministic"
+    r"(?:none|nothing)(?! (?:of|is|are)\b)|n/a|not (?:used|applicable)|there (?:is|are) no(?:ne)?"
+    r"|deterministic"
 )
 _NO_SUCH = _words(
     r"(?:^|has |uses |makes )no (?:hidden|tools?|retrieval|chain|reasoning|sampling|memory)"

@@ -1,0 +1,8 @@
+# The prompt names the rubric and the surfaces by path. The criteria belong in evaluator.md.
+metric:
+  mode: subagent
+  subagent:
+    prompt: |
+      Grade the outputs in {outputs} by the rubric in .gepa/agents/support/evaluator.md.
+      What the agent saw is in .gepa/agents/support/surfaces/.
+      Answer with {"score": <from 0 to 1>, "feedback": "<each error, and the surface that shows it>"}.
