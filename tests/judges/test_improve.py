@@ -85,8 +85,10 @@ def test_it_climbs_from_below_the_floor_and_keeps_the_old_rubric(repo, improve):
     assert len(repo.git("ls-files", "--others").split()) == 4
 
 
-def test_the_text_says_what_to_run_next_and_gepa_says_nothing(improve):
+def test_it_shows_progress_and_what_to_run_next_and_gepa_says_nothing(improve, monkeypatch):
+    monkeypatch.setattr("gatebook.cli.console._SECONDS_BETWEEN_LOG_LINES", 0)
     run = improve.run()
+    assert "Round 2 of 8; calls: 81 of 122\n" in run.err
     assert run.out.startswith("Round 1: better: agreement 0.800 to ")
     assert "\n+Check units.\n" in run.out
     assert "`gatebook judge calibrate j`" in run.out.splitlines()[-1]
@@ -269,11 +271,6 @@ def test_retries_cannot_eat_the_held_out_report(improve):
     )
     assert (result["ending"], verdicts(result), result["calls"]) == ("budget", ["better"], 170)
     assert result["outcome"] == "adopted"
-
-
-def test_progress_counts_the_calls(improve, monkeypatch):
-    monkeypatch.setattr("gatebook.cli.console._SECONDS_BETWEEN_LOG_LINES", 0)
-    assert "Round 2 of 8; calls: 81 of 122\n" in improve.run().err
 
 
 @pytest.mark.parametrize(("ending", "code"), [(signal.SIGKILL, -signal.SIGKILL), (signal.SIGINT, 130)])
