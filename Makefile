@@ -29,7 +29,7 @@ e2e-image: .venv/ready
 	$(BIN)/pytest --quiet tests/e2e/test_image.py
 
 e2e-model: .venv/ready $(E2E)/llama/ready $(E2E)/model.gguf
-	scripts/e2e-isolate $(BIN)/pytest --quiet tests/e2e/test_model.py
+	scripts/e2e-isolate $(BIN)/pytest --quiet tests/e2e/test_model.py tests/e2e/test_judge.py
 
 lint: .venv/ready
 	$(BIN)/ruff check

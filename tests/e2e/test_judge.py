@@ -34,20 +34,18 @@ def anchors():
 
 def test_a_model_that_is_too_small_earns_low_trust(repo, monkeypatch):
     lay_out(repo, anchors()).write({LAYOUT.rubric: RUBRIC})
-    with llama.serving(context=1024, longest_reply=200) as server:
+    with llama.serving(context=1024, longest_reply=200, slots=10) as server:
         for name, value in server.environment.items():
             monkeypatch.setenv(name, value)
-        command = "judge", "calibrate", LAYOUT.name, *server.options(), "--replicas=2", "--jobs=1"
+        command = "judge", "calibrate", LAYOUT.name, *server.options(), "--replicas=2", "--jobs=10"
         assert repo.gatebook(*command, "--max-calls=10").code == 2
         run = repo.gatebook(*command)
-    print(run.out, run.err)
     assert run.code == 0
     assert "Made 92 judgments in 92 calls" in run.out
     assert len(set(questions(repo))) == 102
 
     verdict = repo.verdict("check")
     result = verdict.results["judges", LAYOUT.folder]
-    print(result)
     assert (result["label"], verdict.errors) == ("low", [])
     # For its wrong choices, and not for replies that could not be read.
     assert result["metrics"]["anchor_agreement"] < 0.9

@@ -89,7 +89,7 @@ def test_a_spent_budget_ends_with_exit_2_and_counts_retries(project):
     assert (run.code, len(server.requests), len(recorded(project))) == (2, 5, 4)
     assert "It will stop early" in run.err
     assert "the budget of 5 calls is spent" in run.err
-    assert "Not finished: 4 of 24 are on record" in run.out
+    assert "Not finished: 4 of 24 on record" in run.out
 
 
 def test_a_dry_run_counts_and_changes_nothing(project):

@@ -1,4 +1,5 @@
 import random
+from itertools import pairwise
 
 import pytest
 
@@ -89,7 +90,7 @@ def test_an_anchor_keeps_its_side_when_others_come_and_go():
 
 
 def test_each_side_has_an_anchor_and_a_mark_is_obeyed():
-    for one, other in zip(ANCHORS, ANCHORS[1:], strict=False):
+    for one, other in pairwise(ANCHORS):
         assert list(map(len, split([one, other]))) == [1, 1]
         marked = one.model_copy(update={"held_out": True})
         assert split([marked, other]) == ([other], [marked])

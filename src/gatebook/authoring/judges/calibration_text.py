@@ -20,7 +20,7 @@ def plan(result: Calibration, request: Request) -> Iterator[str]:
     task = "The held-out check" if request.held_out else "The calibration"
     needs = f"needs {counted(result.remaining, 'call')}" if result.remaining else "needs no call"
     done = result.planned - result.remaining
-    kept = f": {done:,} of its {counted(result.planned, 'judgment')} are on record" if done else ""
+    kept = f", with {done:,} of its {counted(result.planned, 'judgment')} on record" if done else ""
     yield f"{task} of {result.judge} {needs} to {result.model}{kept}."
     if request.max_calls is not None and request.max_calls < result.remaining:
         yield f"It will stop early, at --max-calls {request.max_calls}. A later run resumes there."
@@ -30,10 +30,11 @@ def lines(result: Calibration, request: Request) -> Iterator[str]:
     if result.ending is Ending.DRY_RUN:
         yield from plan(result, request)
         return
-    yield f"Made {counted(result.made, 'judgment')} in {counted(result.calls, 'call')}."
+    made = f"Made {counted(result.made, 'judgment')} in {counted(result.calls, 'call')}."
+    yield made if result.calls else "Made no call."
     if result.remaining:
         kept = result.planned - result.remaining
-        yield f"Not finished: {kept:,} of {result.planned:,} are on record. Run the command again to resume."
+        yield f"Not finished: {kept:,} of {result.planned:,} on record. Run the command again to resume."
     elif result.held_out:
         yield from _comparison(result.held_out)
     elif result.stats:

@@ -36,9 +36,9 @@ def _cautions(found: Assessment, model: str) -> Iterator[str]:
 
 def _next_step(found: Assessment, result: Calibration) -> str | None:
     register = f"run {command('register', found.layout)} to record `{found.level}`"
-    if result.held_out and not result.held_out.holds:
-        return f"stop optimising against this judge, {register}, mend the rubric, and calibrate again."
     steps = [register] if found.claimed != found.level else []
-    if found.needs:
+    if result.held_out and not result.held_out.holds:
+        steps.append("stop optimising against this judge until it is mended and calibrated again")
+    elif found.needs:
         steps.append(f"for `{found.next_level}`, {'; '.join(dict.fromkeys(found.needs))}")
     return f"{'. Then, '.join(steps)}." if steps else None
