@@ -184,6 +184,7 @@ def test_a_panel_of_clones_gives_no_sign_off(repo, convene):
     assert run.code == 1
     assert "a panel of clones" in run.out
     assert "a panel of clones" in sign_off(repo).summary
+    assert "judges/panel-of-clones" in repo.verdict("check", "--only", "judges").rules("warning")
 
 
 @pytest.mark.parametrize("bad", [0.9, 1])
