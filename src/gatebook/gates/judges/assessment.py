@@ -98,7 +98,7 @@ def of_entry(
     lacks = (
         *trust.of_anchors(evidence, settings),
         *trust.of_coverage(evidence, calibrate),
-        *trust.of_figures(evidence.now, settings, calibrate),
+        *(trust.of_figures(evidence.now, settings, calibrate) if evidence.now.plain.pairs else ()),
         *_of_parity(tree, layout, found),
         *_of_panel(layout, sign_off),
         *trust.of_models(evidence, entry, calibrate),

@@ -25,10 +25,10 @@ def findings(assessment: Assessment) -> Iterator[Finding]:
         if step == assessment.next_level:
             message = f"{name} claims `{assessment.claimed}` trust, but earns `{level}`: {reasons}"
         else:
-            message = f"{name} claims `{step}` trust, which is two levels above `{level}`"
-            message += f", and beyond those causes: {reasons}" if reasons else ""
+            message = f"{name} claims `{step}` trust, two levels above what it earns"
+            message += f". Beyond `{assessment.next_level}`: {reasons}" if reasons else ""
         hint = f"Claim `{level}` with {register}." + (f" Or, for `{step}`: {needs}." if needs else "")
-        yield rules.OVERCLAIMED.finding(REGISTRY, entry and entry.line, message, hint=hint, key=step)
+        yield rules.OVERCLAIMED.finding(REGISTRY, entry.line if entry else None, message, hint=hint, key=step)
     for lack in () if unearned else assessment.lacks_for(assessment.next_level):
         message, hint = f"trust is `{level}`: {lack.reason}", f"For `{lack.level}`, {lack.need}."
         yield rules.HELD_DOWN.finding(layout.folder, None, message, hint=hint, key=lack.level)

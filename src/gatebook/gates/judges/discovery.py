@@ -12,7 +12,7 @@ from gatebook.git.tree import Kind, Tree
 from gatebook.model import Mode
 from gatebook.readers.errors import Unreadable
 
-_MENTIONS = re.compile(r'"([^"\n]+)"|`([^`\n]+)`|([\w./-]*\w)')
+_MENTIONS = re.compile(r'"([^"\n]+)"|`([^`\n]+)`|([\w./-]+)')
 
 
 def subjects(change: Change, ledgers: Sequence[LedgerEntry]) -> Iterator[str]:
@@ -83,4 +83,4 @@ def _mentioned(tree: Tree, layout: Layout) -> Iterator[str]:
     for path in layout.target, *(f"{surfaces}/{name}/capture.json" for name in tree.children(surfaces)):
         with suppress(Unreadable):
             for mention in _MENTIONS.finditer(tree.text(path)):
-                yield (mention[1] or mention[2] or mention[3]).removeprefix("./")
+                yield (mention[1] or mention[2] or mention[3].rstrip(".")).removeprefix("./")

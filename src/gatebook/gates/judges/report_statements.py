@@ -25,7 +25,7 @@ _KEYS = {
 }
 _NAME = "|".join(name.replace(" ", "[ _-]") for name in sorted(_KEYS, key=len, reverse=True))
 _LABEL = re.compile(
-    rf"\W{{0,4}}(?:the )?({_NAME})\b\"?( ?\([^()]{{0,60}}\)| before| after)?(?: ?[:=]| -(?= )| is\b|) ?(.*)"
+    rf"\W{{0,4}}(?:the )?({_NAME})\b\"?( ?\([^()]{{0,60}}\)| before| after)?(?: ?[:=|]| -(?= )| is\b|) ?(.*)"
 )
 _NUMBER = r"[+-]?(?:\d{1,9}(?:[.,]\d{1,17})?|\.\d{1,17})(?:e-?\d\d?)?(?: ?%| ?(?:/|of) ?\d{1,9}(?![.\d]))?"
 _VALUE = re.compile(rf"(?:[~≈] ?)?({_NUMBER})(?![\w%]|[.,]\d)")
@@ -36,9 +36,12 @@ _CLAUSE_END = re.compile(r"[,;.] (?=[a-z\"])(?![^()]{0,200}\))| · ")
 _EARLIER = re.compile(r"\b(?:before|first|baseline|initial|previous|earlier|old|seed)\b")
 _LATER = re.compile(r"\b(?:after|now|final|present|current)\b")
 _OTHER = re.compile(
-    r"\b(?:bounds?|floors?|thresholds?|targets?|limits?|goals?|need(?:s|ed)?|require[sd]?|requirements?"
-    r"|min(?:imum)?|max(?:imum)?|held.?out|train(?:ing)?|delta|change|notes?|ci|interval|claimed|n)\b|δ"
+    r"\b(?:bounds?|floors?|thresholds?|targets?|goals?|need(?:s|ed)?|require[sd]?|requirements?"
+    r"|min(?:imum)?|max(?:imum)?|held.?out|train(?:ing)?)\b"
 )
+_OTHER_COLUMN = re.compile(r"\b(?:limits?|delta|change|notes?|ci|interval|claimed|n|pairs|δ)\b")
+# A reviewer's objection, for one, is quoted as code.
+_CODE = re.compile(r"`[^`]*`")
 
 
 class When(Enum):
@@ -97,6 +100,7 @@ def read(text: str) -> Iterator[Statement]:
 
 
 def _plain(text: str) -> str:
+    text = _CODE.sub(lambda code: "" if _CLAUSE_END.search(code[0].lower()) else code[0], text)
     return re.sub("[\u2013\u2014\u2212]", "-", text.lower().replace("`", ""))
 
 
@@ -117,11 +121,12 @@ def _when(words: str, otherwise: When) -> When:
 def _of_row(line: int, cells: list[str], header: list[str], when: When) -> Iterator[Statement]:
     """Figures may be named down the first column, or along the header."""
     for title, cell in zip(header, cells, strict=False):
-        if _is_label(title):
+        if _is_label(title) and not _OTHER_COLUMN.match(cells[0]):
             yield from _of_clause(line, f"{title}: {cell}", _when(cells[0], when))
     if _is_label(cells[0]):
         for title, cell in list(zip(header, cells, strict=False))[1:]:
-            yield from _of_clause(line, f"{cells[0]}: {cell}", _when(title, when))
+            if not _OTHER_COLUMN.match(title.removeprefix("95% ")):
+                yield from _of_clause(line, f"{cells[0]}: {cell}", _when(title, when))
 
 
 def _is_label(cell: str) -> bool:
@@ -131,8 +136,7 @@ def _is_label(cell: str) -> bool:
 def _of_clause(line: int, clause: str, when: When) -> Iterator[Statement]:
     if named := _LABEL.match(clause):
         key = _KEYS[re.sub("[_-]", " ", named[1])]
-        remark = re.sub(r"\bn ?=|\b(?:ci|interval)\b", "", named[2] or "")
-        yield from _of_value(line, key, named[3], _when(remark, when))
+        yield from _of_value(line, key, named[3], _when(named[2] or "", when))
 
 
 def _of_value(line: int, key: str, text: str, when: When) -> Iterator[Statement]:

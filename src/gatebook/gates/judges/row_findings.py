@@ -10,6 +10,7 @@ from gatebook.gates.judges import rules
 from gatebook.gates.judges.evidence import Evidence
 from gatebook.gates.judges.layout import Layout
 from gatebook.model import Finding, Severity
+from gatebook.readers import jsonl
 from gatebook.readers.text import quoted
 
 
@@ -36,9 +37,12 @@ def _of_anchors(evidence: Evidence, path: str) -> Iterator[_Fault]:
 def _of_runs(evidence: Evidence) -> Iterator[_Fault]:
     counted = {(run.path, run.line) for run in evidence.now.runs}
     malformed = {(run.path, run.line): run.fault for run in evidence.runs if run.fault}
-    for place, (line, message, _) in malformed.items():
+    for place, (line, message, mend) in malformed.items():
         if place in counted:
-            finding = rules.INVALID_RUN.finding(*place, f"{message}, so the row counts as an unusable reply")
+            # A line that is no JSON object is no part of the ledger, and may be mended at any time.
+            cure = None if jsonl.is_row(line.text) else mend
+            told = f"{message}, so the row counts as an unusable reply"
+            finding = rules.INVALID_RUN.finding(*place, told, hint=cure)
         else:
             hint = "Nothing needs doing: the row is stale, or by another model."
             finding = rules.INVALID_RUN.finding(*place, message, hint=hint, severity=Severity.NOTE)

@@ -39,14 +39,14 @@ _SIGNS = {
         "does not keep a fault from counting twice": r"overlap|double.?(?:count|penal)|\btwice\b|one home"
         r"|(?:only|exactly|just) (?:once|one criteri)|one criterion"
         r"|single criterion|mutually exclusive|disjoint"
-        r"|(?:count|penali[sz]|scor)\w* (?:\w+ ){0,3}(?:once|again)\b"
+        r"|\b(?:count|penali[sz]|scor)\w* (?:\w+ ){0,3}(?:once|again)\b"
     },
     "abstention": {
         "does not say what to do when a surface is missing": r"ungroundable|abstain|abstention"
-        r"|(?:never|not|n't) guess|"
+        r"|(?:never|not|n't) guess|insufficient|unavailable|unreadable|not enough (?:information|evidence)|"
         + _near(
             rf"\b(?:if|when|where)\b[^\n.]{{0,40}}(?:{_INPUTS})",
-            r"missing|insufficient|absent|unavailable|empty",
+            r"missing|absent|empty|lack",
         )
         + r"|(?:cannot|can't) be (?:judged|grounded|verified|checked)"
     },
@@ -63,7 +63,8 @@ _SIGNS = {
         )
     },
     "bounded-score": {
-        "does not bound the score from 0 to 1": r"\b0(?:\.0+)? ?(?:,|\.\.|to|and|-|\u2013) ?1(?:\.0+)?\b(?!\.\d)"
+        "does not bound the score from 0 to 1": r"\b0(?:\.0+)? ?(?:,|\.\.|to|and|-|\u2013)"
+        r" ?1(?:\.0+)?\b(?!\.\d)"
         r"|zero (?:to|and) one|" + _near(r"\b1\.0\b", r"\b0(?:\.0)?\b(?!\.\d)"),
         "does not say how the criteria add up": r"weight|\bsum\b|average|\bmean of|add up|score ?=|\btotal\b",
     },

@@ -10,6 +10,8 @@ from gatebook.gates.judges.rows import Judgment
 from gatebook.gates.judges.runs import Run
 from gatebook.gates.judges.stats import Stats, measure
 
+_UNKNOWN_PAIR = {"input": "", "better": "", "worse": "", "source": rows.SELF_MADE}
+
 
 def contradicts_scores(judgment: Judgment) -> bool:
     scores = judgment.scores
@@ -72,9 +74,7 @@ class Sitting:
     def on_own_anchors(self) -> "Sitting":
         """For runs whose anchors have since changed: every anchor that they name is taken to count."""
         names = dict.fromkeys(run.judgment.anchor for run in self.runs if not run.fault)
-        anchors = [
-            rows.Anchor(id=name, input="", better="", worse="", source=rows.SELF_MADE) for name in names
-        ]
+        anchors = [rows.Anchor.model_validate({"id": name, **_UNKNOWN_PAIR}) for name in names]
         return Sitting(AnchorSet(anchors), self.runs)
 
     def doubts(self) -> Iterator[tuple[Run, str]]:

@@ -1,0 +1,165 @@
+"""config.yaml, evaluator.md and report.md."""
+
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+from gatebook.gates.judges import report, report_statements, rubric, wiring
+from gatebook.gates.judges.assessment import assess
+from gatebook.gates.judges.directives import DIRECTIVES
+from gatebook.gates.judges.layout import Layout
+from gatebook.gates.judges.settings import JudgesSettings
+from gatebook.git import changes
+from tests.judges.folders import (
+    ANCHORS,
+    FOLDER,
+    PROMPT,
+    REGISTRY,
+    REPORT,
+    RUBRIC,
+    RUBRIC_TEXT,
+    Judge,
+    checked,
+    config,
+    missing,
+    registry,
+)
+from tests.support.repo import Folder
+
+LAYOUT = Layout("summary")
+DIFFERS, STALE = "judges/report-differs", "judges/stale-report"
+
+
+@pytest.mark.parametrize(
+    ("text", "expected"),
+    [
+        (config(), []),
+        (config('Use `evaluator.md` and ./surfaces/a.txt on {outputs} and {gold}: {"a": {"b": 1}} {}'), []),
+        (config(PROMPT + "\n- score: 0.5\n- feedback: 100% specific", rubric=RUBRIC), []),
+        (config(PROMPT + " See {surfaces}, {{rubric}}."), ["unknown-token"] * 2),
+        (config(PROMPT.replace("summary", "other")), ["not-wired"] * 2),
+        (config(PROMPT.replace("summary", "<name>")), ["not-wired"] * 2),
+        (config(PROMPT.replace(".md", ".md.old")), ["not-wired"]),
+        (config(PROMPT.replace(f"{FOLDER}/surfaces/", "the surfaces")), ["not-wired"]),
+        (config().replace(': "subagent"', ': "command"'), ["not-wired"]),
+        (config(PROMPT + RUBRIC_TEXT), ["inlined-rubric"]),
+        (config(PROMPT + "\n1. Tone (40%): kind\n2. Facts (60%): right"), ["inlined-rubric"]),
+        (config(rubric="Score 1 if it is kind."), ["inlined-rubric"]),
+        ("metric: [", ["not-wired"]),
+        ("", ["not-wired"]),
+    ],
+)
+def test_wiring(text, expected):
+    found = wiring.findings(text, LAYOUT, RUBRIC_TEXT)
+    assert [each.rule.removeprefix("judges/") for each in found] == expected
+
+
+@pytest.mark.parametrize(
+    ("words", "directive"),
+    [
+        ("In your feedback, quote it.", "grounding"),
+        ("If in doubt, round down.", "defaults"),
+        ("half marks", "partial-credit"),
+        ("An error belongs to one criterion only.", "no-overlap"),
+        ("If the article is unavailable, score 0 and say so.", "abstention"),
+        ("must not influence you; their order is irrelevant", "order-neutrality"),
+        ("between 0 and 1", "bounded-score"),
+        ("These rules are in order of importance.", "importance-order"),
+    ],
+)
+def test_each_directive_is_missed_on_its_own(words, directive):
+    commented_out = RUBRIC_TEXT.replace(words, f"<!-- {words} -->")
+    assert [each.key for each in rubric.findings(commented_out, RUBRIC)] == [directive]
+
+
+def test_a_bare_rubric_and_a_repeated_criterion():
+    assert [each.key for each in rubric.findings("Rate it.", RUBRIC)] == [each.id for each in DIRECTIVES]
+    again = RUBRIC_TEXT.replace(
+        "- Brief", "- Faithful (0.1): half marks for one slip in a minor detail.\n- Brief"
+    )
+    assert [(each.key, each.line) for each in rubric.findings(again, RUBRIC)] == [("repeated", 14)]
+
+
+@pytest.mark.parametrize(
+    ("text", "errors"),
+    [
+        ("Anchor agreement: 0.95\n\n- **Swap symmetry:** 100%\n- Trust level: **High**", 0),
+        ("anchor_agreement = 0,95; independent fraction: 5/20", 0),
+        ("Anchor agreement: 0.8 -> 0.95 (95% CI 0.76-0.99)", 0),
+        ("| Figure | Before | After | Floor |\n|-|-|-|-|\n| Anchor agreement | 80% | 95% | 0.9 |", 0),
+        ("Held-out anchor agreement: 0.7\n\n## What high needs\n\n- Swap symmetry: 0.90", 0),
+        ("Agreement 0.93 is needed.\n\nAnchors: 5 independent\n\nSee anchor agreement in the runs.", 0),
+        ("Anchor agreement: 0.951", 1),
+        ("Anchor-agreement is 99%.", 1),
+        ("Anchor agreement: 1", 1),
+        ("Anchor agreement: 0.80", 1),
+        ("Anchor agreement: 0.95, swap symmetry: 0.9, anchors: 30", 2),
+        ("Anchor agreement: 0.5 -> 0.95", 1),
+        ("Anchor agreement: 0.95 (95% interval 0.94 to 0.99)", 1),
+        ("Paraphrase invariance: 1.0", 1),
+        ("| Metric | Value |\n|-|-|\n| `anchor_agreement` | 0.97 |", 1),
+        ("| Rubric | Anchor agreement |\n|-|-|\n| before | 0.80 |\n| after | 0.99 |", 1),
+        ('```\n"anchor_agreement": 0.99,\nSwap symmetry     0.500\n```', 2),
+    ],
+)
+def test_figures_by_other_hands(tmp_path, text, errors):
+    files = Judge().run(missing(4)).reword().run().files()
+    assert checked(Folder(tmp_path), files | {REPORT: text}).rules() == [DIFFERS] * errors
+
+
+@pytest.mark.parametrize(
+    ("text", "errors", "warnings"),
+    [("Trust: high", [DIFFERS], []), ("## Trust level\n\nHigh.", [DIFFERS], []), ("Trust: low", [], [STALE])],
+)
+def test_the_reports_level(tmp_path, text, errors, warnings):
+    verdict = checked(Folder(tmp_path), Judge().run(replicas=1).files("medium") | {REPORT: text})
+    assert (verdict.rules("error"), verdict.rules("warning")) == (errors, warnings)
+
+
+def rendered(folder, files):
+    folder.write(files)
+    text = report.render(assess(changes.folder(folder.path), LAYOUT, JudgesSettings()))
+    folder.write({REPORT: text})
+    return text
+
+
+def test_our_report_holds_and_each_figure_in_it_is_checked(tmp_path):
+    folder = Folder(tmp_path)
+    text = rendered(folder, Judge().run(missing(4)).reword().run().files())
+    assert "| Anchor agreement | 0.800 (95% interval 0.584 to 0.919, over 20 pairs) | 0.950 (" in text
+    assert checked(folder, {}).findings == []
+    for true, false in ("0.800", "0.700"), ("0.950", "0.960"), ("0.764", "0.900"), ("0.250 |\n", "1.000 |\n"):
+        assert checked(folder, {REPORT: text.replace(true, false)}).rules() == [DIFFERS]
+
+
+def test_a_report_of_no_runs_states_no_figure(tmp_path):
+    text = rendered(Folder(tmp_path), Judge().files("low"))
+    assert [(each.key, each.written) for each in report_statements.read(text)] == [("trust", "low")]
+
+
+@pytest.mark.parametrize("path", [RUBRIC, ANCHORS])
+def test_a_report_whose_runs_went_stale(tmp_path, path):
+    folder, files = Folder(tmp_path), Judge().run().files()
+    text = rendered(folder, files)
+    edited = files[path].partition("\n")[2]
+    verdict = checked(folder, {path: edited, REGISTRY: registry("low")})
+    assert (verdict.errors, verdict.rules("warning")) == ([], [STALE])
+    assert verdict.warnings[0]["hint"] == "Run `gatebook judge calibrate summary`."
+    assert checked(folder, {REPORT: text.replace("0.950", "0.990")}).blocked
+
+
+def test_another_false_figure_is_new(repo):
+    repo.commit(Judge().run().files() | {REPORT: "Anchor agreement: 0.96\n"})
+    for text, blocks in ("# Later\n\nAnchor agreement: 0.96\n", False), ("Anchor agreement: 0.99\n", True):
+        repo.stage({REPORT: text})
+        assert repo.verdict("check", "--staged").blocked == blocks
+
+
+@given(
+    st.lists(
+        st.sampled_from(["Anchors", "Agreement", "Trust", "|-|-|\n", "->", " of ", "e-9", *"|\n :%/.,019#"])
+    )
+)
+def test_any_report_can_be_read(pieces):
+    for statement in report_statements.read("Agreement: " + "".join(pieces)):
+        assert statement.key == "trust" or not statement.fits(-1e30)
