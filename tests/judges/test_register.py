@@ -73,7 +73,7 @@ def test_the_computed_level_replaces_the_claim(shop, claim):
 def test_trust_goes_down_with_the_evidence(shop, files, reason):
     shop.write(files)
     done = json.loads(shop.gatebook("judge", "register", "support", "--format", "json").out)
-    assert (done["claimed"], done["trust"], done["next_level"]) == ("medium", "low", "medium")
+    assert (done["claimed"], done["trust"], done["nextLevel"]) == ("medium", "low", "medium")
     assert reason in done["needs"][0]["reason"]
     assert "trust: low" in shop.read(REGISTRY)
 
