@@ -127,6 +127,13 @@ def test_files_outside_the_folder_touch_the_judge(repo):
     assert staged(repo, {"shared.md": judge.reword().rubric}).blocked
 
 
+def test_a_run_that_arrives_in_an_archive_touches_the_judge(repo):
+    policy = f"ledgers: [{{path: {RUNS}, archive: old/*.jsonl}}]"
+    repo.commit(Judge().run().files() | {".gatebook.yml": policy})
+    bad = Judge().run(lambda anchor, order, replica: "worse").files()[RUNS]
+    assert staged(repo, {"old/1.jsonl": bad}).rules("error") == [OVERCLAIMED] * 2
+
+
 def test_a_pull_request_cannot_lower_the_bounds_for_itself(repo):
     judge = Judge(Judge().anchors[:15]).run()
     repo.fork(judge.files("medium"))
