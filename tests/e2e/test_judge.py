@@ -1,5 +1,7 @@
-"""A whole calibration against a real llama.cpp. The model is too small to judge, and the gate must say so."""
+"""A calibration against a real llama.cpp. The model is too small to judge, and the gate must say so."""
 
+from gatebook.gates.judges.layout import REGISTRY
+from gatebook.gates.judges.rows import TESTS
 from tests.e2e import llama
 from tests.support.calibration import LAYOUT, lay_out, questions, recorded
 
@@ -33,25 +35,25 @@ def anchors():
 
 
 def test_a_model_that_is_too_small_earns_low_trust(repo, monkeypatch):
+    """A call takes seconds, so the budget buys each anchor in both orders, and the other tests on one."""
     lay_out(repo, anchors()).write({LAYOUT.rubric: RUBRIC})
-    with llama.serving(context=1024, longest_reply=200, slots=10) as server:
+    with llama.serving(context=1024, longest_reply=200) as server:
         for name, value in server.environment.items():
             monkeypatch.setenv(name, value)
-        command = "judge", "calibrate", LAYOUT.name, *server.options(), "--replicas=2", "--jobs=10"
-        assert repo.gatebook(*command, "--max-calls=10").code == 2
-        run = repo.gatebook(*command)
-    assert run.code == 0
-    assert "Made 92 judgments in 92 calls" in run.out
-    assert len(set(questions(repo))) == 102
+        command = "judge", "calibrate", LAYOUT.name, *server.options(), "--replicas=1", "--jobs=1"
+        for budget in 30, 6:
+            run = repo.gatebook(*command, "--max-calls", budget)
+            assert f"Made {budget} judgments in {budget} calls" in run.out, run.err
+    assert len(set(questions(repo))) == 36
+    assert {row["test"] for row in recorded(repo)} == set(TESTS)
 
     verdict = repo.verdict("check")
     result = verdict.results["judges", LAYOUT.folder]
     assert (result["label"], verdict.errors) == ("low", [])
-    # For its wrong choices, and not for replies that could not be read.
-    assert result["metrics"]["anchor_agreement"] < 0.9
-    assert sum(row["choice"] is None for row in recorded(repo)) < 10
+    # Its readable answers are wrong too: the level does not rest on unusable replies alone.
+    choices = [row["choice"] for row in recorded(repo) if row["test"] == "anchor" and row["choice"]]
+    assert choices.count("better") < 0.9 * len(choices)
 
-    registry = repo.read(".gepa/registry.yaml")
-    repo.write({".gepa/registry.yaml": registry.replace("trust: low", "trust: medium")})
+    repo.write({REGISTRY: repo.read(REGISTRY).replace("trust: low", "trust: medium")})
     (error,) = repo.verdict("check").errors
     assert "anchor agreement" in error["message"] + error["hint"]
