@@ -25,7 +25,7 @@ class RunLog:
         self._labels = {"rubric": snapshot.rubric_id, "anchors": snapshot.anchors_id, "model": model.strip()}
         rubric, anchors = Version.of(tree, layout.rubric), Version.of(tree, layout.anchors)
         self.judgments: list[rows.Judgment] = []
-        rechecks = []
+        rechecks: list[range] = []
         for path in runs.files(tree, layout, self._project.settings.ledgers):
             data = content(tree, path)
             own = {
