@@ -40,6 +40,8 @@ CAUSES = [
     ("a: x: y", 1, "the value of `a` holds an unquoted `: `"),
     ("a: Use for:\nb: 1", 1, "the value of `a` ends with an unquoted `:`"),
     ("a: one\n  Trigger: two", 2, "`Trigger:` is indented under a value that has already begun"),
+    ("a:\n  b: x: y", 2, "the value of `b` holds an unquoted `: `"),
+    ("a:\n  - b: 1\n    c: x: y", 3, "the value of `c` holds an unquoted `: `"),
     ("b: 1\na: **/*.md", 2, "the value of `a` starts with an unquoted `*`"),
     ("a: *word", 1, "the value of `a` starts with an unquoted `*`"),
     ("a:\n  - *.md", 2, "a value starts with an unquoted `*`"),

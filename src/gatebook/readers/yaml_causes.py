@@ -36,6 +36,10 @@ class _Line:
         return cls(text.count("\n", 0, start), line, key, value)
 
     @property
+    def depth(self) -> int:
+        return len(self.text) - len(self.text.lstrip(" -"))
+
+    @property
     def what(self) -> str:
         return f"the value of {quoted(self.key)}" if self.key else "a value"
 
@@ -65,7 +69,7 @@ def _diagnoses(said: str, at: _Line, began: _Line, before: _Line) -> Iterator[_D
     if re.match(r" *+\t", at.text):
         yield at, "the line is indented with a tab", "Indent with spaces."
     yield from _named_by_parser(said, at, began, before)
-    yield from _in_value(said, at)
+    yield from _in_value(said, at, before)
     if "flow" in said:
         yield began, f"{began.what} opens a bracket that is not a well-formed list or map", _QUOTE_IT
     if re.search("block|document start", said) and at.number > before.number:
@@ -95,7 +99,7 @@ def _named_by_parser(said: str, at: _Line, began: _Line, before: _Line) -> Itera
         yield stray, "the line is not a `key: value` pair", "Indent it if it continues the value above."
 
 
-def _in_value(said: str, line: _Line) -> Iterator[_Diagnosis]:
+def _in_value(said: str, line: _Line, before: _Line) -> Iterator[_Diagnosis]:
     value = line.value
     if re.search("alias|any token", said) and (star := re.search(r"[\[,{]\s*+([*@`%])", value)):
         yield line, f"an item in {line.what} starts with an unquoted `{star[1]}`", "Put each item in quotes."
@@ -107,7 +111,8 @@ def _in_value(said: str, line: _Line) -> Iterator[_Diagnosis]:
             yield line, f"{line.what} goes on after its closing quote", _ESCAPE_QUOTES
         yield line, f"{line.what} goes on after its closing bracket", _QUOTE_IT
     if "mapping values are not allowed" in said:
-        if line.key and line.text.startswith(" "):
+        is_nested_field = before.key and (not before.value or before.depth >= line.depth)
+        if line.key and line.text.startswith(" ") and not is_nested_field:
             yield (
                 line,
                 f"{quoted(line.key + ':')} is indented under a value that has already begun",
