@@ -101,3 +101,8 @@ def _repeated_criteria(blocks: Sequence[Block]) -> Iterator[tuple[Block, Block]]
             words = tuple(re.findall(r"[^\W\d]+", block.text.casefold()))
             if len(words) >= _LEAST_WORDS and seen.setdefault(words, block) is not block:
                 yield seen[words], block
+
+
+def unmet(text: str) -> set[str]:
+    """The ids of the directives that the gate would warn of."""
+    return {found.key for found in findings(text, "")} & {each.id for each in DIRECTIVES}

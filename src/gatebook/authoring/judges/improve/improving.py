@@ -5,9 +5,9 @@ from collections.abc import Callable
 from dataclasses import dataclass
 from typing import TYPE_CHECKING
 
+from gatebook.authoring.judges.adopting import Original
 from gatebook.authoring.judges.held_out import Split
 from gatebook.authoring.judges.improve import readiness, verdicts
-from gatebook.authoring.judges.improve.adopting import Original
 from gatebook.authoring.judges.improve.bench import Bench
 from gatebook.authoring.judges.improve.result import ADOPTED, KEPT, PROPOSED, Comparison, Improvement
 from gatebook.authoring.judges.improve.spending import Spending

@@ -20,7 +20,7 @@ class Screen:
     """`anchors` are the training ones: a refusal is told to the proposer, and may quote them."""
 
     def __init__(self, original: str, anchors: Sequence[Anchor]) -> None:
-        self._unmet = _unmet(original)
+        self._unmet = rubric.unmet(original)
         known = _spaced(original)
         counts = Counter(phrase for anchor in anchors for phrase in dict.fromkeys(_phrases(anchor)))
         # What most anchors share, such as a standing instruction, describes the task and tells no answer.
@@ -37,14 +37,9 @@ class Screen:
         words = _spaced(candidate)
         if quoted := next((phrase for phrase in self._phrases if phrase in words), None):
             raise ValueError(f'the rubric quotes an anchor ("{quoted.strip()}") in place of a general rule')
-        if dropped := _unmet(candidate) - self._unmet:
+        if dropped := rubric.unmet(candidate) - self._unmet:
             demands = " ".join(f"`{each.id}`: {each.demand}" for each in DIRECTIVES if each.id in dropped)
             raise ValueError(f"the rubric drops what the old one had. {demands}")
-
-
-def _unmet(text: str) -> set[str]:
-    """The ids of the directives that the gate would warn of."""
-    return {found.key for found in rubric.findings(text, "")} & {each.id for each in DIRECTIVES}
 
 
 def _words(text: str) -> list[str]:

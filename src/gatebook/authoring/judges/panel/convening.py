@@ -3,7 +3,7 @@
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 
-from gatebook.authoring.judges.improve.adopting import Original
+from gatebook.authoring.judges.adopting import Original
 from gatebook.authoring.judges.panel import minutes
 from gatebook.authoring.judges.panel.debate import Debate
 from gatebook.authoring.judges.workspace import Workspace

@@ -8,7 +8,6 @@ from pydantic import BaseModel
 from gatebook.authoring.judges.panel.attacking import Trial
 from gatebook.authoring.judges.panel.brief import Brief
 from gatebook.gates.judges import rubric as structure
-from gatebook.gates.judges.directives import DIRECTIVES
 from gatebook.gates.judges.panel_file import Reviewer
 from gatebook.llm.asking import as_data, ask
 from gatebook.llm.model import Model
@@ -51,11 +50,7 @@ def _check(revised: str, tried: Sequence[str]) -> None:
     # Reviewing the same text until it passes would be a matter of luck.
     if any(revised.split() == earlier.split() for earlier in tried):
         raise ValueError("the revised rubric is the same as one that was objected to")
-    if dropped := sorted(_unmet(revised) - _unmet(tried[-1])):
+    if dropped := sorted(structure.unmet(revised) - structure.unmet(tried[-1])):
         raise ValueError(f"the revised rubric drops directives that the old one met: {', '.join(dropped)}")
     if len(revised) < len(tried[0]) / 2:
         raise ValueError("the revised rubric has lost over half of the text")
-
-
-def _unmet(rubric: str) -> set[str]:
-    return {finding.key for finding in structure.findings(rubric, "")} & {each.id for each in DIRECTIVES}
