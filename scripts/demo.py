@@ -114,6 +114,8 @@ def bad(demo: Demo) -> None:
     demo.run("record --agent support --task 'Refund ticket 5150' --confidence 8")
     demo.edit(OUTCOMES, '5150","outcome":"partial"', '5150","outcome":"success"')
     demo.commit("Record it (with a better score and outcome than the commands gave)")
+    demo.edit(".gepa/registry.yaml", "trust: medium", "trust: high")
+    demo.commit("Promote the judge (with no new evidence)")
     demo.gatebook("check", "--base", "main", "--evidence", "../evidence", expect=1)
 
     heading("4. The comment that the Action would post on it")

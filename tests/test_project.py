@@ -40,7 +40,7 @@ def test_policy_schema_agrees_with_the_reader():
 def test_demo_blocks_in_each_gate(tmp_path):
     run = subprocess.run([sys.executable, ROOT / "scripts/demo.py", tmp_path], capture_output=True, text=True)
     assert run.returncode == 0, run.stdout + run.stderr
-    assert {"ledger", "skills", "intent", "outcomes", "predictions"} == set(
+    assert {"ledger", "skills", "intent", "outcomes", "predictions", "judges"} == set(
         re.findall(r"error: .* \[(\w+)/", run.stdout)
     )
 
