@@ -4,7 +4,7 @@ from collections.abc import Collection, Iterable, Sequence
 from dataclasses import replace
 from typing import TYPE_CHECKING, Any
 
-from gatebook.engine import approval, baseline, waivers
+from gatebook.engine import approval, baseline, cores, waivers
 from gatebook.engine.policy import effective
 from gatebook.engine.policy.effective import Policies
 from gatebook.engine.registry import GATES
@@ -32,7 +32,7 @@ def check(
         # Leaving the policy gate out must not spare a change the approval of its exceptions.
         if is_chosen or (gate.name == "policy" and not change.checks_everything):
             job, subjects = _job(gate, change, policies, progress)
-            found = _run(gate, replace(job, prover=prover), subjects)
+            found = _run(gate, replace(job, prover=prover, spread=cores.spread), subjects)
             if is_chosen or any(finding.is_exception for result in found for finding in result.findings):
                 names.append(gate.name)
                 results += waivers.apply(found, policies.waived, change.head)

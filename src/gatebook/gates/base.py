@@ -11,12 +11,34 @@ if TYPE_CHECKING:
     from gatebook.gates.skills.proof import Prover
 
 Settings = TypeVar("Settings")
+Item = TypeVar("Item")
+Answer = TypeVar("Answer")
 # Told what is being done, how much of it is done, and the total.
 Progress = Callable[[str, int, int], None]
 
 
 def no_progress(task: str, done: int, total: int) -> None:
     """For callers with nobody watching."""
+
+
+class Spread(Protocol):
+    def __call__(
+        self, work: Callable[[Item], Answer], items: Sequence[Item], tell: Callable[[int], None]
+    ) -> list[Answer]:
+        """Each item's answer, in order. `tell` hears how many are done.
+
+        The work may run in other processes, and twice: it must be pure, and its answers must pickle.
+        """
+
+
+def in_turn(
+    work: Callable[[Item], Answer], items: Sequence[Item], tell: Callable[[int], None]
+) -> list[Answer]:
+    answers = []
+    for item in items:
+        answers.append(work(item))
+        tell(len(answers))
+    return answers
 
 
 @dataclass(frozen=True)
@@ -29,6 +51,7 @@ class Job(Generic[Settings]):
     progress: Progress = no_progress
     # Set only by `check --run-tests`.
     prover: "Prover | None" = None
+    spread: Spread = in_turn
 
     def graded(self, findings: Iterable[Finding]) -> tuple[Finding, ...]:
         """Findings at the severities that the policy sets. A gate draws its label from these."""

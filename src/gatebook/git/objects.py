@@ -2,6 +2,7 @@
 
 import contextlib
 import hashlib
+import os
 import subprocess
 from collections.abc import Iterable, Mapping
 from functools import cached_property
@@ -43,6 +44,7 @@ class Objects:
         self._folders: dict[str, Mapping[str, Entry]] = {self.empty_tree: {}}
         self._sizes: dict[str, int] = {}
         self._readers: dict[str, subprocess.Popen[bytes]] = {}
+        self._process_id = os.getpid()
 
     @cached_property
     def promisor(self) -> Promisor | None:
@@ -95,6 +97,9 @@ class Objects:
         return entries
 
     def _ask(self, mode: str, object_ids: list[str]) -> IO[bytes]:
+        if self._process_id != os.getpid():
+            # A forked copy starts readers of its own: on its parent's pipes, replies would get mixed up.
+            self._readers, self._process_id = {}, os.getpid()
         if mode not in self._readers:
             self._readers[mode] = self.git.start("cat-file", mode, stderr=subprocess.DEVNULL)
         process = self._readers[mode]

@@ -18,7 +18,7 @@ from gatebook.model import Result, Severity
 
 
 def judge(job: Job[SkillsSettings], folders: Sequence[str]) -> Iterator[Result]:
-    read = [(_conformance(job, skill), analyse(skill)) for skill in _skills(job, folders)]
+    read = _read(job, folders)
     trials = [analysis.trial for _, analysis in read if analysis.tests]
     proofs: Mapping[str, Proof] = job.prover(job.change.head, trials) if job.prover and trials else {}
     for result, analysis in read:
@@ -27,16 +27,19 @@ def judge(job: Job[SkillsSettings], folders: Sequence[str]) -> Iterator[Result]:
         yield _with_quality(job, result, analysis, proof)
 
 
-def _skills(job: Job[SkillsSettings], folders: Sequence[str]) -> Iterator[Skill]:
+def _read(job: Job[SkillsSettings], folders: Sequence[str]) -> list[tuple[Result, Analysis]]:
     tree = job.change.head
     catalog = Catalog(tree, job.is_excluded)
     found = {folder: path for folder in folders if (path := discovery.skill_file(tree, folder))}
     packages = {folder: tree.files(folder) for folder in found}
     files = sorted({path for package in packages.values() for path in package})
     sizes = dict(zip(files, tree.sizes(files), strict=True))
-    for done, (folder, path) in enumerate(found.items(), 1):
-        yield Skill(catalog, folder, path, {file: sizes[file] for file in packages[folder]})
-        job.progress("Checking skills", done, len(found))
+
+    def read(folder: str) -> tuple[Result, Analysis]:
+        skill = Skill(catalog, folder, found[folder], {file: sizes[file] for file in packages[folder]})
+        return _conformance(job, skill), analyse(skill)
+
+    return job.spread(read, list(found), lambda done: job.progress("Checking skills", done, len(found)))
 
 
 def _conformance(job: Job[SkillsSettings], skill: Skill) -> Result:
