@@ -25,13 +25,14 @@ def _unreadable(error: OSError) -> CannotCheck:
 class FolderTree(Tree):
     def __init__(self, root: Path) -> None:
         self.root = root
+        self._kinds: dict[str, Kind] = {}
 
     def kind(self, path: str) -> Kind | None:
         if path in self._folders:
             return Kind.FOLDER
-        return (
-            self._file_kind(path) if paths.name(path) in self._folders.get(paths.parent(path), ()) else None
-        )
+        if path not in self._kinds and paths.name(path) in self._folders.get(paths.parent(path), ()):
+            self._kinds[path] = self._file_kind(path)
+        return self._kinds.get(path)
 
     def children(self, folder: str) -> Sequence[str]:
         return sorted(self._folders.get(folder, ()))
@@ -95,7 +96,7 @@ class FolderTree(Tree):
 
     def _stat(self, path: str) -> os.stat_result:
         try:
-            return os.lstat(os.path.join(self.root, path))
+            return os.lstat(f"{self.root}/{path}")
         except OSError as error:
             raise _unreadable(error) from None
 
@@ -171,7 +172,7 @@ class WorkTree(FolderTree):
         # A symlink that has taken a folder's place could lead out of the repository.
         folders = set(map(paths.parent, self._index))
         folders = folders.union(*map(paths.ancestors, folders)) - {paths.ROOT}
-        links = [folder for folder in folders if os.path.islink(self.root / folder)]
+        links = [folder for folder in folders if os.path.islink(f"{self.root}/{folder}")]
         for path, entry in self._index.items():
             try:
                 is_folder = stat.S_ISDIR(os.lstat(f"{self.root}/{path}").st_mode)

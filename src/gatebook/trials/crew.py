@@ -7,17 +7,15 @@ from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import FIRST_EXCEPTION, ThreadPoolExecutor, wait
 from contextlib import contextmanager
 from dataclasses import dataclass
-from typing import TypeVar
 
-from gatebook.gates.base import Progress
+from gatebook.engine import cores
+from gatebook.gates.base import Answer, Item, Progress
 from gatebook.git.tree import Tree
 from gatebook.model import CannotCheck
 from gatebook.trials import lifeline
 from gatebook.trials.bench import Bench
 from gatebook.trials.copies import Original, remove
 
-Item = TypeVar("Item")
-Answer = TypeVar("Answer")
 # Each worker has a whole copy of the tree.
 _MAX_WORKERS = 8
 _SECONDS_BETWEEN_REPORTS = 0.25
@@ -54,7 +52,7 @@ def hired(tree: Tree, python: str, progress: Progress) -> Iterator[Crew]:
     try:
         with lifeline.held() as line:
             folder = os.path.realpath(tempfile.mkdtemp(prefix="gatebook-"))
-            pool = ThreadPoolExecutor(min(_cores(), _MAX_WORKERS))
+            pool = ThreadPoolExecutor(min(cores.count(), _MAX_WORKERS))
             try:
                 yield Crew(pool, own_bench, progress)
             finally:
@@ -64,7 +62,3 @@ def hired(tree: Tree, python: str, progress: Progress) -> Iterator[Crew]:
     except OSError as error:
         cure = "Point TMPDIR at a writable folder with room for a copy of the repository for each core."
         raise CannotCheck(f"cannot run the tests in a temporary copy: {error}", cure) from None
-
-
-def _cores() -> int:
-    return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1

@@ -13,6 +13,8 @@ _ALIAS = re.compile(r"(?:^|[\[{,:])\s*+\*([^\s,\]}]*+)")
 _COMMENT = re.compile(r"(?<=[ \t])#")
 _DIRECTIVE = re.compile(r"\s#\s*+(?:yamllint|noqa|prettier-ignore|cspell:|codespell:|pragma:|gitleaks:)")
 _BLOCK_HEADER = re.compile(r"[|>][-+\d]{0,2}(?:\s|$)")
+# Most lines of a broken block are like `model: fast` or `- Read`, and need no parser to clear them.
+_PLAINLY_RIGHT = re.compile(r" *+(?:- |[a-z][\w-]{0,80}: )[A-Za-z][\w .,/()-]*+", re.ASCII)
 _QUOTED = r""""(?:[^"\\]|\\.)*+"|'(?:[^']|'')*+'"""
 # One item of a `[a, b]` list. Braces keep their commas, as in `*.{js,ts}`.
 _ITEM = re.compile(rf"""\s*+({_QUOTED}|(?:[^,\[\]{{}}"'#]|\{{[^{{}}]*+\}})++)\s*+(?:,|\Z)""")
@@ -39,6 +41,8 @@ class Quoting:
 def quotings(block: str) -> Iterator[Quoting]:
     anchors = set(_ANCHOR.findall(block))
     for entry in entries(block):
+        if _PLAINLY_RIGHT.fullmatch(block, entry.head.start, entry.end):
+            continue
         value = block[entry.start : entry.end]
         if _BLOCK_HEADER.match(value) or _uses_aliases(value, anchors) or _may_be_structure(entry, value):
             continue

@@ -2,15 +2,16 @@
 
 import ast
 import re
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from enum import Enum
 
 from gatebook.gates.skills.python import known
 from gatebook.gates.skills.python.effects import PROCESSES
+from gatebook.gates.skills.python.expressions import expressions
 from gatebook.gates.skills.python.layout import is_standard
 from gatebook.gates.skills.python.program import IMPORTERS, Program
-from gatebook.gates.skills.python.scopes import FUNCTIONS, Import, Scope, Variable, text_of
+from gatebook.gates.skills.python.scopes import Import, Scope, Variable, text_of
 
 
 class Need(Enum):
@@ -34,7 +35,8 @@ def habits(program: Program, module: Scope) -> list[Habit]:
     imports = [wanted for scope in scopes for wanted in scope.names.imports]
     found = [habit for wanted in imports for habit in _of_import(program, wanted)]
     names = known.TELLTALES.union(*map(_aliases, scopes))
-    uses = [use for scope in scopes for use in _uses(program, scope, names)]
+    nodes = {scope: expressions(scope) for scope in scopes}
+    uses = [use for scope in scopes for use in _uses(program, scope, nodes[scope], names)]
     seeded = {
         name.removesuffix("seed") for name, _, call in uses if name.endswith(".seed") and _has_value(call)
     }
@@ -45,7 +47,7 @@ def habits(program: Program, module: Scope) -> list[Habit]:
             level = int(wanted.startswith("."))
             found += _of_import(program, Import(wanted.strip("."), level, node.lineno, module.path))
     if any(name.startswith(PROCESSES) for name, *_ in uses):
-        found += [habit for scope in scopes for habit in _programs(program, scope)]
+        found += [habit for scope in scopes for habit in _programs(program, scope, nodes[scope])]
     first = {(habit.need, habit.name): habit for habit in sorted(found, key=lambda habit: -habit.line)}
     return sorted(first.values(), key=lambda habit: (habit.line, habit.name, habit.need.value))
 
@@ -66,38 +68,21 @@ def _aliases(scope: Scope) -> set[str]:
     return {name for name, wanted in imports if wanted.name.partition(".")[0] in known.WATCHED}
 
 
-def _expressions(scope: Scope) -> Iterator[ast.AST]:
-    """The calls, attributes and names of one scope. Written for speed: it sees every node of every file."""
-    pending: list[object] = [*scope.node.body, *scope.decorators, getattr(scope.node, "args", None)]
-    while pending:
-        node = pending.pop()
-        kind = type(node)
-        if kind is ast.Name:
-            yield node  # type: ignore[misc]
-        elif kind is list:
-            pending += node  # type: ignore[arg-type]
-        elif isinstance(node, ast.AST) and kind not in _OPAQUE:
-            if kind is ast.Call or kind is ast.Attribute:
-                yield node
-            pending += [getattr(node, name) for name in node._fields if name not in _NOT_CODE]
-
-
-_OPAQUE = frozenset({ast.Constant, ast.ClassDef, ast.Import, ast.ImportFrom, *FUNCTIONS})
-_NOT_CODE = frozenset({"ctx", "op", "ops", "attr", "annotation", "type_comment"})
 _Use = tuple[str, ast.expr, ast.Call | None]
 
 
-def _uses(program: Program, scope: Scope, names: frozenset[str]) -> Iterator[_Use]:
-    calls: dict[ast.AST, ast.Call] = {}
-    owners: set[ast.AST] = set()
-    for node in _expressions(scope):
-        if isinstance(node, ast.Call):
+def _uses(program: Program, scope: Scope, nodes: Sequence[ast.expr], names: frozenset[str]) -> Iterator[_Use]:
+    calls: dict[ast.expr, ast.Call] = {}
+    owners: set[ast.expr] = set()
+    has_stars = bool(scope.module.names.stars)
+    for node in nodes:
+        if type(node) is ast.Call:
             calls[node.func] = node
-        elif isinstance(node, ast.Name | ast.Attribute) and node not in owners:
-            root: ast.expr = node
-            while isinstance(root, ast.Attribute):
+        elif node not in owners:
+            root = node
+            while type(root) is ast.Attribute:
                 owners.add(root := root.value)
-            if not isinstance(root, ast.Name) or root.id in names or scope.module.names.stars:
+            if type(root) is not ast.Name or root.id in names or has_stars:
                 found = program.values(node, scope)
                 yield from ((name, node, calls.get(node)) for name in found if isinstance(name, str))
 
@@ -121,8 +106,8 @@ def _has_value(call: ast.Call | None) -> bool:
     return bool(given) and not (isinstance(given[0], ast.Constant) and given[0].value is None)
 
 
-def _programs(program: Program, scope: Scope) -> Iterator[Habit]:
-    for call in _expressions(scope):
+def _programs(program: Program, scope: Scope, nodes: Sequence[ast.expr]) -> Iterator[Habit]:
+    for call in nodes:
         if not isinstance(call, ast.Call):
             continue
         given = [

@@ -128,6 +128,12 @@ class Scope:
         for child in self.names.children:
             yield from child.descendants()
 
+    def release(self) -> None:
+        """Drop the caches that point back here, so that the syntax tree is freed with no search for cycles."""
+        vars(self).pop("fields", None)
+        for child in vars(self).pop("names", Names()).children:
+            child.release()
+
 
 Binding = Scope | Import | Variable | Parameter
 

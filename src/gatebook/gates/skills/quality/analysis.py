@@ -61,9 +61,10 @@ def analyse(skill: Skill) -> Analysis:
     except (RecursionError, TooIntricate):
         reached = Coverage()
         unread[tests[0]] = "the calls that the tests make are too deep or too many to follow"
-    return Analysis(
-        *basics, True, tests, _passed_over(skill), coverage.behaviours(program), reached, found, unread
-    )
+    behaviours = coverage.behaviours(program)
+    for module in program.modules.values():
+        module.release()
+    return Analysis(*basics, True, tests, _passed_over(skill), behaviours, reached, found, unread)
 
 
 def _passed_over(skill: Skill) -> list[str]:
