@@ -4,10 +4,11 @@ PYTHON ?= $(shell for python in python3 python python3.14 python3.13 python3.12 
 BIN := .venv/bin
 COMPILE := $(BIN)/uv pip compile pyproject.toml --universal --python-version 3.11 --custom-compile-command "make lock" --quiet
 E2E := build/e2e
+BENCH := build/bench
 SHELL_SCRIPTS := .ci/run scripts/e2e-isolate docker/gatebook $(wildcard hooks/*)
 WORKFLOWS := $(wildcard examples/.github/workflows/*.yml)
 
-.PHONY: demo test compiled e2e e2e-action e2e-image e2e-model lint lint-action format docs lock clean
+.PHONY: demo test compiled bench e2e e2e-action e2e-image e2e-model lint lint-action format docs lock clean
 
 demo: .venv-demo/ready
 	@.venv-demo/bin/python scripts/demo.py build/demo
@@ -18,6 +19,9 @@ test: compiled
 # As pip does on install. Where Python may not write bytecode, each process would compile everything again.
 compiled: .venv/ready
 	@$(BIN)/python -m compileall -q src
+
+bench: compiled $(BENCH)/peers/ready
+	@$(BIN)/python -m benchmarks.speed $(BENCH) $(if $(SKILLS),--skills "$(SKILLS)")
 
 e2e: e2e-action e2e-image
 
@@ -73,6 +77,12 @@ endef
 
 .venv-demo/ready: pyproject.toml requirements/action.txt
 	$(call environment,.venv-demo,requirements/action.txt)
+
+$(BENCH)/peers/ready: benchmarks/peers.txt .venv/ready
+	@echo "Setting up $(@D) ..." >&2
+	@$(BIN)/python -m venv --clear $(@D)
+	@$(@D)/bin/pip install --quiet --disable-pip-version-check --requirement $<
+	@touch $@
 
 $(E2E)/tools/ready:
 	@command -v micromamba > /dev/null || \

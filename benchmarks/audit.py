@@ -2,41 +2,40 @@
 
 import json
 import random
+import shutil
 import subprocess
-import sys
-import time
+from functools import partial
 from pathlib import Path
+
+from benchmarks.timing import Comparison, cold, compare, seconds
 
 LEDGER = "events.jsonl"
 COMMITS = 5000
+RUNS = 3
 
 
 def build(repo: Path) -> None:
-    subprocess.run(["git", "init", "--quiet", "--initial-branch=main", repo], check=True)
+    """It takes minutes, so it is kept. It gets its name only once it is whole."""
+    draft = repo.with_suffix(".draft")
+    shutil.rmtree(draft, ignore_errors=True)
+    subprocess.run(["git", "init", "--quiet", "--initial-branch=main", draft], check=True)
     noise, content = random.Random(0), bytearray()
-    with subprocess.Popen(["git", "fast-import", "--quiet"], cwd=repo, stdin=subprocess.PIPE) as importer:
+    with subprocess.Popen(["git", "fast-import", "--quiet"], cwd=draft, stdin=subprocess.PIPE) as importer:
         assert importer.stdin
         for number in range(COMMITS):
             content += json.dumps({"id": number, "note": noise.randbytes(388).hex()}).encode() + b"\n"
             header = f"commit refs/heads/main\ncommitter A <a@example.com> {number} +0000\ndata 0\n"
             importer.stdin.write(f"{header}M 100644 inline {LEDGER}\ndata {len(content)}\n".encode())
             importer.stdin.write(content)
+    if importer.returncode:
+        raise subprocess.CalledProcessError(importer.returncode, importer.args)
+    draft.rename(repo)
 
 
-def seconds(repo: Path, *command: str) -> float:
-    start = time.perf_counter()
-    subprocess.run(command, cwd=repo, stdout=subprocess.DEVNULL, check=True)
-    return time.perf_counter() - start
-
-
-def main() -> None:
-    repo = Path(sys.argv[1])
+def comparison(repo: Path) -> Comparison:
     if not repo.exists():
         build(repo)
-    peer = seconds(repo, "git", "log", "--numstat", "--", LEDGER)
-    own = seconds(repo, sys.executable, "-m", "gatebook", "audit", LEDGER)
-    print(f"gatebook audit {own:.1f} s, git log --numstat {peer:.1f} s, ratio {own / peer:.2f}")
-
-
-if __name__ == "__main__":
-    main()
+    own = partial(cold, repo, "audit", LEDGER, "--format", "json", prints=rf'"commits": {COMMITS}\b')
+    every_commit = rf"\A(?:[^\t]++\t0\t{LEDGER}\n){{{COMMITS}}}\Z"
+    peer = partial(seconds, repo, "git", "log", "--numstat", "--", LEDGER, prints=every_commit)
+    return compare(f"`audit`, {COMMITS:,} commits of a 4 MB ledger", own, peer, 0.25, RUNS)

@@ -3,12 +3,11 @@
 import json
 import random
 import subprocess
-import tempfile
 from collections.abc import Iterator
 from functools import partial
 from pathlib import Path
 
-from benchmarks.timing import GATEBOOK, Comparison, compare, seconds, table
+from benchmarks.timing import GATEBOOK, Comparison, compare, seconds
 
 ROWS = 100_000
 RUNS = 7
@@ -19,11 +18,12 @@ OUTCOMES, CALIBRATION = ".gatebook/effectiveness.jsonl", ".gatebook/calibration.
 
 def record(repo: Path, agent: str) -> float:
     options = "--task", "Review the parser", "--confidence", "9", "--verification", "pytest"
-    return seconds(repo, *GATEBOOK, "record", "--agent", agent, *options)
+    return seconds(repo, *GATEBOOK, "record", "--agent", agent, *options, prints="Recorded success")
 
 
 def trends(repo: Path, *options: str) -> float:
-    return seconds(repo, *GATEBOOK, "trends", *options)
+    prints = r"the last \d+ records" if (repo / CALIBRATION).exists() else ""
+    return seconds(repo, *GATEBOOK, "trends", *options, prints=prints)
 
 
 def fill(repo: Path) -> None:
@@ -64,8 +64,3 @@ def comparisons(folder: Path) -> Iterator[Comparison]:
 
     for name, (work, bar) in works.items():
         yield compare(name, partial(work, full), partial(on_empty, work), bar, RUNS)
-
-
-if __name__ == "__main__":
-    with tempfile.TemporaryDirectory() as scratch:
-        print(table(list(comparisons(Path(scratch)))))

@@ -1,5 +1,7 @@
 """Timing a command beside its peer, in one run."""
 
+import re
+import shutil
 import statistics
 import subprocess
 import sys
@@ -22,13 +24,23 @@ class Comparison(NamedTuple):
         return self.own / self.peer
 
 
-def seconds(folder: Path, *command: str, codes: Sequence[int] = (0,)) -> float:
+def seconds(folder: Path, *command: str, codes: Sequence[int] = (0,), prints: str = "") -> float:
+    """Wall time. It counts only if the exit code is among `codes` and the output has the pattern `prints`."""
     start = time.perf_counter()
-    done = subprocess.run(command, cwd=folder, stdout=subprocess.DEVNULL, stderr=subprocess.PIPE, text=True)
+    done = subprocess.run(command, cwd=folder, capture_output=True)
     elapsed = time.perf_counter() - start
     if done.returncode not in codes:
-        sys.exit(f"`{' '.join(command)}` exited with code {done.returncode}:\n{done.stderr}")
+        sys.exit(f"`{' '.join(command)}` exited with code {done.returncode}:\n{done.stderr.decode()}")
+    if not re.search(prints.encode(), done.stdout):
+        ending = done.stdout[-500:].decode(errors="replace")
+        sys.exit(f"`{' '.join(command)}` did not print `{prints}`. Its output ends:\n{ending}")
     return elapsed
+
+
+def cold(repo: Path, *arguments: str, codes: Sequence[int] = (0,), prints: str) -> float:
+    """gatebook's wall time, with nothing left from an earlier run."""
+    shutil.rmtree(repo / ".git" / "gatebook", ignore_errors=True)
+    return seconds(repo, *GATEBOOK, *arguments, codes=codes, prints=prints)
 
 
 def compare(

@@ -129,7 +129,7 @@ class Scope:
             yield from child.descendants()
 
     def release(self) -> None:
-        """Drop the caches that point back here, so that the syntax tree is freed with no search for cycles."""
+        """Drop the caches that point back here, so that the syntax tree is freed without the collector."""
         vars(self).pop("fields", None)
         for child in vars(self).pop("names", Names()).children:
             child.release()
