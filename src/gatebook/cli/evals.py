@@ -61,7 +61,7 @@ def score(argument: str | None, model: Model | None, force: bool, format_name: s
     "--justification", required=True, metavar="TEXT", help="Why it is right to go on. Reviewers will read it."
 )
 def override(argument: str | None, justification: str) -> None:
-    """Let a failing set of evals through, until its criteria or evals change.
+    """Let failing evals through, until they or their criteria change.
 
     On a pull request, someone else has to approve the override.
 

@@ -4,14 +4,14 @@ import difflib
 
 import click
 
-from gatebook.cli import console
+from gatebook.cli import completers, console
 from gatebook.engine.registry import all_rules
 from gatebook.model import Rule
 from gatebook.render import rules as documentation
 
 
 @click.command()
-@click.argument("name", metavar="[RULE]", required=False)
+@click.argument("name", metavar="[RULE]", required=False, shell_complete=completers.rules)
 def explain(name: str | None) -> None:
     """Say what a rule finds, why, and how to put it right.
 

@@ -64,7 +64,7 @@ def github(
     sarif: Path | None,
     **_: object,
 ) -> int:
-    """Check what a GitHub Actions event is about, and report on it there.
+    """Check a GitHub Actions event, and report on it there.
 
     Writes annotations, the step summary, the outputs and, on a pull request, one comment. Reads the
     runner's GITHUB_* variables, and the token from GITHUB_TOKEN. On `workflow_run` it checks nothing,

@@ -38,6 +38,11 @@ def hook(
     index, inside `git commit` or when anything is staged; else the whole tree.
 
     Evidence goes to gatebook/evidence in the git directory, except on a server or for another owner.
+
+    \b
+    Examples:
+      gatebook hook pre-commit
+      gatebook hook pre-push --remote upstream --only ledger
     """
     with Repository.require(Path.cwd()) as repo:
         is_shared = stage == "pre-receive" or repo.is_foreign

@@ -1,24 +1,37 @@
-"""A group that imports only the command that runs."""
+"""A group that imports only the command that runs, and lists its commands under headings."""
 
 import importlib
-from collections.abc import Sequence
+import sys
+from collections.abc import Mapping, Sequence
 from typing import Any
 
 import click
 
 
 class LazyGroup(click.Group):
-    """Each of `names` is a module of `package`, and the command in that module."""
+    """Each name in `sections` is a module of `package`, and the command in that module."""
 
-    def __init__(self, *args: Any, package: str, names: Sequence[str], **options: Any) -> None:
+    def __init__(
+        self, *args: Any, package: str, sections: Mapping[str, Sequence[str]], **options: Any
+    ) -> None:
         super().__init__(*args, **options)
-        self._package, self._names = package, names
+        self._package, self._sections = package, sections
+        self._names = [name for names in sections.values() for name in names]
 
     def list_commands(self, ctx: click.Context) -> list[str]:
         return list(self._names)
 
     def get_command(self, ctx: click.Context, cmd_name: str) -> click.Command | None:
-        if cmd_name not in self._names:
-            return None
-        command: click.Command = getattr(importlib.import_module(f"{self._package}.{cmd_name}"), cmd_name)
+        return self._load(cmd_name) if cmd_name in self._names else None
+
+    def format_commands(self, ctx: click.Context, formatter: click.HelpFormatter) -> None:
+        width = max(map(len, self._names))
+        for heading, names in self._sections.items():
+            with formatter.section(heading):
+                formatter.write_dl(
+                    [(name.ljust(width), self._load(name).get_short_help_str(sys.maxsize)) for name in names]
+                )
+
+    def _load(self, name: str) -> click.Command:
+        command: click.Command = getattr(importlib.import_module(f"{self._package}.{name}"), name)
         return command

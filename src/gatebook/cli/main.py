@@ -12,30 +12,21 @@ from gatebook.cli import console
 from gatebook.cli.lazy import LazyGroup
 from gatebook.model import CannotCheck
 
-_COMMANDS = (
-    "check",
-    "audit",
-    "hook",
-    "github",
-    "fix",
-    "skills",
-    "evals",
-    "record",
-    "judge",
-    "predict",
-    "reflect",
-    "trends",
-    "waive",
-    "verify",
-    "explain",
-)
+_COMMANDS = {
+    "Set up": ("init", "completion"),
+    "Check": ("check", "audit", "report", "verify", "hook", "github"),
+    "When blocked": ("explain", "fix", "waive"),
+    "Write and record": ("skills", "evals", "judge", "record", "predict", "reflect", "trends"),
+}
 CANNOT_CHECK, INTERNAL_ERROR, INTERRUPTED = 2, 3, 130
 
 
 @click.group(
     cls=LazyGroup,
     package="gatebook.cli",
-    names=_COMMANDS,
+    sections=_COMMANDS,
+    epilog="`gatebook COMMAND --help` says more. "
+    "Exit codes: 0 pass, 1 blocked, 2 could not check, 3 internal error.",
     context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 100},
 )
 @click.version_option(__version__, message="gatebook %(version)s")
@@ -43,7 +34,10 @@ CANNOT_CHECK, INTERNAL_ERROR, INTERRUPTED = 2, 3, 130
 def gatebook() -> None:
     """The merge gate for repositories that AI agents write to.
 
-    Exit codes: 0 pass, 1 blocked, 2 could not check, 3 internal error.
+    \b
+    Examples:
+      gatebook init
+      gatebook check --base origin/main
     """
 
 

@@ -22,17 +22,22 @@ from gatebook.model import CannotCheck, Finding
 
 @click.group()
 def skills() -> None:
-    """Tools for the authors of skills."""
+    """Tools for the authors of skills.
+
+    \b
+    Example:
+      gatebook skills manifest skills/refunds
+    """
 
 
 @skills.command()
 @click.argument("folder", metavar="SKILL_DIR", type=click.Path(exists=True, path_type=Path))
 @click.option("--prefix", metavar="PATH", default="", help="Goes before the skill's name in each URI.")
 def manifest(folder: Path, prefix: str) -> int:
-    """Print a skill's SEP-2640 entry as JSON: its frontmatter, and each file's SHA-256 and size.
+    """Print a skill's SEP-2640 entry as JSON.
 
-    Exits 1, with no entry, if the skill breaks the Agent Skills format or JSON cannot carry its
-    frontmatter.
+    That is its frontmatter, and each file's SHA-256 and size. Exits 1, with no entry, if the skill
+    breaks the Agent Skills format or JSON cannot carry its frontmatter.
 
     \b
     Example:

@@ -31,7 +31,7 @@ from gatebook.gates.predictions.settings import CALIBRATION
 )
 @results.format_option
 def trends(agent: str | None, task_type: str | None, last: int, max_groups: int, format_name: str) -> None:
-    """Show how estimates have turned out, and how to correct the next one.
+    """Show how estimates turned out, and how to correct the next one.
 
     Each agent and task type is shown apart, and needs five records.
 

@@ -7,7 +7,7 @@ import click
 
 from gatebook.authoring import waiving
 from gatebook.authoring.project import Project
-from gatebook.cli import console, places, reporting
+from gatebook.cli import completers, console, places, reporting
 from gatebook.cli.explain import rule_named
 from gatebook.engine import waivers
 from gatebook.git import changes, patterns
@@ -18,7 +18,7 @@ from gatebook.render.printable import printable
 
 
 @click.command()
-@click.argument("rule_name", metavar="RULE")
+@click.argument("rule_name", metavar="RULE", shell_complete=completers.waivable_rules)
 @click.argument("argument", metavar="PATH", type=click.Path())
 @click.option("--reason", required=True, metavar="TEXT", help="Why this is right. Reviewers will read it.")
 @click.option("--base", metavar="REV", help="Waive the findings of `check --base REV`.")

@@ -48,7 +48,7 @@ def author(
     force: bool,
     model: Model | None,
 ) -> int:
-    """Write an eval for each criterion, and revise them until they pass.
+    """Write an eval for each criterion, and revise until they pass.
 
     It keeps the evals that exist, so an interrupted run resumes. With --auto or --guided, a model
     writes the drafts. Exits 1 if the work stops without a pass or an override.

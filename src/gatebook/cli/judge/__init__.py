@@ -8,7 +8,10 @@ from gatebook.cli.lazy import LazyGroup
 @click.group(
     cls=LazyGroup,
     package=__name__,
-    names=("init", "capture", "parity", "panel", "calibrate", "improve", "register", "stats"),
+    sections={
+        "The stages, in order": ("init", "capture", "parity", "panel", "calibrate", "improve", "register"),
+        "For any judge": ("stats",),
+    },
 )
 def judge() -> None:
     """Build a model judge, and measure how far it can be trusted.

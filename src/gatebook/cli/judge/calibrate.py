@@ -9,7 +9,7 @@ from gatebook.authoring.judges.calibration import Ending, Request
 from gatebook.authoring.judges.schedule import MOST_REPLICAS
 from gatebook.authoring.judges.workspace import Workspace
 from gatebook.authoring.project import Project
-from gatebook.cli import console, results
+from gatebook.cli import completers, console, results
 from gatebook.cli.model_options import model_options
 from gatebook.llm.model import Model
 from gatebook.model import CannotCheck
@@ -17,7 +17,7 @@ from gatebook.render.printable import inert, printable
 
 
 @click.command()
-@click.argument("name")
+@click.argument("name", shell_complete=completers.judges)
 @click.option(
     "--replicas",
     type=click.IntRange(1, MOST_REPLICAS),
@@ -46,7 +46,7 @@ def calibrate(
     model: Model | None,
     format_name: str,
 ) -> int:
-    """Run the judge on its anchors, and write the runs and the report.
+    """Stage 4: run the judge on its anchors, and write the report.
 
     Each judgment is kept as soon as it is made. Run the same command again to resume.
 

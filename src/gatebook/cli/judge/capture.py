@@ -8,7 +8,7 @@ import click
 from gatebook.authoring.judges import capturing
 from gatebook.authoring.judges.workspace import Workspace
 from gatebook.authoring.project import Project
-from gatebook.cli import places, results
+from gatebook.cli import completers, places, results
 from gatebook.gates.judges.captures import PROJECTIONS
 
 
@@ -20,7 +20,7 @@ def _projections(_: click.Context, __: click.Parameter, given: tuple[str, ...]) 
 
 
 @click.command()
-@click.argument("name")
+@click.argument("name", shell_complete=completers.judges)
 @click.argument("capture_id", metavar="ID")
 @click.argument("command", nargs=-1, required=True, metavar="-- COMMAND...")
 @click.option(

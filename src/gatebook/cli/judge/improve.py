@@ -13,7 +13,7 @@ from gatebook.authoring.judges.replies import Replies
 from gatebook.authoring.judges.schedule import MOST_REPLICAS
 from gatebook.authoring.judges.workspace import Workspace
 from gatebook.authoring.project import Project
-from gatebook.cli import console, results
+from gatebook.cli import completers, console, results
 from gatebook.cli.model_options import model_options, other_model_options
 from gatebook.gates.judges import figures
 from gatebook.gates.judges.layout import Layout
@@ -26,7 +26,7 @@ _FIGURES = "anchor_agreement", "consistency", "score_spread"
 
 
 @click.command()
-@click.argument("name")
+@click.argument("name", shell_complete=completers.judges)
 @click.option("--rounds", type=_COUNT, default=8, show_default=True, help="The most candidates to try.")
 @click.option(
     "--replicas",
@@ -54,7 +54,7 @@ def improve(
     proposer_model: Model | None,
     format_name: str,
 ) -> int:
-    """Hill-climb a calibrated rubric with gepa, and test the winner on held-out anchors.
+    """Stage 5: hill-climb the rubric, and test it on held-out anchors.
 
     --model is the judge's own model. It needs the `improve` extra. Run the same command again to resume.
 

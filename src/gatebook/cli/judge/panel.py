@@ -13,7 +13,7 @@ from gatebook.authoring.judges.replies import Replies
 from gatebook.authoring.judges.surfaces import Surfaces
 from gatebook.authoring.judges.workspace import Workspace
 from gatebook.authoring.project import Project
-from gatebook.cli import console, results
+from gatebook.cli import completers, console, results
 from gatebook.cli.model_options import model_options, other_model_options
 from gatebook.gates.judges.layout import Layout
 from gatebook.llm.model import Model
@@ -23,7 +23,7 @@ _RESUME = "The replies so far are kept, and the same command goes on from there.
 
 
 @click.command()
-@click.argument("name")
+@click.argument("name", shell_complete=completers.judges)
 @click.option(
     "--rounds",
     type=click.IntRange(1),
@@ -52,7 +52,7 @@ def panel(
     second_model: Model | None,
     format_name: str,
 ) -> int:
-    """Have four reviewers with conflicting mandates harden a rubric.
+    """Stage 3: have four reviewers with conflicting aims harden a rubric.
 
     The rubric is revised until a round has no objection. It exits with 1 if no round is clean, and then
     leaves evaluator.md as it was. --model should be the judge's own model, since the red team attacks it.

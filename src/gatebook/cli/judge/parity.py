@@ -7,7 +7,7 @@ import click
 
 from gatebook.authoring.judges.workspace import Workspace
 from gatebook.authoring.project import Project
-from gatebook.cli import results
+from gatebook.cli import completers, results
 from gatebook.gates.judges import parity as input_parity
 from gatebook.model import Severity
 
@@ -31,7 +31,7 @@ class _Parity:
 
 
 @click.command()
-@click.argument("name")
+@click.argument("name", shell_complete=completers.judges)
 @results.format_option
 def parity(name: str, format_name: str) -> None:
     """Stage 2: check that the judge sees what the agent saw.

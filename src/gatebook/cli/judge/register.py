@@ -8,15 +8,15 @@ import click
 from gatebook.authoring.judges import registering
 from gatebook.authoring.judges.workspace import Workspace
 from gatebook.authoring.project import Project
-from gatebook.cli import results
+from gatebook.cli import completers, results
 from gatebook.gates.judges.registry import LOW
 
 
 @click.command()
-@click.argument("name")
+@click.argument("name", shell_complete=completers.judges)
 @results.format_option
 def register(name: str, format_name: str) -> None:
-    """Stage 6: write the trust that a judge has earned into the registry.
+    """Stage 6: write the trust that a judge earned into the registry.
 
     It may go down as well as up. Nothing else in the registry changes. report.md is written afresh.
 

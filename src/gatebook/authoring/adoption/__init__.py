@@ -1,0 +1,1 @@
+"""`gatebook init`: what a repository needs in order to adopt the gate."""

@@ -1,0 +1,105 @@
+"""What `init` says."""
+
+import shutil
+import sys
+import textwrap
+from collections.abc import Sequence
+
+import click
+
+from gatebook.authoring import patches
+from gatebook.authoring.adoption.debt import Debt
+from gatebook.authoring.adoption.plan import Plan
+from gatebook.authoring.adoption.survey import Reason, Sighting
+from gatebook.authoring.project import Project
+from gatebook.cli import console
+from gatebook.cli.init.named import typed
+from gatebook.git.repository import Repository
+from gatebook.render.printable import inert, printable
+
+_FEW = 5
+_WIDEST = 100
+_CURES = {
+    Reason.IGNORED_LEDGER: "To cure that, run `git add --force PATH`, or change the line that ignores it.",
+    Reason.IGNORED: "For one that is a ledger, run `git add --force PATH` first.",
+}
+_DIFF_COLOURS = {"+": "green", "-": "red", "@": "cyan"}
+
+
+def paragraph(heading: str, lines: Sequence[str] = ()) -> None:
+    """The lines are not wrapped, so that they can be copied."""
+    width = min(shutil.get_terminal_size().columns, _WIDEST) if sys.stdout.isatty() else sys.maxsize
+    text = textwrap.fill(printable(heading), width, break_long_words=False, break_on_hyphens=False)
+    shown = click.style(inert(text), bold=True) if lines and console.wants_colour() else inert(text)
+    console.say(
+        shown + "\n" + "".join(inert(f"  {printable(line)}".rstrip()) + "\n" for line in lines) + "\n"
+    )
+
+
+def sightings(found: Sequence[Sighting], is_shallow: bool, verbose: bool) -> None:
+    for reason in Reason:
+        lines = [f"{s.path} ({s.detail})" if s.detail else s.path for s in found if s.reason is reason]
+        if lines:
+            shown = (
+                lines if verbose or reason is Reason.GROWS else _first_few(lines, "; --verbose lists them")
+            )
+            paragraph(f"{reason.value}:", [*shown, *filter(None, [_CURES.get(reason)])])
+    if is_shallow and found:
+        paragraph(
+            "This is a shallow clone, so older growth and older rewrites were not seen. "
+            "For the whole story, run `git fetch --unshallow` first."
+        )
+    if any(
+        s.reason in (Reason.IGNORED, Reason.REWRITTEN, Reason.TOO_YOUNG, Reason.UNCOMMITTED) for s in found
+    ):
+        paragraph("To protect a file that was left out, add `--ledger PATH`.")
+
+
+def debt(errors: Debt) -> None:
+    if total := errors.old.total():
+        gates = ", ".join(f"{count:,} in {gate}" for gate, count in errors.old.most_common())
+        paragraph(
+            f"Old debt: {total:,} error{'s' * (total > 1)} ({gates}). It will not block a commit or a pull "
+            "request: only new errors do. `gatebook check` lists it, and `gatebook fix` mends some."
+        )
+    else:
+        paragraph("Old debt: none.")
+    if errors.blocked:
+        heading = (
+            "Uncommitted work has errors that will block its own commit. `gatebook check PATH` shows them:"
+        )
+        paragraph(heading, _first_few(errors.blocked))
+
+
+def edits(plan: Plan, heading: str) -> None:
+    width = max(len(edit.path) for edit in plan.edits)
+    paragraph(heading, [f"{edit.path:{width}}  {edit.summary}" for edit in plan.edits])
+
+
+def diff(plan: Plan) -> None:
+    text = b"".join(patches.patch(edit, plan.root) for edit in plan.edits).decode()
+    for line in text.replace("\r\n", "\n").split("\n"):
+        colour = _DIFF_COLOURS.get(line[:1]) if console.wants_colour() else None
+        shown = inert(printable(line))
+        console.say((click.style(shown, fg=colour) if colour else shown) + "\n")
+
+
+def chores(plan: Plan) -> None:
+    for chore in plan.chores:
+        paragraph(f"To do: {chore.text}", chore.snippet.splitlines())
+
+
+def next_steps(plan: Plan, repo: Repository, has_hook: bool) -> None:
+    paths = [edit.path for edit in plan.edits]
+    force = ["--force"] if Project(repo.root, repo).ignore_warnings(paths) else []
+    steps = [" ".join(["git add", *force, *(typed(repo, path) for path in paths)])]
+    if has_hook and (folder := repo.git.run("config", "core.hooksPath", allowed=(0, 1)).strip()):
+        paragraph(f"To do: git runs the hooks in {folder}. Have its pre-commit hook run:", ["pre-commit run"])
+    elif has_hook:
+        manager = next(filter(shutil.which, ("pre-commit", "prek")), None)
+        steps[:0] = [f"{manager} install"] if manager else ["pipx install pre-commit", "pre-commit install"]
+    paragraph("Next:", [*steps, 'git commit --message "Adopt gatebook"'])
+
+
+def _first_few(lines: Sequence[str], advice: str = "") -> Sequence[str]:
+    return [*lines[:_FEW], f"and {len(lines) - _FEW:,} more{advice}"] if len(lines) > _FEW + 1 else lines
