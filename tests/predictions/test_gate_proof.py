@@ -8,7 +8,7 @@ from gatebook.engine import run
 from gatebook.gates.predictions.settings import CALIBRATION, PREDICTIONS
 from gatebook.git import changes
 from gatebook.git.repository import Repository
-from tests.support.calibration import ACTUALS, HINDSIGHT, REQUIRED, SCORES, both, found, prediction, record
+from tests.support.predictions import ACTUALS, HINDSIGHT, REQUIRED, SCORES, both, found, prediction, record
 from tests.support.repo import Folder
 
 UNPROVEN = [("unproven", "error")]

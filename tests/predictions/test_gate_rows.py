@@ -8,7 +8,7 @@ from hypothesis import strategies as st
 
 from gatebook.gates.predictions import search, validation
 from gatebook.gates.predictions.settings import CALIBRATION, PREDICTIONS, REFLECTIONS, PredictionsSettings
-from tests.support.calibration import ACTUALS, ESTIMATES, HINDSIGHT, SCORES, found, prediction, record
+from tests.support.predictions import ACTUALS, ESTIMATES, HINDSIGHT, SCORES, found, prediction, record
 from tests.support.repo import Folder
 
 MISS = {
