@@ -177,7 +177,7 @@ def test_new_rows(repo, before, after, numbers):
     repo.commit({LEDGER: before})
     repo.stage({LEDGER: after})
     with Repository.require(repo.path) as opened:
-        assert [line.number for line in new_rows.of(changes.staged(opened), LEDGER).lines] == numbers
+        assert [line.number for line in new_rows.of(changes.staged(opened), LEDGER)] == numbers
 
 
 def test_new_rows_of_a_merge_and_of_a_plain_folder(repo):
@@ -188,5 +188,5 @@ def test_new_rows_of_a_merge_and_of_a_plain_folder(repo):
     repo.try_git("merge", "topic")
     repo.stage({LEDGER: "a\nc\nd\nb\n"})
     with Repository.require(repo.path) as opened:
-        assert new_rows.of(changes.staged(opened), LEDGER).lines == [(3, b"d")]
-    assert len(new_rows.of(changes.folder(repo.path), LEDGER).lines) == 4
+        assert list(new_rows.of(changes.staged(opened), LEDGER)) == [(3, b"d")]
+    assert len(list(new_rows.of(changes.folder(repo.path), LEDGER))) == 4

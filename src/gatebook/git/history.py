@@ -125,9 +125,8 @@ class History:
     def sizes(self, blob_ids: Sequence[str]) -> dict[str, int]:
         stored = [blob_id for blob_id in blob_ids if blob_id not in self._pending_files]
         sizes = dict(zip(stored, self._repo.objects.sizes(stored), strict=True))
-        return sizes | {
-            blob_id: self.tree(UNCOMMITTED).size(path) for blob_id, path in self._pending_files.items()
-        }
+        on_disk = filter(self._pending_files.__contains__, blob_ids)
+        return sizes | {blob: self.tree(UNCOMMITTED).size(self._pending_files[blob]) for blob in on_disk}
 
     def merge_bases(self, one: str, other: str) -> list[str]:
         pair = frozenset((one, other))

@@ -3,11 +3,13 @@
 from collections import Counter, defaultdict
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
+from functools import cache, partial
 
 from gatebook.gates.ledger import discovery, history_findings, redactions, row_findings, rules
 from gatebook.gates.ledger.discovery import LedgerJob
 from gatebook.gates.ledger.inspection import Inspection, inspect
 from gatebook.gates.ledger.store import Store
+from gatebook.gates.ledger.uniqueness import ArchivedKeys
 from gatebook.gates.ledger.validation import Validation
 from gatebook.git import paths
 from gatebook.git.tree import Kind
@@ -23,11 +25,12 @@ def check(job: LedgerJob, subjects: Sequence[str]) -> Iterator[Result]:
         by_path[finding.path].append(finding)
     commits = Counter(path for path, _ in {(event.path, event.commit) for event in inspection.events})
     ignored = discovery.ignored(job)
+    archived, reported = cache(partial(ArchivedKeys, head)), set(subjects)
     for path in subjects:
         # A ledger answers for what happened to it under names that are not being reported.
-        former = sorted(store.names(path).difference(subjects))
+        former = sorted(store.names(path) - reported)
         findings = [finding for name in (*former, path) for finding in by_path.pop(name, [])]
-        validation = Validation(job, store, path)
+        validation = Validation(job, store, path, archived)
         if not any(finding.rule in (rules.DELETED.id, rules.TOO_LARGE.id) for finding in findings):
             findings += validation.file_findings()
         findings += row_findings.findings(path, validation.flaws(), inspection)

@@ -6,11 +6,11 @@ from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass, field
 from itertools import pairwise
 
-from gatebook.gates.ledger import edits, order
+from gatebook.gates.ledger import condensing, edits, order, spans
+from gatebook.gates.ledger.spans import Span
+from gatebook.gates.tally import Tally
 from gatebook.readers import jsonl
 from gatebook.readers.jsonl import Line
-
-_CHUNK = 1 << 16
 
 
 @dataclass(frozen=True)
@@ -44,10 +44,8 @@ def is_append(old: bytes, new: bytes) -> bool:
 def compare(old: bytes, new: bytes) -> Difference:
     if is_append(old, new):
         return Difference(new[len(old) :])
-    start, tail = _common_ends(old, new)
-    first = old.count(b"\n", 0, start) + 1
-    old_part, new_part = old[start : len(old) - tail], new[start : len(new) - tail]
-    before, after = list(jsonl.lines(old_part, first)), list(jsonl.lines(new_part, first))
+    old_part, new_part = spans.differing(old, new)
+    before, after = condensing.lines(old_part, new_part)
     old_texts, new_texts = [line.text for line in before], [line.text for line in after]
     old_counts, new_counts = Counter(old_texts), Counter(new_texts)
 
@@ -55,7 +53,7 @@ def compare(old: bytes, new: bytes) -> Difference:
     non_rows = {text for text in gone if not jsonl.is_row(text)}
     lost = gone - non_rows - jsonl.held(new, gone - non_rows)
     fewer = {text for text, count in old_counts.items() if new_counts[text] < count} - lost - non_rows
-    rows_follow = any(jsonl.is_row(line.text) for line in jsonl.lines(old[len(old) - tail :]))
+    rows_follow = any(map(jsonl.is_row, Span.from_offset(old, old_part.end).texts()))
     replacements, inserted = _placements(before, after, lost, non_rows, rows_follow)
     copies = jsonl.held(old, set(replacements.values()))
     moved = order.moved(old_texts, new_texts)
@@ -69,7 +67,7 @@ def compare(old: bytes, new: bytes) -> Difference:
         removed_non_rows=_among(before, non_rows),
         inserted=inserted,
         replacements={row: other for row, other in replacements.items() if other not in copies},
-        reencoded=_first_reencoded(old_part, new_part, first),
+        reencoded=_first_reencoded(old_part, new_part),
     )
 
 
@@ -118,42 +116,20 @@ def _placements(
     return replacements, sorted(inserted)
 
 
-def _first_reencoded(old: bytes, new: bytes, first: int) -> int | None:
-    if not any(mark in part for part in (old, new) for mark in (b"\r", BOM_UTF8)):
+def _first_reencoded(old: Span, new: Span) -> int | None:
+    if not any(part.has(mark) for part in (old, new) for mark in (b"\r", BOM_UTF8)):
         return None
-    raw_lines = set(new.split(b"\n"))
-    texts = {line.text for line in jsonl.lines(new)}
-    old_lines = old.split(b"\n")
-    for number, raw in enumerate(old_lines, first):
+    raw_lines, texts = Tally(), Tally()
+    for raw in new.raw_lines():
+        raw_lines.add(raw)
+    for text in new.texts():
+        texts.add(text)
+    last = old.data.count(b"\n", 0, old.end) + 1
+    for number, raw in enumerate(old.raw_lines(), old.first_number):
+        if raw_lines[raw] or not texts[jsonl.bare(raw)]:
+            continue
         # A last line with no line end may gain or lose either kind.
-        unended = (raw + b"\r" in raw_lines and raw is old_lines[-1]) or new.endswith(raw.rstrip(b"\r"))
-        if raw not in raw_lines and jsonl.bare(raw) in texts and not unended:
+        gained = number == last and raw_lines[raw + b"\r"]
+        if not (gained or new.data.endswith(raw.rstrip(b"\r"), new.start, new.end)):
             return number
     return None
-
-
-def _common_ends(old: bytes, new: bytes) -> tuple[int, int]:
-    """How many bytes of whole lines the two share at their starts, and then at their ends."""
-    limit = min(len(old), len(new))
-    start = old.rfind(b"\n", 0, _shared(old, new, limit, from_end=False)) + 1
-    tail = _shared(old, new, limit - start, from_end=True)
-    at_line_start = all(len(data) - tail == start or data[-tail - 1] == ord("\n") for data in (old, new))
-    if tail and not at_line_start:
-        line_end = old.find(b"\n", len(old) - tail)
-        tail = len(old) - line_end - 1 if line_end >= 0 else 0
-    return start, tail
-
-
-def _shared(old: bytes, new: bytes, limit: int, from_end: bool) -> int:
-    def piece(data: bytes, offset: int, size: int) -> bytes:
-        return (
-            data[len(data) - offset - size : len(data) - offset] if from_end else data[offset : offset + size]
-        )
-
-    length, step = 0, _CHUNK
-    while step:
-        if length + step <= limit and piece(old, length, step) == piece(new, length, step):
-            length += step
-        else:
-            step //= 2
-    return length

@@ -1,7 +1,9 @@
 """The history of a change's ledgers, with as much of the past as its faults call for."""
 
+from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import dataclass, field
+from functools import cached_property
 
 from gatebook.gates.base import no_progress
 from gatebook.gates.ledger.discovery import LedgerJob
@@ -27,6 +29,13 @@ class Inspection:
     repaired: list[tuple[Event, Line]] = field(default_factory=list)
     # Rows that a fault had lost, and that an event brings back.
     restored: set[bytes] = field(default_factory=set)
+
+    @cached_property
+    def events_by_heir(self) -> dict[str, list[Event]]:
+        grouped = defaultdict(list)
+        for event in self.events:
+            grouped[event.heir].append(event)
+        return grouped
 
 
 def inspect(job: LedgerJob, history: History, store: Store) -> Inspection:

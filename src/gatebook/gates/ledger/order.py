@@ -4,6 +4,8 @@ from bisect import bisect_left
 from collections.abc import Collection, Iterable, Sequence
 from itertools import pairwise
 
+from gatebook.gates.ledger.spans import Span
+from gatebook.gates.tally import Tally
 from gatebook.readers import jsonl
 
 
@@ -26,9 +28,12 @@ def moved(old: Sequence[bytes], new: Sequence[bytes]) -> set[bytes]:
 
 def in_place(rows: Collection[bytes], reference: bytes, content: bytes) -> bool:
     """Whether each of `rows` stands between the same neighbours in `content` as in `reference`."""
-    position = {line.text: line.number for line in reversed(list(jsonl.lines(content)))}
-    shared = _firsts([line.text for line in jsonl.lines(reference) if line.text in position])
-    return all(position[one] < position[two] for one, two in pairwise(shared) if one in rows or two in rows)
+    position, seen = Tally(), Tally()
+    for line in jsonl.lines(content):
+        position.setdefault(line.text, line.number)
+    firsts = (text for text in Span.from_offset(reference, 0).texts() if seen.add(text) == 1)
+    shared = ((text in rows, number) for text in firsts if (number := position[text]))
+    return all(one < two for (is_one, one), (is_two, two) in pairwise(shared) if is_one or is_two)
 
 
 def _kept_order(old: Sequence[bytes], new: Sequence[bytes]) -> bool:

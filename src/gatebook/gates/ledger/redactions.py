@@ -21,7 +21,7 @@ def restored(
     }
     if not redacted:
         return
-    events = [event for event in inspection.events if event.heir == path]
+    events = inspection.events_by_heir[path]
     arrivals = set(inspection.restored)
     # An audit also sees each row's first arrival, before anyone removed it.
     if job.change.mode is not Mode.AUDIT:

@@ -23,7 +23,7 @@ def findings(path: str, flaws: Iterable[Flaw], inspection: Inspection) -> Iterat
         return flaw._replace(is_new=False) if is_back else flaw
 
     listed = capped(map(dated, flaws), lambda flaw: (flaw.problem.rule.id, flaw.line.text, flaw.is_new))
-    events = [event for event in inspection.events if event.heir == path and event.commit != UNCOMMITTED]
+    events = [event for event in inspection.events_by_heir[path] if event.commit != UNCOMMITTED]
     born = births(events, {flaw.line.text for flaw, _ in listed if flaw.is_new})
     for shown in sorted(listed, key=lambda shown: shown.fault.line.number):
         line, (rule, message, hint), is_new = shown.fault

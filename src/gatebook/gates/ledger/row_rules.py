@@ -12,6 +12,7 @@ from gatebook.readers import jsonl
 from gatebook.readers.errors import Unreadable
 
 _MAX_SCHEMA_PROBLEMS = 3
+_CANONICAL = json.JSONEncoder(sort_keys=True)
 
 
 class Problem(NamedTuple):
@@ -27,7 +28,7 @@ def unique_key(row: jsonl.Row, field: str) -> str | None:
         value = value.get(name) if isinstance(value, dict) else None
     if isinstance(value, float) and value.is_integer():
         value = int(value)
-    return None if value is None else json.dumps(value, sort_keys=True)
+    return None if value is None else _CANONICAL.encode(value)
 
 
 class RowRules:

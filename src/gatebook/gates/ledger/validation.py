@@ -1,17 +1,19 @@
 """The lines that a ledger has at head: new ones must be valid, and old ones never block."""
 
 from codecs import BOM_UTF8
-from collections import Counter
-from collections.abc import Container, Iterator
+from collections.abc import Callable, Container, Iterable, Iterator
 from dataclasses import replace
 from functools import cached_property
+from itertools import chain
 from typing import NamedTuple
 
 from gatebook.gates.ledger import rules
-from gatebook.gates.ledger.difference import is_append
 from gatebook.gates.ledger.discovery import LedgerJob
-from gatebook.gates.ledger.row_rules import Problem, RowRules, unique_key
+from gatebook.gates.ledger.novelty import NewLines
+from gatebook.gates.ledger.row_rules import Problem, RowRules
 from gatebook.gates.ledger.store import Store, content, stand_in
+from gatebook.gates.ledger.uniqueness import ArchivedKeys, key_of
+from gatebook.gates.tally import Tally
 from gatebook.git.tree import Kind, Tree
 from gatebook.model import Finding, Mode, State
 from gatebook.readers import jsonl
@@ -30,11 +32,20 @@ class Flaw(NamedTuple):
 
 
 class Validation:
-    def __init__(self, job: LedgerJob, store: Store, path: str) -> None:
+    def __init__(
+        self,
+        job: LedgerJob,
+        store: Store,
+        path: str,
+        archived: Callable[[tuple[str, ...], str], ArchivedKeys],
+    ) -> None:
+        """`archived` gives the keys that some archives have for a field."""
+        self._archived = archived
         self._job = job
         self._store = store
         self._path = path
         self._rules = RowRules(job.settings, path)
+        self._is_archive = any(entry.archives(path) for entry in store.entries(path))
         change = job.change
         self._bases = (change.base, *change.merging) if change.history else ()
         self._is_audit = change.mode is Mode.AUDIT
@@ -59,68 +70,41 @@ class Validation:
     def flaws(self) -> Iterator[Flaw]:
         if is_utf16(self.content) or stand_in(Kind.FILE, self.content):
             return
-        new_lines = self._new_lines()
+        new_lines = () if self._is_audit else NewLines(self.content, map(self._sources, self._bases))
         every_line = self._job.change.checks_everything or len(self.content) <= _SMALL_LEDGER_BYTES
-        lines = jsonl.lines(self.content, only=None if every_line else new_lines)
+        lines: Iterable[Line] = jsonl.lines(self.content) if every_line else new_lines
         for line in lines:
             for problem in self._rules.problems(line.text):
                 yield Flaw(line, problem, line.number in new_lines)
         for field in self._rules.unique_fields:
-            yield from self._repeated(field, new_lines)
+            old_lines = (line for line in jsonl.lines(self.content) if line.number not in new_lines)
+            # Old rows go first, so that a new row is the one blamed, wherever it stands.
+            yield from self._repeated(field, chain(old_lines, new_lines), new_lines)
 
-    def _new_lines(self) -> Container[int]:
-        """The numbers of the lines that base lacks."""
-        if self._is_audit:
-            return ()
-        before = content(self._bases[0], self._path) if len(self._bases) == 1 else b""
-        is_archive = any(entry.archives(self._path) for entry in self._store.entries(self._path))
-        alone = len(self._bases) < 2 and not is_archive and len(self._store.names(self._path)) == 1
-        if alone and is_append(before, self.content):
-            return range(jsonl.line_count(before) + 1, jsonl.line_count(self.content) + 1)
-        spare: Counter[bytes] = Counter()
-        for base in self._bases:
-            sources = self._sources(base, is_archive)
-            spare |= Counter(line.text for file in sources for line in jsonl.lines(content(base, file)))
-        new_lines = set()
-        for line in jsonl.lines(self.content):
-            spare[line.text] -= 1
-            if spare[line.text] < 0:
-                new_lines.add(line.number)
-        return new_lines
-
-    def _sources(self, base: Tree, is_archive: bool) -> set[str]:
+    def _sources(self, base: Tree) -> Iterator[bytes]:
         """The files of base from which rows may have come into this one."""
-        entries = self._store.entries(self._path)
-        rotated = (
-            (file for file in base.files() if any(entry.covers(file) for entry in entries))
-            if is_archive
-            else ()
-        )
-        return {*self._store.names(self._path), *rotated}
+        yield content(base, self._path)
+        entries, others = self._store.entries(self._path), set(self._store.names(self._path))
+        if self._is_archive:
+            others.update(file for file in base.files() if any(entry.covers(file) for entry in entries))
+        yield from (content(base, file) for file in sorted(others - {self._path}))
 
-    def _repeated(self, field: str, new_lines: Container[int]) -> Iterator[Flaw]:
-        head = self._job.change.head
-        archived = {
-            unique_key(jsonl.lenient(line.text) or {}, field): (archive, line)
-            for archive in self._store.archives(head, self._path)
-            for line in jsonl.lines(content(head, archive))
-        }
-        first: dict[str, int] = {}
-        # Old rows go first, so that a new row is the one blamed, wherever it stands.
-        for new in False, True:
-            for line in jsonl.lines(self.content):
-                row = jsonl.lenient(line.text) if (line.number in new_lines) == new else None
-                if row is None:
-                    continue
-                key = unique_key(row, field)
-                if key is None:
-                    yield Flaw(line, Problem(rules.NO_UNIQUE_KEY, f"the row has no `{field}`"), new)
-                elif first.setdefault(key, line.number) != line.number:
-                    problem = Problem(rules.NOT_UNIQUE, f"`{field}` is the same as on line {first[key]}")
-                    yield Flaw(line, problem, new or self._meet_in_merge(first[key], line))
-                elif key in archived and archived[key][1].text != line.text:
-                    place = f"{archived[key][0]}:{archived[key][1].number}"
-                    yield Flaw(line, Problem(rules.NOT_UNIQUE, f"`{field}` is the same as at `{place}`"), new)
+    def _repeated(self, field: str, lines: Iterable[Line], new_lines: Container[int]) -> Iterator[Flaw]:
+        others = self._store.archives(self._job.change.head, self._path)
+        # With itself among them, each archive asks for the same keys as its ledger.
+        archives = sorted([*others, self._path]) if others and self._is_archive else others
+        archived, firsts = self._archived(tuple(archives), field), Tally()
+        for line in lines:
+            if (row := jsonl.lenient(line.text)) is None:
+                continue
+            key, new = key_of(row, field), line.number in new_lines
+            if key is None:
+                yield Flaw(line, Problem(rules.NO_UNIQUE_KEY, f"the row has no `{field}`"), new)
+            elif (first := firsts.setdefault(key, line.number)) != line.number:
+                problem = Problem(rules.NOT_UNIQUE, f"`{field}` is the same as on line {first}")
+                yield Flaw(line, problem, new or self._meet_in_merge(first, line))
+            elif place := archived.rival(key, line.text, self._path):
+                yield Flaw(line, Problem(rules.NOT_UNIQUE, f"`{field}` is the same as at `{place}`"), new)
 
     def _meet_in_merge(self, earlier: int, line: Line) -> bool:
         """Whether two old rows come from different parents of the merge that is being committed."""

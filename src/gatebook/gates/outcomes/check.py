@@ -5,14 +5,15 @@ from dataclasses import replace
 
 from gatebook.gates import digests
 from gatebook.gates.base import Job, no_progress
+from gatebook.gates.ledger.novelty import NewLines
 from gatebook.gates.ledger.store import Store, content
 from gatebook.gates.ledger.timeline import Event, Timeline
-from gatebook.gates.new_rows import NewRows
 from gatebook.gates.outcomes import arrivals, erasures, patterns, recent, row_findings, rules, tables
 from gatebook.gates.outcomes.claims import Claims
 from gatebook.gates.outcomes.patterns import Pattern
 from gatebook.gates.outcomes.settings import LEDGERS, OutcomesPolicy
-from gatebook.gates.outcomes.tables import Judged
+from gatebook.gates.outcomes.tables import Judged, Summary
+from gatebook.gates.tally import Tally
 from gatebook.git.tree import Kind
 from gatebook.model import Finding, Result, State
 from gatebook.readers import jsonl
@@ -24,15 +25,30 @@ _SMALL_LEDGER_BYTES = 256 * 1024
 _OLD_ROW_HINT = "Old rows never block, and stay as they are. To correct one, append another."
 
 
+class _Failures:
+    """The new rows that could take part in a pattern."""
+
+    def __init__(self) -> None:
+        self.agents: dict[str, None] = {}
+        self.line_numbers = Tally()
+
+    def add(self, row: Judged) -> None:
+        if row.entry.agent and patterns.has_remedy(row.entry):
+            self.agents[row.entry.agent] = None
+            self.line_numbers[row.line.text] = row.line.number
+
+
 def check(job: Job[OutcomesPolicy], subjects: Sequence[str], touched: set[str]) -> Iterator[Result]:
     change, claims = job.change, Claims(job.settings.section, job.levels)
     all_events = _events(job)
     for path in subjects:
         events = [event for event in all_events if event.path == path]
         added = arrivals.of(change, path, sorted(touched - {path}))
-        rows = list(_judged(path, added.lines, claims))
-        completed = list(_completed(path, added.data, rows))
-        findings = [*row_findings.findings(path, rows, events), *(finding for _, finding in completed)]
+        summary, failures = Summary(), _Failures()
+        rows = _noted(_judged(path, added, claims), summary, failures)
+        findings = list(row_findings.findings(path, rows, events))
+        completed = list(_completed(path, added.data, failures))
+        findings += (finding for _, finding in completed)
         if change.history:
             head = (content(change.head, file) for file in touched)
             findings += erasures.findings(path, change.history, events, claims, head)
@@ -43,9 +59,9 @@ def check(job: Job[OutcomesPolicy], subjects: Sequence[str], touched: set[str]) 
             "outcomes",
             path,
             tuple(findings),
-            metrics=tables.metrics(rows, found),
+            metrics=summary.metrics(found),
             inputs=(path,) if change.head.kind(path) is Kind.FILE else (),
-            tables=tuple(table for table in (tables.of_rows(rows), tables.of_patterns(found)) if table.rows),
+            tables=tuple(table for table in (summary.table(), tables.of_patterns(found)) if table.rows),
         )
 
 
@@ -74,24 +90,30 @@ def _judged(path: str, lines: Iterable[Line], claims: Claims) -> Iterator[Judged
             yield Judged(line, recent.Entry.of(fields), claims.problems(fields))
 
 
-def _completed(path: str, ledger: bytes, rows: Sequence[Judged]) -> Iterator[tuple[Pattern, Finding]]:
+def _noted(rows: Iterable[Judged], summary: Summary, failures: _Failures) -> Iterator[Judged]:
+    for row in rows:
+        summary.add(row)
+        failures.add(row)
+        yield row
+
+
+def _completed(path: str, ledger: bytes, failures: _Failures) -> Iterator[tuple[Pattern, Finding]]:
     """The patterns in which a new row takes part, each at the last such row."""
-    failures = {row.line.text: row for row in rows if row.entry.agent and patterns.has_remedy(row.entry)}
-    windows = recent.windows(ledger, [row.entry.agent for row in failures.values()]) if failures else {}
+    numbers = failures.line_numbers
+    windows = recent.windows(ledger, failures.agents) if failures.agents else {}
     for agent, window in windows.items():
         for pattern in patterns.find([entry for _, entry in window]):
-            if own := [text for text, entry in window if text in failures and pattern.includes(entry)]:
+            if own := [text for text, entry in window if numbers[text] and pattern.includes(entry)]:
                 digest = digests.of(rules.PATTERN.id, agent, pattern.action, *own)
-                line = failures[own[-1]].line.number
+                line = numbers[own[-1]]
                 finding = rules.PATTERN.finding(
                     path, line, pattern.message, hint=pattern.advice, key=pattern.action, digests=(digest,)
                 )
                 yield pattern, finding
 
 
-def _old_debt(path: str, added: NewRows, claims: Claims) -> Iterator[Finding]:
-    new = {line.number for line in added.lines}
-    old = _judged(path, (line for line in jsonl.lines(added.data) if line.number not in new), claims)
+def _old_debt(path: str, added: NewLines, claims: Claims) -> Iterator[Finding]:
+    old = _judged(path, (line for line in jsonl.lines(added.data) if line.number not in added), claims)
     errors = (row._replace(problems=list(filter(claims.is_error, row.problems))) for row in old)
     for finding in row_findings.findings(path, errors, ()):
         yield replace(finding, state=State.EXISTING, hint=_OLD_ROW_HINT)

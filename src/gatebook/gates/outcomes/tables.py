@@ -1,5 +1,6 @@
 """What a reviewer sees of a change's outcomes."""
 
+import bisect
 from collections import Counter
 from collections.abc import Sequence
 from typing import NamedTuple
@@ -27,12 +28,31 @@ class Judged(NamedTuple):
         return next((_REMARKS[p.rule.id] for p in self.problems if p.rule.id in _REMARKS), None)
 
 
-def of_rows(rows: Sequence[Judged]) -> Table:
+class Summary:
+    """The counts of the new rows, and the few that are shown. A million rows would not fit in memory."""
+
+    def __init__(self) -> None:
+        self._counts: Counter[str] = Counter()
+        self._ranked: list[Judged] = []
+
+    def add(self, row: Judged) -> None:
+        self._counts[row.remark or row.entry.outcome] += 1
+        bisect.insort(self._ranked, row, key=_rank)
+        del self._ranked[:-_MAX_ROWS]
+
+    def table(self) -> Table:
+        shown = sorted(self._ranked, key=lambda row: row.line.number)
+        columns = ("Agent", "Task", "Outcome", "Confidence", "Blockers")
+        return Table("Outcomes added", columns, tuple(map(_cells, shown)), self._counts.total() - len(shown))
+
+    def metrics(self, patterns: Sequence[Pattern]) -> dict[str, Metric]:
+        kinds = {kind: self._counts[kind] for kind in (*_OUTCOMES, "unearned", "invalid")}
+        return {"added": self._counts.total(), **kinds, "patterns": len(patterns)}
+
+
+def _rank(row: Judged) -> tuple[bool, bool, int]:
     """Where they do not all fit, clean successes are the first to go, and then the oldest."""
-    ranked = sorted(rows, key=lambda row: (bool(row.remark), row.entry.outcome != "success", row.line.number))
-    shown = sorted(ranked[-_MAX_ROWS:], key=lambda row: row.line.number)
-    columns = ("Agent", "Task", "Outcome", "Confidence", "Blockers")
-    return Table("Outcomes added", columns, tuple(map(_cells, shown)), len(rows) - len(shown))
+    return bool(row.remark), row.entry.outcome != "success", row.line.number
 
 
 def of_patterns(patterns: Sequence[Pattern]) -> Table:
@@ -43,12 +63,6 @@ def of_patterns(patterns: Sequence[Pattern]) -> Table:
     return Table(
         "Failure patterns", ("Agent", "Failed", "Blocker", "Advice"), rows, len(patterns) - len(rows)
     )
-
-
-def metrics(rows: Sequence[Judged], patterns: Sequence[Pattern]) -> dict[str, Metric]:
-    counts = Counter(row.remark or row.entry.outcome for row in rows)
-    kinds = {kind: counts[kind] for kind in (*_OUTCOMES, "unearned", "invalid")}
-    return {"added": len(rows), **kinds, "patterns": len(patterns)}
 
 
 def short(text: str) -> str:

@@ -2,11 +2,11 @@
 
 from collections import Counter, defaultdict
 from collections.abc import Collection, Iterator, Mapping
-from dataclasses import replace
 from functools import cached_property
 from typing import NamedTuple
 
 from gatebook.gates import new_rows
+from gatebook.gates.ledger.novelty import NewLines
 from gatebook.gates.ledger.settings import LedgerSettings
 from gatebook.gates.ledger.store import content
 from gatebook.gates.predictions import search
@@ -17,7 +17,6 @@ from gatebook.git.change import Change
 from gatebook.git.history import Commit
 from gatebook.git.object_tree import ObjectTree
 from gatebook.git.tree import Kind, Tree
-from gatebook.model import Mode
 from gatebook.readers import jsonl
 from gatebook.readers.jsonl import Line
 
@@ -52,12 +51,9 @@ class Book:
     def added(self) -> Iterator[Entry]:
         """The change's own new rows."""
         for file in self.files(self.change.head):
-            lines = new_rows.of(self.change, file).lines
-            known = self._known_elsewhere(file) if lines else Counter()
-            for line in lines:
-                known[line.text] -= 1
-                if known[line.text] < 0 and self.owns(file, line.text):
-                    yield Entry(file, line)
+            lines = new_rows.of(self.change, file)
+            lines.discount(self._known_elsewhere(file))
+            yield from (Entry(file, line) for line in lines if self.owns(file, line.text))
 
     def commits(self) -> list[Commit]:
         """Those of the change that touch it, parents first. The last may be yet to be made."""
@@ -65,20 +61,16 @@ class Book:
         steps = self.change.history.steps(wanted) if self.change.history else []
         return list(dict.fromkeys(step.commit for step in steps if not step.commit.is_forced))
 
-    def _known_elsewhere(self, file: str) -> Counter[bytes]:
+    def _known_elsewhere(self, file: str) -> Iterator[bytes]:
         """Rows that only move between files, and those that the base branch has gained meanwhile."""
         change = self.change
         known: Counter[bytes] = Counter()
         for parent in (change.base, *change.merging) if change.history else ():
             for other in set(self.files(parent)) - {file}:
-                known |= _texts(parent, other) - _texts(change.head, other)
-        if self.has_base_moved_on:
-            known.update(line.text for line in new_rows.of(replace(change, head=change.trusted), file).lines)
-        return known
-
-    @property
-    def has_base_moved_on(self) -> bool:
-        return self.change.mode is Mode.RANGE and self.change.trusted is not self.change.base
+                gone = NewLines(content(parent, other), [[content(change.head, other)]])
+                known |= Counter(line.text for line in gone)
+        yield from known.elements()
+        yield from new_rows.on_base_branch(change, file)
 
 
 class Index:
@@ -111,7 +103,3 @@ class Index:
     def _latest(self) -> tuple[bytes, list[Hit]]:
         data = content(self.book.change.head, self.book.path)
         return data, list(search.find(data, self._tasks))
-
-
-def _texts(tree: Tree, file: str) -> Counter[bytes]:
-    return Counter(line.text for line in jsonl.lines(content(tree, file)))

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator, Mapping
 
+from gatebook.gates import new_rows
 from gatebook.gates.predictions import rules
 from gatebook.gates.predictions.book import Entry, Index
 from gatebook.gates.predictions.findings import Located
@@ -23,7 +24,7 @@ def among(new: Mapping[Entry, str], index: Index) -> Iterator[Located]:
     for task, entries in held.items():
         if old := next((entry for entry in entries if entry not in new and counts(entry)), None):
             first[task] = f"at {old.place}"
-    if index.book.has_base_moved_on:
+    if new_rows.has_base_moved_on(change):
         # A merge will bring its rows together with these.
         known = {e.line.text for found in (held, index.at(change.base)) for es in found.values() for e in es}
         for task, entries in index.at(change.trusted).items():
