@@ -8,7 +8,7 @@ BENCH := build/bench
 SHELL_SCRIPTS := .ci/run scripts/e2e-isolate docker/gatebook $(wildcard hooks/*)
 WORKFLOWS := $(wildcard examples/.github/workflows/*.yml)
 
-.PHONY: demo test compiled bench e2e e2e-action e2e-image e2e-model lint lint-action format docs lock clean
+.PHONY: demo test compiled bench-scale bench e2e e2e-action e2e-image e2e-model lint lint-action format docs lock clean
 
 demo: .venv-demo/ready
 	@.venv-demo/bin/python scripts/demo.py build/demo
@@ -22,6 +22,10 @@ compiled: .venv/ready
 
 bench: compiled $(BENCH)/peers/ready
 	@$(BIN)/python -m benchmarks.speed $(BENCH) $(if $(SKILLS),--skills "$(SKILLS)")
+
+# CASES chooses others than the usual ones: CASES=all, or CASES=outcomes.
+bench-scale: compiled
+	@$(BIN)/python -m benchmarks.scale build/scale $(CASES)
 
 e2e: e2e-action e2e-image
 
