@@ -7,7 +7,7 @@ from collections.abc import Callable, Iterable, Iterator, Mapping
 from contextlib import contextmanager, suppress
 from pathlib import Path
 
-from gatebook.authoring import journal
+from gatebook.authoring import journal, tail
 from gatebook.authoring.journal import Addition
 from gatebook.model import CannotCheck
 
@@ -79,6 +79,7 @@ class Writer:
                 cure = f"Run `git sparse-checkout add {Path(path).parent.as_posix()}`, so that its rows stay."
                 raise CannotCheck(f"{path} is outside this sparse checkout", cure)
             size = target.stat().st_size if target.exists() else 0
+            tail.refuse_oversize(path, size + len(text))
             ending = self._before(path, size)
         # Another program's unfinished line keeps its bytes, and must not swallow the new row.
         gap = b"" if ending[-1:] in (b"", b"\n") else b"\n"

@@ -6,6 +6,7 @@ from collections.abc import Mapping
 from pathlib import Path
 
 from gatebook.model import CannotCheck
+from gatebook.readers import disk
 
 
 def write(path: Path, content: bytes) -> None:
@@ -28,7 +29,7 @@ def write(path: Path, content: bytes) -> None:
 def write_all(folder: Path, documents: Mapping[str, str]) -> None:
     for name, text in documents.items():
         # The names come from the change under test, and so might a symlink inside the folder.
-        if not (folder / name).parent.resolve().is_relative_to(folder.resolve()):
+        if not disk.real((folder / name).parent).is_relative_to(disk.real(folder)):
             raise CannotCheck(f"{folder / name} leads out of {folder}", "Choose an empty folder.")
         write(folder / name, text.encode())
 

@@ -5,15 +5,17 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from pathlib import Path
 
-from gatebook.authoring import files
+from gatebook.authoring import files, tail
 from gatebook.engine import run
 from gatebook.gates import ledger
 from gatebook.gates.base import Progress, no_progress
 from gatebook.gates.ledger.restoration import restorations
 from gatebook.gates.ledger.store import content
 from gatebook.git.change import Change
+from gatebook.git.tree import Kind
 from gatebook.model import CannotCheck
-from gatebook.readers import jsonl
+from gatebook.readers import disk, jsonl
+from gatebook.readers.errors import MAX_LEDGER_BYTES, Unreadable
 
 
 @dataclass(frozen=True)
@@ -30,7 +32,9 @@ class Fix:
 def on_disk(root: Path, path: str) -> bytes:
     target = root / path
     try:
-        return target.read_bytes() if target.is_file() and not target.is_symlink() else b""
+        return disk.read(target, MAX_LEDGER_BYTES) if target.is_file() and not target.is_symlink() else b""
+    except Unreadable as error:
+        raise CannotCheck(f"{path}: {error.message}", error.hint) from None
     except OSError as error:
         raise CannotCheck(
             f"cannot read {path}: {error.strerror}", "Make it readable and try again."
@@ -39,6 +43,9 @@ def on_disk(root: Path, path: str) -> bytes:
 
 def for_ledgers(change: Change, root: Path, progress: Progress) -> Iterator[Fix]:
     job, subjects = run.job_for(ledger.GATE, change, progress)
+    for path in subjects:
+        if change.head.kind(path) is Kind.FILE:
+            tail.refuse_oversize(path, change.head.size(path))
     stamps = {path: _stamp(root / path) for path in subjects}
     for path, new in sorted(restorations(job, subjects).items()):
         raw, old = on_disk(root, path), content(change.head, path)
@@ -59,7 +66,7 @@ def has_ledgers(change: Change) -> bool:
 def apply(fix: Fix, root: Path, backups: Path | None) -> None:
     """Write the repair. What it replaces may be in no commit, so a copy goes under `backups`."""
     target = root / fix.path
-    if not target.parent.resolve().is_relative_to(root):
+    if not disk.real(target.parent).is_relative_to(root):
         raise CannotCheck(
             f"{fix.path} leads out of the repository", "Replace the symlink above it with a folder."
         )

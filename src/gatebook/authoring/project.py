@@ -16,6 +16,7 @@ from gatebook.git.disk_tree import FolderTree
 from gatebook.git.repository import Repository
 from gatebook.git.tree import Kind
 from gatebook.model import CannotCheck
+from gatebook.readers import disk
 
 
 class _Unlisted(FolderTree):
@@ -30,14 +31,14 @@ class _Unlisted(FolderTree):
 
 class Project:
     def __init__(self, root: Path, repo: Repository | None = None) -> None:
-        self.root = root.resolve()
+        self.root = disk.real(root)
         # None in a plain folder.
         self.repo = repo
 
     @classmethod
     def find(cls, folder: Path) -> Self:
         """The project that holds `folder`. Use it in a `with` statement."""
-        folder = folder.resolve()
+        folder = disk.real(folder)
         if not folder.is_dir():
             raise CannotCheck(f"{folder} is not a folder", "Name a folder of the project.")
         repo = Repository.find(folder)

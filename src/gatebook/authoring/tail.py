@@ -8,7 +8,7 @@ from typing import BinaryIO
 
 from gatebook.model import CannotCheck
 from gatebook.readers import jsonl
-from gatebook.readers.errors import MAX_ROW_BYTES
+from gatebook.readers.errors import MAX_LEDGER_BYTES, MAX_ROW_BYTES, too_large
 
 _BLOCK_BYTES = 1 << 18
 # JSON writes these characters as themselves or as \u00XX, and in no other way.
@@ -49,6 +49,7 @@ def lines(path: Path, holding: Iterable[str] = ()) -> Iterator[bytes]:
         if path.exists() and not path.is_file():
             raise CannotCheck(f"{path} is not a file", "Move it away, so that the ledger can be there.")
         with path.open("rb") as file:
+            refuse_oversize(str(path), os.fstat(file.fileno()).st_size)
             for block in _blocks(file):
                 if not clues or may_hold(block):
                     found = reversed(block.split(b"\n"))
@@ -57,6 +58,13 @@ def lines(path: Path, holding: Iterable[str] = ()) -> Iterator[bytes]:
         return
     except OSError as error:
         raise CannotCheck(f"cannot read {path}: {error.strerror}", "Make it readable.") from None
+
+
+def refuse_oversize(name: str, size: int) -> None:
+    """No gate reads such a ledger, so nothing is drawn from it or added to it."""
+    if size > MAX_LEDGER_BYTES:
+        cure = "Move its oldest rows to the `archive` that the policy names for it."
+        raise CannotCheck(too_large(name, size, MAX_LEDGER_BYTES).message, cure)
 
 
 def _blocks(file: BinaryIO) -> Iterator[bytes]:

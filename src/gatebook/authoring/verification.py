@@ -16,7 +16,7 @@ from gatebook.git import changes
 from gatebook.git.change import Change
 from gatebook.git.repository import Repository
 from gatebook.model import Approval, CannotCheck, Mode, Report
-from gatebook.readers import yaml
+from gatebook.readers import disk, yaml
 from gatebook.readers.errors import Unreadable
 from gatebook.readers.text import decode
 from gatebook.render import evidence
@@ -79,7 +79,7 @@ def differences(
 
 def _load(file: Path) -> object:
     try:
-        return yaml.load(decode(file.read_bytes())).value
+        return yaml.load(decode(disk.read(file))).value
     except OSError as error:
         raise CannotCheck(f"cannot read {file}: {error.strerror}", "Correct the path.") from None
     except Unreadable as error:

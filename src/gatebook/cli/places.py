@@ -7,12 +7,13 @@ from pathlib import Path
 from gatebook.git import paths, patterns
 from gatebook.git.change import Change
 from gatebook.model import CannotCheck
+from gatebook.readers import disk
 
 
 def _absolute(argument: str) -> Path:
     """Links above the last part are followed; the last part may be a subject that is itself a link."""
     path = Path(os.path.abspath(argument))
-    return path.parent.resolve() / path.name
+    return disk.real(path.parent) / path.name
 
 
 def starting_folder(arguments: Sequence[str]) -> Path:
@@ -29,7 +30,7 @@ def starting_folder(arguments: Sequence[str]) -> Path:
 
 
 def within(root: Path, argument: str) -> str:
-    for path in _absolute(argument), Path(argument).resolve():
+    for path in _absolute(argument), disk.real(Path(argument)):
         if path.is_relative_to(root):
             return path.relative_to(root).as_posix()
     raise CannotCheck(f"`{argument}` is outside {root}", "Check one repository or folder at a time.")

@@ -18,6 +18,7 @@ from gatebook.git import changes, paths
 from gatebook.git.repository import Repository
 from gatebook.git.tree import Tree
 from gatebook.model import CannotCheck, Finding
+from gatebook.readers import disk
 
 
 @click.group()
@@ -46,7 +47,7 @@ def manifest(folder: Path, prefix: str) -> int:
     segments = [segment for segment in prefix.split("/") if segment]
     if {".", ".."} & set(segments) or "://" in prefix:
         raise click.BadParameter("give plain segments, such as acme/billing.", param_hint="--prefix")
-    place = (folder.parent if folder.name == SKILL_FILE else folder).resolve()
+    place = disk.real(folder.parent if folder.name == SKILL_FILE else folder)
     repo = Repository.find(place) if place.is_dir() else None
     with repo or nullcontext():
         root, skill = _find(place, repo)

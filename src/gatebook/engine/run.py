@@ -11,7 +11,9 @@ from gatebook.engine.registry import GATES
 from gatebook.gates.base import Gate, Job, Progress, Settings, no_progress
 from gatebook.git import paths
 from gatebook.git.change import Change
-from gatebook.model import Finding, Mode, Report, Result, Severity, State
+from gatebook.git.tree import Kind, Tree
+from gatebook.model import CannotCheck, Finding, Mode, Report, Result, Severity, State
+from gatebook.readers.errors import MAX_LEDGER_BYTES, too_large
 
 if TYPE_CHECKING:
     from gatebook.gates.skills.proof import Prover
@@ -36,6 +38,8 @@ def check(
             if is_chosen or any(finding.is_exception for result in found for finding in result.findings):
                 names.append(gate.name)
                 results += waivers.apply(found, policies.waived, change.head)
+    if "ledger" not in names:
+        _refuse_unread_ledgers(results, change.head)
     results = [replace(result, findings=_in_reading_order(result.findings)) for result in results]
     report = Report(
         change.mode, tuple(results), tuple(names), change.base_id, change.head_id, policies.applied.digest
@@ -70,6 +74,14 @@ def _run(gate: Gate[Any], job: Job[Any], subjects: Sequence[str]) -> list[Result
     if not (gate.reads_history or job.change.checks_everything):
         return baseline.mark_existing(gate, job, results)
     return results
+
+
+def _refuse_unread_ledgers(results: Iterable[Result], head: Tree) -> None:
+    """The other gates take a ledger over the limit for empty, and leave it to the ledger gate to say so."""
+    for path in (path for result in results for path in (result.subject, *result.inputs)):
+        if path.endswith(".jsonl") and head.kind(path) is Kind.FILE and head.size(path) > MAX_LEDGER_BYTES:
+            cause = too_large(path, head.size(path), MAX_LEDGER_BYTES).message
+            raise CannotCheck(cause, "`gatebook explain ledger/too-large` says what to do.")
 
 
 def _among(named: Sequence[str], subjects: set[str]) -> set[str]:

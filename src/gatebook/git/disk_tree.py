@@ -13,6 +13,7 @@ from gatebook.git.objects import Entry, Objects
 from gatebook.git.patterns import pathspecs
 from gatebook.git.tree import Kind, Tree
 from gatebook.model import CannotCheck
+from gatebook.readers.errors import MAX_DOCUMENT_BYTES, MAX_LEDGER_BYTES, MIB
 
 # With no git to say what is ignored, leave out the folders that hold other people's files.
 _FOREIGN_FOLDERS = {".git", ".venv", "node_modules", "__pycache__", "site-packages"}
@@ -58,6 +59,8 @@ class FolderTree(Tree):
         return self._stat(path).st_size
 
     def blob_id(self, path: str) -> str:
+        if self.size(path) > MAX_DOCUMENT_BYTES:
+            return self._hash_in_blocks(path, "sha1")[0]
         content = self.read(path)
         return hashlib.sha1(b"blob %d\0" % len(content) + content).hexdigest()
 
@@ -100,6 +103,18 @@ class FolderTree(Tree):
         except OSError as error:
             raise _unreadable(error) from None
 
+    def _hash_in_blocks(self, path: str, algorithm: str) -> tuple[str, bool]:
+        """The blob id of a file that may not fit in memory, and whether it holds a carriage return."""
+        digest, has_return = hashlib.new(algorithm, b"blob %d\0" % self.size(path)), False
+        try:
+            with open(os.path.join(self.root, path), "rb") as file:
+                while block := file.read(MIB):
+                    digest.update(block)
+                    has_return = has_return or b"\r" in block
+        except OSError as error:
+            raise _unreadable(error) from None
+        return digest.hexdigest(), has_return
+
     def _file_kind(self, path: str) -> Kind:
         mode = self._stat(path).st_mode
         # What is left, a nested repository or a device, has no content to read: like a submodule.
@@ -139,6 +154,12 @@ class WorkTree(FolderTree):
     def blob_id(self, path: str) -> str:
         if self.kind(path) is Kind.SUBMODULE:
             return self._index[path].id if path in self._index else self._objects.empty_tree
+        if path in self._elsewhere:
+            return self._index[path].id
+        if (size := self.size(path)) > MAX_DOCUMENT_BYTES:
+            as_it_is, has_return = self._hash_in_blocks(path, self._objects.algorithm)
+            if not has_return or size > MAX_LEDGER_BYTES:
+                return as_it_is
         return self._objects.blob_id(self.read(path))
 
     def is_tracked(self, path: str) -> bool:

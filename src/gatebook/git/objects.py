@@ -39,7 +39,7 @@ class Objects:
     def __init__(self, git: Git, algorithm: str, store: Path) -> None:
         self.git = git
         self._store = store
-        self._algorithm = algorithm
+        self.algorithm = algorithm
         self.empty_tree = hashlib.new(algorithm, b"tree 0\0").hexdigest()
         self._folders: dict[str, Mapping[str, Entry]] = {self.empty_tree: {}}
         self._sizes: dict[str, int] = {}
@@ -53,7 +53,7 @@ class Objects:
 
     def blob_id(self, content: bytes | memoryview) -> str:
         """The id that git gives to a file with this content."""
-        digest = hashlib.new(self._algorithm, b"blob %d\0" % len(content))
+        digest = hashlib.new(self.algorithm, b"blob %d\0" % len(content))
         digest.update(content)
         return digest.hexdigest()
 

@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING
 
 from gatebook.git import paths
 from gatebook.git.tree import Kind, Tree
+from gatebook.readers.errors import MAX_DOCUMENT_BYTES
 
 if TYPE_CHECKING:
     from pathspec import GitIgnoreSpec
@@ -84,7 +85,7 @@ def ignoring_line(tree: Tree, path: str) -> tuple[str, int] | None:
 
 
 def _ignore_lines(tree: Tree, file: str) -> tuple[str, ...]:
-    if tree.kind(file) is not Kind.FILE:
+    if tree.kind(file) is not Kind.FILE or tree.size(file) > MAX_DOCUMENT_BYTES:
         return ()
     lines = tree.read(file).decode("utf-8-sig", "surrogateescape").splitlines()
     # pathspec drops empty lines, which would shift the line numbers.

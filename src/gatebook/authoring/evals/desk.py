@@ -14,6 +14,7 @@ from gatebook.gates.intent.reading.criteria import Criterion
 from gatebook.gates.intent.reading.evals import Names
 from gatebook.git import paths
 from gatebook.model import CannotCheck
+from gatebook.readers import disk
 from gatebook.readers.errors import Unreadable
 from gatebook.readers.text import decode
 
@@ -21,11 +22,11 @@ from gatebook.readers.text import decode
 def read_text(path: Path) -> str:
     """Empty if there is no such file."""
     try:
-        return decode(path.read_bytes())
+        return decode(disk.read(path))
     except (FileNotFoundError, NotADirectoryError, IsADirectoryError):
         return ""
     except Unreadable as error:
-        raise CannotCheck(f"{path}:{error.line}: {error.message}", error.hint) from None
+        raise CannotCheck(f"{path}:{error.line or 1}: {error.message}", error.hint) from None
     except OSError as error:
         raise CannotCheck(f"cannot read {path}: {error.strerror}", "Make the file readable.") from None
 
@@ -58,8 +59,8 @@ class Desk:
 
     def save(self, path: str, text: str) -> None:
         file = self._inside(path)
-        with suppress(OSError):
-            if b"\r\n" in file.read_bytes():
+        with suppress(OSError, Unreadable):
+            if b"\r\n" in disk.read(file):
                 text = text.replace("\n", "\r\n")
         files.write(file, text.encode())
 
@@ -109,7 +110,7 @@ class Desk:
                 self.drafts.rmdir()
 
     def _inside(self, path: str) -> Path:
-        file = (self.root / path).resolve()
+        file = disk.real(self.root / path)
         if not file.is_relative_to(self.root.resolve()):
             raise CannotCheck(
                 f"{path} leads out of {self.root}", "Replace the link with a real file or folder."

@@ -15,7 +15,7 @@ from gatebook.model import Finding, Severity
 
 # Any eval can mend these. The nearest by its words is only a suggestion.
 OF_THE_SET = (rules.ANTI_PATTERN.id, rules.JOURNEY_GAP.id)
-_MENTION = re.compile(r"[\w.-]+(?=\.md\b)|\bAC[- ]?\d+(?:\.\d+)*[a-z]?", re.IGNORECASE)
+_MENTION = re.compile(r"(?<![\w.-])[\w.-]+(?=\.md\b)|\bAC[- ]?\d+(?:\.\d+)*[a-z]?", re.IGNORECASE)
 
 
 def assign(findings: Iterable[Finding], spec: Spec, texts: Mapping[str, str]) -> dict[str, list[Finding]]:

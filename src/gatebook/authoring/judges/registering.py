@@ -51,4 +51,5 @@ def register(workspace: Workspace) -> Registered:
 def _holds(workspace: Workspace, path: str, content: bytes) -> bool:
     """Whatever the line ends."""
     file = workspace.project.root / path
-    return file.is_file() and file.read_bytes().splitlines() == content.splitlines()
+    is_small = file.is_file() and file.stat().st_size <= 2 * len(content)
+    return is_small and file.read_bytes().splitlines() == content.splitlines()

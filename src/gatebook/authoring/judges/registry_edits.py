@@ -15,7 +15,7 @@ from gatebook.gates.judges import registry
 from gatebook.gates.judges.layout import REGISTRY
 from gatebook.gates.judges.registry import Entry
 from gatebook.model import CannotCheck
-from gatebook.readers import yaml
+from gatebook.readers import disk, yaml
 from gatebook.readers.errors import Unreadable
 from gatebook.readers.text import decode
 
@@ -27,7 +27,7 @@ _ALIAS = re.compile(r"\s*:\s*(\*[^\s,\]}]+)")
 def read(file: Path) -> tuple[str, dict[str, Entry]]:
     """The text with its own line ends and BOM, and its entries."""
     try:
-        data = file.read_bytes() if file.exists() else b""
+        data = disk.read(file) if file.exists() else b""
         entries = registry.parse(decode(data))
     except OSError as error:
         raise CannotCheck(f"cannot read {REGISTRY}: {error.strerror}", "Make it a readable file.") from None

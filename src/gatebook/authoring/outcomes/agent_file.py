@@ -9,14 +9,14 @@ from pathlib import Path
 from gatebook.authoring import files
 from gatebook.gates.outcomes.recent import Entry, identity
 from gatebook.model import CannotCheck
-from gatebook.readers import frontmatter
-from gatebook.readers.errors import MAX_DOCUMENT_BYTES, Unreadable
+from gatebook.readers import disk, frontmatter
+from gatebook.readers.errors import Unreadable
 from gatebook.readers.text import decode, quoted
 
 _FOLDERS = ("agents", ".claude/agents")
 # Every run of the agent loads this file, so a task of pages is cut short. The row keeps all of it.
 _MAX_TASK = 1000
-_NAME = re.compile(r"""^name:[ \t]*["']?(.*?)["']?[ \t]*(?: #.*)?$""", re.MULTILINE)
+_NAME = re.compile(r"""^name:[ \t]*+["']?(.{0,200}?)["']?[ \t]*(?: #.*)?$""", re.MULTILINE)
 
 
 def update(root: Path, entry: Entry, iterations: int) -> str | None:
@@ -33,7 +33,7 @@ def update(root: Path, entry: Entry, iterations: int) -> str | None:
     try:
         if not (root / path).stat().st_mode & (stat.S_IWUSR | stat.S_IWGRP | stat.S_IWOTH):
             raise CannotCheck(f"{path} was not updated: it is read-only", "Make it writable.")
-        data = (root / path).read_bytes()
+        data = disk.read(root / path)
         frontmatter.split(decode(data))  # for its messages, on other encodings and an unclosed block
         page = block.updated(data.decode(), task, entry.outcome, iterations).encode()
     except Unreadable as error:
@@ -70,12 +70,13 @@ def _pages(root: Path) -> Iterator[Path]:
             for folder, inner, names in os.walk(root / top):
                 inner[:] = (name for name in inner if name not in ("node_modules", ".venv", ".git"))
                 pages = (Path(folder, name) for name in names if name.lower().endswith(".md"))
-                yield from (p for p in pages if os.path.isfile(p) and p.stat().st_size <= MAX_DOCUMENT_BYTES)
+                yield from filter(os.path.isfile, pages)
 
 
 def _frontmatter(file: Path) -> str:
     try:
-        return frontmatter.split(file.read_text("utf-8-sig", "replace")).frontmatter or ""
+        text = re.sub(r"\r\n?", "\n", disk.read(file).decode("utf-8-sig", "replace"))
+        return frontmatter.split(text).frontmatter or ""
     except (OSError, Unreadable):
         return ""
 

@@ -7,6 +7,7 @@ from datetime import UTC, datetime
 from pathlib import Path
 from typing import Any
 
+from gatebook.authoring import tail
 from gatebook.authoring.outcomes import admission, agent_file
 from gatebook.authoring.project import Project
 from gatebook.gates import row_values
@@ -121,6 +122,7 @@ def _earlier(ledger: Path, agent: str) -> list[Entry]:
     try:
         if not (ledger.is_file() and ledger.stat().st_size):
             return []
+        tail.refuse_oversize(str(ledger), ledger.stat().st_size)
         with ledger.open("rb") as file, mmap.mmap(file.fileno(), 0, access=mmap.ACCESS_READ) as data:
             return [entry for _, entry in recent.windows(data, [agent])[recent.identity(agent)]]
     except OSError as error:

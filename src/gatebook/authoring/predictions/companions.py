@@ -7,7 +7,7 @@ from gatebook.gates.predictions.rows import CalibrationRecord
 from gatebook.gates.predictions.scores import HIGH_MISS
 from gatebook.gates.predictions.settings import LEARNINGS
 from gatebook.gates.row_values import stamp
-from gatebook.readers import text
+from gatebook.readers import disk, text
 from gatebook.readers.jsonl import Row
 from gatebook.render.markdown_text import prose
 from gatebook.render.summary import counted
@@ -54,7 +54,7 @@ def note(root: Path, record: CalibrationRecord) -> list[bytes]:
             start = file.read(_SAMPLE_BYTES)
     except OSError as error:
         raise NoNote(f"cannot be read ({error.strerror})") from None
-    if path.resolve() != path:
+    if disk.real(path) != path:
         raise NoNote("is behind a symlink")
     if text.is_utf16(start):
         raise NoNote("is UTF-16, not UTF-8")

@@ -11,7 +11,8 @@ from gatebook.cli import console, results
 from gatebook.gates.judges import figures, rows
 from gatebook.gates.judges.stats import measure
 from gatebook.model import CannotCheck
-from gatebook.readers.errors import MAX_LEDGER_BYTES, too_large
+from gatebook.readers import disk
+from gatebook.readers.errors import MAX_LEDGER_BYTES, Unreadable
 
 _FILE = click.Path(exists=True, dir_okay=False, path_type=Path)
 
@@ -44,10 +45,9 @@ def stats(anchors_file: Path, runs_file: Path, format_name: str) -> None:
 
 def _read(path: Path, parse: Callable[[bytes], rows.Rows[rows.Row]]) -> list[rows.Row]:
     try:
-        if (size := path.stat().st_size) > MAX_LEDGER_BYTES:
-            refusal = too_large(str(path), size, MAX_LEDGER_BYTES)
-            raise CannotCheck(refusal.message, refusal.hint)
-        found = parse(path.read_bytes())
+        found = parse(disk.read(path, MAX_LEDGER_BYTES))
+    except Unreadable as error:
+        raise CannotCheck(f"{path}: {error.message}", error.hint) from None
     except OSError as error:
         raise CannotCheck(f"cannot read {path}: {error.strerror}", "Make it readable.") from None
     if found.bad:

@@ -12,13 +12,14 @@ from gatebook.gates.judges.versions import Version
 from gatebook.gates.ledger.settings import LedgerEntry
 from gatebook.gates.ledger.store import content
 from gatebook.git.tree import Tree
+from gatebook.readers.errors import MAX_DOCUMENT_BYTES
 
 
 class Evidence:
     def __init__(
         self, tree: Tree, layout: Layout, judge_model: str | None, ledgers: Sequence[LedgerEntry]
     ) -> None:
-        self.rubric = Version.of(tree, layout.rubric)
+        self.rubric = Version.of(tree, layout.rubric, MAX_DOCUMENT_BYTES)
         self.anchors_version = Version.of(tree, layout.anchors)
         self.anchors = anchor_set.read(content(tree, tree.resolve(layout.anchors)))
         self.files = runs.files(tree, layout, ledgers)

@@ -6,6 +6,7 @@ from typing import NamedTuple, Self
 
 from gatebook.gates.ledger.store import content
 from gatebook.git.tree import Kind, Tree
+from gatebook.readers.errors import MAX_LEDGER_BYTES
 
 
 class Version(NamedTuple):
@@ -15,10 +16,12 @@ class Version(NamedTuple):
     aliases: frozenset[str] = frozenset()
 
     @classmethod
-    def of(cls, tree: Tree, path: str) -> Self:
+    def of(cls, tree: Tree, path: str, limit: int = MAX_LEDGER_BYTES) -> Self:
         target = tree.resolve(path)
         if target is None or tree.kind(target) is not Kind.FILE:
             return cls("")
+        if tree.size(target) > limit:
+            return cls(tree.blob_id(target))
         data = content(tree, target)
         forms = {data, data.removeprefix(BOM_UTF8).replace(b"\r\n", b"\n")}
         blobs = [b"blob %d\0%b" % (len(form), form) for form in forms]

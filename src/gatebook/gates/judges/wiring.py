@@ -16,7 +16,7 @@ _TOKEN = re.compile(r"\{ ?(?!\d+ ?\})[\w./-]*\w/? ?\}")
 _RUBRIC_KEYS = "rubric", "criteria", "evaluator"
 _PATH = re.compile(r"[^\s\"'`(),;:=\[\]*]+")
 _WEIGHED_ITEM = re.compile(
-    r"^ {0,12}(?:[-*+]|\d+[.)]|#+|\|)(?![^\n]{0,4}\"?(?:score|feedback)\b)[^\n]{0,300}?"
+    r"^ {0,12}(?:[-*+]|\d+[.)]|#++|\|)(?![^\n]{0,4}\"?(?:score|feedback)\b)[^\n]{0,300}?"
     r"(?:\(\+?0?\.\d+\)|\bweight\W{1,3}\d|\d ?(?:%|points?\b|pts\b)|[:|] ?0?\.\d+ ?\|? ?$)",
     re.MULTILINE | re.IGNORECASE,
 )

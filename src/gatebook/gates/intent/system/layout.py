@@ -17,7 +17,7 @@ from gatebook.model import Finding, Severity
 from gatebook.readers.errors import Unreadable
 from gatebook.readers.outline import Block, Shape
 
-_FILE = re.compile(r"[^\s`|]+\.md\b", re.IGNORECASE)
+_FILE = re.compile(r"(?<![^\s`|])[^\s`|]+\.md\b", re.IGNORECASE)
 _LINK_TARGET = re.compile(r"\]\(<?([^\s()<>#]+\.md)", re.IGNORECASE)
 
 
