@@ -24,7 +24,7 @@ class View:
         return f"\x1b[{style}m{text}\x1b[0m" if self.colour else text
 
     def path(self, path: str) -> str:
-        return printable(posixpath.relpath(f"/{path}", f"/{self.folder}"))
+        return printable(path if self.folder == "." else posixpath.relpath(f"/{path}", f"/{self.folder}"))
 
     def shown(self, result: Result) -> list[Finding]:
         # The notes of a scored subject say where its points went, so they are the cure for a block.
