@@ -1,21 +1,17 @@
 """One of the two ledgers with its archives, in any commit."""
 
-from collections import Counter, defaultdict
-from collections.abc import Collection, Iterator, Mapping
-from functools import cached_property
+from collections import Counter
+from collections.abc import Iterator
 from typing import NamedTuple
 
 from gatebook.gates import new_rows
 from gatebook.gates.ledger.novelty import NewLines
 from gatebook.gates.ledger.settings import LedgerSettings
 from gatebook.gates.ledger.store import content
-from gatebook.gates.predictions import search
-from gatebook.gates.predictions.search import Hit
 from gatebook.gates.predictions.settings import CALIBRATION
 from gatebook.git import patterns
 from gatebook.git.change import Change
 from gatebook.git.history import Commit
-from gatebook.git.object_tree import ObjectTree
 from gatebook.git.tree import Kind, Tree
 from gatebook.readers import jsonl
 from gatebook.readers.jsonl import Line
@@ -71,35 +67,3 @@ class Book:
                 known |= Counter(line.text for line in gone)
         yield from known.elements()
         yield from new_rows.on_base_branch(change, file)
-
-
-class Index:
-    """The rows that a book has for some tasks."""
-
-    def __init__(self, book: Book, tasks: Collection[str]) -> None:
-        self.book = book
-        self._tasks = tasks
-        self._hits: dict[tuple[str, str], list[Hit]] = {}
-
-    def at(self, tree: Tree) -> Mapping[str, list[Entry]]:
-        """By task, oldest first. A task with no row has an empty list."""
-        entries = defaultdict(list)
-        for file in self.book.files(tree) if self._tasks else ():
-            key = file, tree.blob_id(file) if isinstance(tree, ObjectTree) else ""
-            if key not in self._hits:
-                self._hits[key] = self._search(file, content(tree, file))
-            for hit in self._hits[key]:
-                entries[hit.task].append(Entry(file, hit.line))
-        return entries
-
-    def _search(self, file: str, data: bytes) -> list[Hit]:
-        latest, hits = self._latest
-        # An older version is nearly always the start of head's, which is searched only once.
-        if file == self.book.path and data.endswith(b"\n") and latest.startswith(data):
-            return [hit for hit in hits if hit.end <= len(data)]
-        return [hit for hit in search.find(data, self._tasks) if self.book.owns(file, hit.line.text)]
-
-    @cached_property
-    def _latest(self) -> tuple[bytes, list[Hit]]:
-        data = content(self.book.change.head, self.book.path)
-        return data, list(search.find(data, self._tasks))

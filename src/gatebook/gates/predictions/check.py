@@ -4,14 +4,15 @@ from collections.abc import Iterator, Sequence
 from contextlib import suppress
 
 from gatebook.gates.base import Job
-from gatebook.gates.predictions import Terms, duplicates, findings, rules, scores, table, validation
-from gatebook.gates.predictions.book import Book, Entry, Index
+from gatebook.gates.predictions import Terms, duplicates, findings, rules, table, validation
+from gatebook.gates.predictions.book import Book, Entry
 from gatebook.gates.predictions.findings import Located
+from gatebook.gates.predictions.index import Index
 from gatebook.gates.predictions.search import task_of
 from gatebook.gates.predictions.settings import CALIBRATION, PREDICTIONS
-from gatebook.gates.predictions.validation import Fault, Scored
+from gatebook.gates.predictions.validation import Fault
 from gatebook.gates.predictions.witness import Proof, Testimony, Witness
-from gatebook.model import Metric, Result, Severity
+from gatebook.model import Result, Severity
 from gatebook.readers import jsonl
 from gatebook.readers.errors import Unreadable
 
@@ -39,31 +40,33 @@ def _of_predictions(book: Book) -> Result:
 
 
 def _of_records(job: Job[Terms], book: Book, predictions: Book) -> Result:
-    faults: list[Located] = []
-    valid: dict[Entry, Scored] = {}
-    for entry, row in _new_rows(book):
-        if isinstance(read := validation.read_record(row), Fault):
-            faults.append((entry, task_of(row), read))
-        else:
-            valid[entry] = read
-    count = len(valid) + len(faults)
-    tasks = {entry: scored.record.task_id for entry, scored in valid.items()}
-    index = Index(book, set(tasks.values()))
-    witness = Witness(Index(predictions, set(tasks.values())), index)
-    judged = []
-    for entry, scored in valid.items():
-        testimony = witness.testify(scored.record)
-        faults += [(entry, tasks[entry], f) for f in (*validation.faults(scored), *_of_proof(job, testimony))]
-        judged.append((scored, testimony.proof))
-    faults += duplicates.among(tasks, index)
+    tasks = [task_of(row) for _, row in _new_rows(book)]
+    wanted, summary = set(filter(None, tasks)), table.Summary()
+    found = tuple(findings.of(_faults(job, Index(book, wanted), Index(predictions, wanted), summary)))
     return Result(
         "predictions",
         book.path,
-        tuple(findings.of(faults)),
-        metrics={"new_rows": count, **_metrics(judged)},
+        found,
+        metrics={"new_rows": len(tasks), **summary.metrics()},
         inputs=(*book.files(job.change.head), *predictions.files(job.change.head)),
-        tables=(table.of(judged),) if judged else (),
+        tables=summary.tables(),
     )
+
+
+def _faults(job: Job[Terms], records: Index, predictions: Index, summary: table.Summary) -> Iterator[Located]:
+    """Those of the new records. Each valid one is added to `summary` on the way."""
+    witness, tasks = Witness(predictions, records), {}
+    for entry, row in _new_rows(records.book):
+        if isinstance(scored := validation.read_record(row), Fault):
+            yield entry, task_of(row), scored
+            continue
+        task = tasks[entry] = scored.record.task_id
+        testimony = witness.testify(scored.record)
+        summary.add(scored, testimony.proof)
+        yield from (
+            (entry, task, fault) for fault in (*validation.faults(scored), *_of_proof(job, testimony))
+        )
+    yield from duplicates.among(tasks, records)
 
 
 def _new_rows(book: Book) -> Iterator[tuple[Entry, jsonl.Row]]:
@@ -82,13 +85,3 @@ def _of_proof(job: Job[Terms], testimony: Testimony) -> Iterator[Fault]:
         yield Fault(rules.SQUASHED, f"{message}, as a squash merge does", commit=commit)
     elif proof is not Proof.PROVEN:
         yield Fault(rules.UNPROVEN, message, severity=severity, commit=commit)
-
-
-def _metrics(judged: Sequence[tuple[Scored, Proof]]) -> dict[str, Metric]:
-    proven = sum(proof is Proof.PROVEN for _, proof in judged)
-    means = {}
-    for name in "estimation_accuracy", "prediction_quality", "decision_quality", "overall":
-        given = [score for scored, _ in judged if (score := getattr(scored.scores, name)) is not None]
-        means[name] = scores.mean(list(map(scores.exact, given))) if given else None
-    flagged = sum(bool(scored.flags) for scored, _ in judged)
-    return {"proven": proven, "unproven": len(judged) - proven, "flagged": flagged, **means}

@@ -4,8 +4,9 @@ from collections.abc import Iterator, Mapping
 
 from gatebook.gates import new_rows
 from gatebook.gates.predictions import rules
-from gatebook.gates.predictions.book import Entry, Index
+from gatebook.gates.predictions.book import Entry
 from gatebook.gates.predictions.findings import Located
+from gatebook.gates.predictions.index import Index
 from gatebook.gates.predictions.settings import PREDICTIONS
 from gatebook.gates.predictions.validation import Fault, broken_rules
 
@@ -20,17 +21,20 @@ def among(new: Mapping[Entry, str], index: Index) -> Iterator[Located]:
         # A prediction that cannot be scored against must not bar one that can.
         return path != PREDICTIONS or not broken_rules(path, entry.line.text)
 
-    held = index.at(change.head)
-    for task, entries in held.items():
-        if old := next((entry for entry in entries if entry not in new and counts(entry)), None):
-            first[task] = f"at {old.place}"
-    if new_rows.has_base_moved_on(change):
+    def earlier(task: str) -> str | None:
+        held = index.entries(change.head, task)
+        if old := next((entry for entry in held if entry not in new and counts(entry)), None):
+            return f"at {old.place}"
+        if not new_rows.has_base_moved_on(change):
+            return None
         # A merge will bring its rows together with these.
-        known = {e.line.text for found in (held, index.at(change.base)) for es in found.values() for e in es}
-        for task, entries in index.at(change.trusted).items():
-            if any(entry.line.text not in known and counts(entry) for entry in entries):
-                first.setdefault(task, "on the base branch")
+        known = {entry.line.text for entry in (*held, *index.entries(change.base, task))}
+        theirs = index.entries(change.trusted, task)
+        return "on the base branch" if any(e.line.text not in known and counts(e) for e in theirs) else None
+
     for entry, task in new.items():
+        if task not in first and (place := earlier(task)):
+            first[task] = place
         if task in first:
             message = f"it already has a {noun}, {first[task]}"
             yield entry, task, Fault(rules.DUPLICATE, message, rules.duplicate_hint(entry.path))

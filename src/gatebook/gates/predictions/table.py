@@ -1,15 +1,17 @@
 """Predicted beside actual, for the reviewer."""
 
-from collections.abc import Sequence
+import bisect
+from collections import Counter
 
 from gatebook.gates.predictions import scores
 from gatebook.gates.predictions.rows import CalibrationRecord
 from gatebook.gates.predictions.validation import Scored
 from gatebook.gates.predictions.witness import Proof
 from gatebook.gates.predictions.wording import clipped, figure, listed
-from gatebook.model import Table
+from gatebook.model import Metric, Table
 
 _MOST_ROWS = 25
+_MEANS = ("estimation_accuracy", "prediction_quality", "decision_quality", "overall")
 _COLUMNS = (
     "Task",
     "Agent",
@@ -23,11 +25,44 @@ _COLUMNS = (
 )
 
 
-def of(records: Sequence[tuple[Scored, Proof]]) -> Table:
-    """The worst tasks and quantities come first, so that what is cut for space hides no miss."""
-    shown = sorted(records, key=lambda pair: pair[0].scores.overall)[:_MOST_ROWS]
-    rows = tuple(_row(*pair) for pair in shown)
-    return Table("Predicted and actual", _COLUMNS, rows, len(records) - len(rows))
+class Summary:
+    """The counts and means of the new records, and the few that are shown. The others are not kept."""
+
+    def __init__(self) -> None:
+        self._proofs: Counter[Proof] = Counter()
+        self._flagged = 0
+        self._scores: dict[str, Counter[float]] = {name: Counter() for name in _MEANS}
+        self._worst: list[tuple[Scored, Proof]] = []
+
+    def add(self, scored: Scored, proof: Proof) -> None:
+        self._proofs[proof] += 1
+        self._flagged += bool(scored.flags)
+        for name, given in self._scores.items():
+            if (score := getattr(scored.scores, name)) is not None:
+                given[score] += 1
+        bisect.insort(self._worst, (scored, proof), key=lambda pair: pair[0].scores.overall)
+        del self._worst[_MOST_ROWS:]
+
+    def metrics(self) -> dict[str, Metric]:
+        proven = self._proofs[Proof.PROVEN]
+        means = {name: _mean(given) if given else None for name, given in self._scores.items()}
+        return {
+            "proven": proven,
+            "unproven": self._proofs.total() - proven,
+            "flagged": self._flagged,
+            **means,
+        }
+
+    def tables(self) -> tuple[Table, ...]:
+        """The worst tasks and quantities come first, so that what is cut for space hides no miss."""
+        rows = tuple(_row(*pair) for pair in self._worst)
+        return (
+            (Table("Predicted and actual", _COLUMNS, rows, self._proofs.total() - len(rows)),) if rows else ()
+        )
+
+
+def _mean(given: Counter[float]) -> float:
+    return scores.rounded(sum(scores.exact(score) * count for score, count in given.items()) / given.total())
 
 
 def _row(scored: Scored, proof: Proof) -> tuple[str, ...]:

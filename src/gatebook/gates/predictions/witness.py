@@ -3,11 +3,13 @@
 from collections import defaultdict
 from collections.abc import Iterable, Iterator, Mapping
 from enum import Enum
-from functools import cache, cached_property
+from functools import cached_property, lru_cache
+from itertools import pairwise
 from typing import NamedTuple
 
 from gatebook.gates.predictions import comparison
-from gatebook.gates.predictions.book import Entry, Index
+from gatebook.gates.predictions.book import Entry
+from gatebook.gates.predictions.index import Index
 from gatebook.gates.predictions.rows import CalibrationRecord, PredictionRow
 from gatebook.gates.predictions.validation import read_prediction
 from gatebook.gates.predictions.wording import listed
@@ -35,16 +37,15 @@ class Witness:
         self._predictions = predictions
         self._records = records
         self._change = records.book.change
-        self._read = cache(lambda text: read_prediction(jsonl.lenient(text) or {}))
-        self._at = cache(predictions.at)
+        self._read = lru_cache(lambda text: read_prediction(jsonl.lenient(text) or {}))
 
     def testify(self, record: CalibrationRecord) -> Testimony:
         task, history = record.task_id, self._change.history
-        standing = next(self._valid(self._at(self._change.head)[task]), None)
+        standing = next(self._valid(self._predictions.entries(self._change.head, task)), None)
         if standing and (clauses := comparison.differences(record, standing[1])):
             message = f"the record departs from its prediction at {standing[0].place}"
             return Testimony(Proof.DIFFERS, f"{message}: {listed(clauses, '; ')}")
-        for _, former in self._valid(self._withdrawn[task]):
+        for _, former in self._valid(self._withdrawn.get(task, ())):
             if clauses := list(comparison.of_estimates(record, former)):
                 message = "the task's prediction was changed after it was committed"
                 return Testimony(Proof.DIFFERS, f"{message}: {listed(clauses, '; ')}")
@@ -57,7 +58,7 @@ class Witness:
 
     def _doubt(self, history: History, record: CalibrationRecord, commit: Commit) -> Testimony | None:
         def holds(commit_id: str) -> bool:
-            held = self._valid(self._at(history.tree(commit_id))[record.task_id])
+            held = self._valid(self._predictions.entries(history.tree(commit_id), record.task_id))
             return any(not comparison.differences(record, prediction) for _, prediction in held)
 
         if any(map(holds, commit.parents)):
@@ -75,27 +76,27 @@ class Witness:
         if history is None:
             return {}
         for commit in self._records.book.commits():
-            own, *parents = (self._records.at(history.tree(each)) for each in (commit.id, *commit.parents))
-            for task, entries in own.items():
-                inherited = {entry.line.text for parent in parents for entry in parent[task]}
-                if any(entry.line.text not in inherited for entry in entries):
+            own, *parents = map(history.tree, (commit.id, *commit.parents))
+            for task in self._records.touched(parents[0] if parents else None, own):
+                inherited = {e.line.text for parent in parents for e in self._records.entries(parent, task)}
+                if any(entry.line.text not in inherited for entry in self._records.entries(own, task)):
                     births[task].append(commit)
         return births
 
     @cached_property
     def _withdrawn(self) -> Mapping[str, list[Entry]]:
         """The predictions that base or a commit of the change had, and head has not."""
-        change, withdrawn = self._change, defaultdict(list)
+        change, index = self._change, self._predictions
+        withdrawn: dict[str, list[Entry]] = defaultdict(list)
         commits = self._predictions.book.commits()
         trees = [change.history.tree(commit.id) for commit in commits] if change.history else []
-        seen = {entry.line.text for entries in self._at(change.head).values() for entry in entries}
-        for tree in change.base, *change.merging, *trees:
-            for task, entries in self._predictions.at(tree).items():
+        for previous, tree in pairwise((change.head, change.base, *change.merging, *trees)):
+            for task in index.touched(previous, tree):
+                seen = {e.line.text for e in (*index.entries(change.head, task), *withdrawn.get(task, ()))}
                 # Dropping a task's second prediction changes nothing.
-                for entry, _ in [*self._valid(entries)][:1]:
-                    if entry.line.text not in seen:
-                        seen.add(entry.line.text)
-                        withdrawn[task].append(entry)
+                first = next(self._valid(index.entries(tree, task)), None)
+                if first and first[0].line.text not in seen:
+                    withdrawn[task].append(first[0])
         return withdrawn
 
     def _valid(self, entries: Iterable[Entry]) -> Iterator[tuple[Entry, PredictionRow]]:

@@ -1,0 +1,86 @@
+"""The rows that a book has for some tasks, in any commit."""
+
+from bisect import bisect_right
+from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
+from functools import cache, cached_property
+from operator import attrgetter
+from typing import NamedTuple
+
+from gatebook.gates.ledger.store import content
+from gatebook.gates.predictions import search
+from gatebook.gates.predictions.book import Book, Entry
+from gatebook.gates.predictions.search import Hit
+from gatebook.git.object_tree import ObjectTree
+from gatebook.git.tree import Tree
+
+
+class _Found(NamedTuple):
+    """The hits in one version of a file: those that end within its `size`."""
+
+    hits: Sequence[Hit]
+    by_task: Mapping[str, Sequence[Hit]]
+    size: int
+
+    @classmethod
+    def of(cls, hits: Iterable[Hit], size: int) -> "_Found":
+        listed = list(hits)
+        by_task: dict[str, list[Hit]] = {}
+        for hit in listed:
+            by_task.setdefault(hit.task, []).append(hit)
+        return cls(listed, by_task, size)
+
+    def tasks_after(self, offset: int) -> Iterator[str]:
+        start, end = (bisect_right(self.hits, edge, key=attrgetter("end")) for edge in (offset, self.size))
+        return (hit.task for hit in self.hits[start:end])
+
+
+class Index:
+    def __init__(self, book: Book, tasks: Collection[str]) -> None:
+        self.book = book
+        self._tasks = tasks
+        self._found: dict[tuple[str, str], _Found] = {}
+        self._files = cache(self._search_files)
+
+    def entries(self, tree: Tree, task: str) -> list[Entry]:
+        """Oldest first."""
+        return [
+            Entry(file, hit.line)
+            for file, found in self._files(tree).items()
+            for hit in found.by_task.get(task, ())
+            if hit.end <= found.size
+        ]
+
+    def touched(self, old: Tree | None, new: Tree) -> set[str]:
+        """The tasks whose entries may differ between two trees. After an append, only the appended ones."""
+        before, after = self._files(old) if old else {}, self._files(new)
+        tasks: set[str] = set()
+        for file in before.keys() | after.keys():
+            one, other = before.get(file), after.get(file)
+            shared = min(one.size, other.size) if one and other and one.hits is other.hits else 0
+            tasks.update(*(found.tasks_after(shared) for found in (one, other) if found))
+        return tasks
+
+    def _search_files(self, tree: Tree) -> dict[str, _Found]:
+        files = {}
+        for file in self.book.files(tree) if self._tasks else ():
+            key = file, tree.blob_id(file) if isinstance(tree, ObjectTree) else ""
+            if key not in self._found:
+                self._found[key] = self._search(file, tree)
+            files[file] = self._found[key]
+        return files
+
+    def _search(self, file: str, tree: Tree) -> _Found:
+        latest, found = self._latest
+        if file == self.book.path and tree is self.book.change.head:
+            return found
+        data = content(tree, file)
+        # An older version is nearly always the start of head's, which is searched only once.
+        if file == self.book.path and data.endswith(b"\n") and latest.startswith(data):
+            return found._replace(size=len(data))
+        hits = (hit for hit in search.find(data, self._tasks) if self.book.owns(file, hit.line.text))
+        return _Found.of(hits, len(data))
+
+    @cached_property
+    def _latest(self) -> tuple[bytes, _Found]:
+        data = content(self.book.change.head, self.book.path)
+        return data, _Found.of(search.find(data, self._tasks), len(data))
