@@ -73,10 +73,19 @@ def test_with_no_commits_it_passes_and_warns_of_work_that_would_not(repo):
     repo.git("branch", "--move", "trunk")
     repo.write(BROKEN_SKILL)
     out = init(repo)
-    assert listed(out, "Uncommitted work") == ["skills/a"]
+    assert listed(out, "which will block") == ["skills/a"]
     assert "branches: [trunk]" in repo.read(WORKFLOW)
     repo.git("add", POLICY, HOOKS, WORKFLOW)
     assert repo.verdict("check", "--staged").findings == []
+
+
+def test_what_the_branch_itself_brings_is_not_called_old_debt(repo):
+    repo.fork({".gitignore": "logs/\n"})
+    repo.commit(BROKEN_SKILL)
+    repo.write({POLICY: "ledgers: [logs/*.jsonl]\n", LOG: rows(1)})
+    out = init(repo)
+    assert "Old debt: none." in out
+    assert listed(out, "which will block") == [LOG, "skills/a"]
 
 
 @pytest.mark.skipif(sys.platform == "win32", reason="needs a pty")

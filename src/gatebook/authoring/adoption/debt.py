@@ -5,10 +5,11 @@ from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
 from gatebook.engine import run
+from gatebook.engine.policy import effective
 from gatebook.engine.policy.model import Policy
 from gatebook.gates import ledger
 from gatebook.gates.base import Job, Progress
-from gatebook.gates.ledger import rules
+from gatebook.gates.ledger import discovery, rules
 from gatebook.gates.ledger.settings import LedgerEntry, LedgerSettings
 from gatebook.git.change import Change
 from gatebook.git.repository import Repository
@@ -16,10 +17,12 @@ from gatebook.model import BadPolicy, Finding, Result
 
 
 class Debt(NamedTuple):
-    # Errors in HEAD, by gate. They block no change.
+    # Errors that the default branch has, by gate. They block no change.
     old: Counter[str]
-    # The subjects whose uncommitted changes bring errors, which will block.
+    # The subjects to which uncommitted or unmerged work brings errors, which will block.
     blocked: list[str]
+    # Whether no remote has this history yet. A first push has no base, so all of it is new.
+    is_unpushed: bool
 
 
 def measure(repo: Repository, work: Change, policy: Policy, added: Sequence[str], progress: Progress) -> Debt:
@@ -29,18 +32,31 @@ def measure(repo: Repository, work: Change, policy: Policy, added: Sequence[str]
     def errors(change: Change) -> Iterator[tuple[Result, Finding]]:
         job = Job(change, settings, policy.levels)
         paths = [path for path in change.head.files() if any(entry.covers(path) for entry in settings.named)]
-        results = [*run.check(change, (), progress).results, *ledger.GATE.check(job, paths)]
-        for result in {(result.gate, result.subject): result for result in reversed(results)}.values():
+        for result in *run.check(change, (), progress).results, *ledger.GATE.check(job, paths):
             yield from ((result, finding) for finding in job.graded(result.findings) if finding.blocks)
 
+    fork = _fork(repo, work.base_id)
+    base = repo.tree(fork)
     try:
-        old = list(errors(Change.at_rest(work.base)))
-    except BadPolicy:  # the working tree has mended it
+        old = list(errors(Change.at_rest(base)))
+    except BadPolicy:  # it has been mended since
         old = []
     known = {(result.subject, finding.rule, finding.key) for result, finding in old}
-    # An ignored ledger is told of on its own, and no commit holds it.
-    now = errors(work) if repo.git.run("status", "--porcelain", "--untracked-files=normal") else ()
-    new = {
-        r.subject for r, f in now if (r.subject, f.rule, f.key) not in known and f.rule != rules.IGNORED.id
-    }
-    return Debt(Counter(result.gate for result, _ in old), sorted(new))
+    named = LedgerSettings(effective.usable(base).settings.ledgers)
+
+    def is_new(subject: str, finding: Finding) -> bool:
+        if finding.rule == rules.IGNORED.id:  # only a working tree shows it
+            return not named.covering(discovery.sample(subject))
+        return (subject, finding.rule, finding.key) not in known
+
+    has_work = fork != work.base_id or repo.git.run("status", "--porcelain", "--untracked-files=normal")
+    now = errors(work) if has_work else ()
+    blocked = {result.subject for result, finding in now if is_new(result.subject, finding)}
+    is_unpushed = not repo.git.run("for-each-ref", "--count=1", "refs/remotes")
+    return Debt(Counter(result.gate for result, _ in old), sorted(blocked), is_unpushed)
+
+
+def _fork(repo: Repository, head: str | None) -> str | None:
+    """Where the user's own work starts."""
+    shared = repo.shared_commits() if head else []
+    return next(iter(repo.merge_bases(shared[0], head)), head) if shared and head else head

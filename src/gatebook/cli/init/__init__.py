@@ -12,7 +12,9 @@ from gatebook.authoring.adoption.survey import Reason, Survey
 from gatebook.cli import console
 from gatebook.cli.init import named, telling
 from gatebook.engine.policy import effective, reader
+from gatebook.engine.policy.model import Policy
 from gatebook.git import changes
+from gatebook.git.change import Change
 from gatebook.git.repository import Repository
 from gatebook.model import CannotCheck
 
@@ -94,13 +96,8 @@ def init(
         unmerged = [] if "union" in skip else attributes_file.without_driver(repo, ledgers)
         if unmerged and _agrees(asks, "Have merges keep both sides' rows (merge=union)?", True):
             attributes_file.plan_union(plan, unmerged)
-        if solo is None and is_first:
-            solo = _agrees(asks, "Do you work alone here, with nobody to approve a waiver?", False)
-        policy_file.plan_policy(plan, policy, added, bool(solo))
-        if solo and policy.settings.overrides.approval != "none" and workflow_file.existing(work.base):
-            plan.leave(
-                "gatebook runs here already, so a pull request for `approval: none` needs an approval."
-            )
+        is_alone = _is_alone(plan, policy, work, solo, asks)
+        policy_file.plan_policy(plan, policy, added, is_alone)
         if "hook" not in skip:
             hook_file.plan_hook(plan, source)
         if "workflow" not in skip:
@@ -123,6 +120,19 @@ def _repository() -> Repository:
 
 def _agrees(asks: bool, question: str, safe_answer: bool) -> bool:
     return click.confirm(question, default=safe_answer) if asks else safe_answer
+
+
+def _is_alone(plan: Plan, policy: Policy, work: Change, solo: bool | None, asks: bool) -> bool:
+    if policy.settings.overrides.approval == "none":
+        if solo is False:
+            plan.leave(f"In {policy.path}, set:", "overrides: {approval: required}")
+        return True
+    # Only the pull request that adds the workflow can drop approval without getting one.
+    if solo is None and not (policy.path and workflow_file.existing(work.head)):
+        solo = _agrees(asks, "Do you work alone here, with nobody to approve a waiver?", False)
+    if solo and workflow_file.existing(work.base):
+        plan.leave("gatebook runs here already, so a pull request for `approval: none` needs an approval.")
+    return bool(solo)
 
 
 def _carry_out(plan: Plan, repo: Repository, *, yes: bool, dry_run: bool, asks: bool, has_hook: bool) -> None:

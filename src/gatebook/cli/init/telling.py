@@ -64,10 +64,12 @@ def debt(errors: Debt) -> None:
         )
     else:
         paragraph("Old debt: none.")
-    if errors.blocked:
-        heading = (
-            "Uncommitted work has errors that will block its own commit. `gatebook check PATH` shows them:"
+    if total and errors.is_unpushed:
+        paragraph(
+            "A first push is checked from its root commit, so make that one with `git push --no-verify`."
         )
+    if errors.blocked:
+        heading = "Work that is not merged yet has errors, which will block it. `gatebook check` shows them:"
         paragraph(heading, _first_few(errors.blocked))
 
 

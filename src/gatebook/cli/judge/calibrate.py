@@ -46,7 +46,7 @@ def calibrate(
     model: Model | None,
     format_name: str,
 ) -> int:
-    """Stage 4: run the judge on its anchors, and write the report.
+    """Stage 5: run the judge on its anchors, and write the report.
 
     Each judgment is kept as soon as it is made. Run the same command again to resume.
 

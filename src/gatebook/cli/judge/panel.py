@@ -52,7 +52,7 @@ def panel(
     second_model: Model | None,
     format_name: str,
 ) -> int:
-    """Stage 3: have four reviewers with conflicting aims harden a rubric.
+    """Stage 4: have four reviewers with conflicting aims harden a rubric.
 
     The rubric is revised until a round has no objection. It exits with 1 if no round is clean, and then
     leaves evaluator.md as it was. --model should be the judge's own model, since the red team attacks it.
