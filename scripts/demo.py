@@ -8,15 +8,15 @@ import subprocess
 import sys
 from pathlib import Path
 
+import demo_history
+from demo_history import CALIBRATION, LEDGER, OUTCOMES
+
 EXAMPLES = Path(__file__).resolve().parents[1] / "examples"
-LEDGER = "logs/refunds.jsonl"
-OUTCOMES, CALIBRATION = ".gatebook/effectiveness.jsonl", ".gatebook/calibration.jsonl"
 ENVIRONMENT = {name: value for name, value in os.environ.items() if not name.startswith("GIT_")} | {
     "GIT_CONFIG_GLOBAL": os.devnull,
     "GIT_CONFIG_NOSYSTEM": "1",
     **{f"GIT_{role}_NAME": "Support agent" for role in ("AUTHOR", "COMMITTER")},
     **{f"GIT_{role}_EMAIL": "agent@example.com" for role in ("AUTHOR", "COMMITTER")},
-    **{f"GIT_{role}_DATE": "2026-03-04T10:00:00Z" for role in ("AUTHOR", "COMMITTER")},
 }
 
 
@@ -26,16 +26,19 @@ class Demo:
         for made in self.repo, self.evidence:
             shutil.rmtree(made, ignore_errors=True)
         shutil.copytree(EXAMPLES, self.repo, ignore=shutil.ignore_patterns("__pycache__"))
+        self.day = "2026-03-04"
         self.git("init", "--quiet", "--initial-branch=main")
         self.commit("Start the support agent")
 
     def git(self, *args: str) -> None:
-        subprocess.run(["git", *args], cwd=self.repo, env=ENVIRONMENT, check=True)
+        dates = {f"GIT_{role}_DATE": f"{self.day}T10:00:00Z" for role in ("AUTHOR", "COMMITTER")}
+        subprocess.run(["git", *args], cwd=self.repo, env=ENVIRONMENT | dates, check=True)
 
-    def commit(self, subject: str) -> None:
+    def commit(self, subject: str, quietly: bool = False) -> None:
         self.git("add", "--all")
         self.git("commit", "--quiet", "--message", subject)
-        say(f"  commit: {subject}")
+        if not quietly:
+            say(f"  commit: {subject}")
 
     def edit(self, path: str, old: str, new: str) -> None:
         file = self.repo / path
@@ -71,12 +74,26 @@ def heading(title: str) -> None:
 def refund(number: int, result: str) -> str:
     row = {
         "id": f"rf-{number}",
-        "ts": "2026-03-04T09:30:00Z",
+        "ts": "2026-03-25T09:30:00Z",
         "ticket": 5150,
         "cents": 1800,
         "result": result,
     }
     return json.dumps(row) + "\n"
+
+
+def past(demo: Demo) -> None:
+    for number, (demo.day, subject, additions) in enumerate(demo_history.commits()):
+        for path, text in additions.items():
+            demo.append(path, text)
+        demo.commit(subject, quietly=True)
+        if number == 13:
+            (demo.repo / LEDGER).write_bytes(b"".join((demo.repo / LEDGER).read_bytes().splitlines(True)[:6]))
+            demo.commit("Trim the log", quietly=True)
+            demo.git("checkout", "--quiet", "HEAD~", "--", LEDGER)
+            demo.commit("Put its rows back", quietly=True)
+    say("  and three made-up weeks of work, in which a log was once trimmed and then put back")
+    demo.day = "2026-03-25"
 
 
 def honest(demo: Demo) -> None:
@@ -126,14 +143,19 @@ def bad(demo: Demo) -> None:
         lines = file.read_text(encoding="utf-8").splitlines()
         say(f"\n--- {os.path.relpath(file)} (first 30 of {len(lines)} lines)\n" + "\n".join(lines[:30]))
 
+    heading("6. The whole picture, as a page to open in a browser")
+    demo.gatebook("report", "--base", "main", "--output", "../report.html", expect=1)
+
 
 def main() -> None:
     heading("1. A repository that passes every gate")
     demo = Demo(Path(sys.argv[1]).resolve())
+    past(demo)
     demo.gatebook("check", "--verbose", expect=0)
     honest(demo)
     bad(demo)
     say(f"\nThe repository is in {os.path.relpath(demo.repo)}, on the branch `bad`.")
+    say(f"Its report is {os.path.relpath(demo.repo.with_name('report.html'))}.")
 
 
 if __name__ == "__main__":
