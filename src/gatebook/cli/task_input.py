@@ -11,7 +11,8 @@ from pydantic.alias_generators import to_camel
 
 from gatebook.authoring.predictions.inputs import Input
 from gatebook.model import CannotCheck
-from gatebook.readers.errors import MAX_ROW_BYTES, MIB
+from gatebook.readers import jsonl
+from gatebook.readers.errors import MAX_NESTING, MAX_ROW_BYTES, MIB
 
 _Model = TypeVar("_Model", bound=Input)
 
@@ -52,10 +53,13 @@ def _read(document: BinaryIO) -> dict[str, object]:
     if len(data) > MAX_ROW_BYTES:
         raise CannotCheck(f"{name} is over the {MAX_ROW_BYTES // MIB} MiB that a row may have", "Shorten it.")
     try:
-        fields = json.loads(data, object_pairs_hook=_without_repeats)
+        text = data.decode(json.detect_encoding(data))
+        if jsonl.is_too_deep(text.encode()):
+            raise CannotCheck(f"{name} is nested more than {MAX_NESTING} deep", "Flatten it.")
+        fields = json.loads(text, object_pairs_hook=_without_repeats)
     except json.JSONDecodeError as error:
         raise CannotCheck(f"{name}:{error.lineno}:{error.colno} is not JSON: {error.msg}", cure) from None
-    except (ValueError, RecursionError) as error:
+    except ValueError as error:
         raise CannotCheck(f"cannot read {name}: {error}", cure) from None
     if not isinstance(fields, dict):
         raise CannotCheck(f"{name} is not a JSON object", cure)

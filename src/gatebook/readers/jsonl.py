@@ -52,7 +52,7 @@ def held(data: bytes, wanted: Collection[bytes]) -> set[bytes]:
 
 def lenient(text: bytes) -> Row | None:
     """The object that an ordinary JSON parser would read from a line, if any."""
-    if len(text) > MAX_ROW_BYTES or _is_too_deep(text):
+    if len(text) > MAX_ROW_BYTES or is_too_deep(text):
         # It cannot be read, but it may well be a row, and so it is protected as one.
         return {} if text.strip()[:1] + text.strip()[-1:] == b"{}" else None
     try:
@@ -70,7 +70,7 @@ def strict(text: bytes) -> Row:
     """The row on a line. Raises Unreadable, whose message never quotes a value."""
     if len(text) > MAX_ROW_BYTES:
         raise too_large("the row", len(text), MAX_ROW_BYTES)
-    if _is_too_deep(text):
+    if is_too_deep(text):
         raise Unreadable(Cause.LIMIT, f"the row is nested more than {MAX_NESTING} deep", "Flatten it.")
     try:
         value = _STRICT.decode(text.decode())
@@ -111,7 +111,8 @@ def _why_not_json(text: bytes, error: json.JSONDecodeError) -> tuple[str, str]:
     )
 
 
-def _is_too_deep(text: bytes) -> bool:
+def is_too_deep(text: bytes) -> bool:
+    """For any JSON text, a row or a whole document."""
     if text.count(b"[") + text.count(b"{") <= MAX_NESTING:
         return False
     outside_strings = b"".join(_ESCAPE.sub(b"", text).split(b'"')[::2])

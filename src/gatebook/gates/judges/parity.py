@@ -10,11 +10,12 @@ from gatebook.gates.judges.layout import Layout
 from gatebook.git import paths
 from gatebook.git.tree import Kind, Tree
 from gatebook.model import Finding
-from gatebook.readers.errors import MAX_LEDGER_BYTES, Unreadable
+from gatebook.readers.errors import MAX_LEDGER_BYTES, MIB, Unreadable
 from gatebook.readers.text import quoted
 
 RULES = rules.RULES
 _LFS_POINTER = re.compile(rb"version https://git-lfs\S+\r?\noid sha256:(\w{64})\r?\nsize \d+\s*")
+_OVERSIZE = f"is over the limit of {MAX_LEDGER_BYTES // MIB} MiB, so it is not what was captured"
 _LITTER = {".DS_Store", "Thumbs.db", ".gitkeep"}
 
 
@@ -85,6 +86,8 @@ def _check_files(tree: Tree, folder: str, record: Capture, origins: dict[str, st
         if actual is None:
             message = f"{quoted(each.path)} was captured, but is missing"
             yield rules.SURFACE_MISSING.finding(f"{folder}/{captures.RECORD}", None, message, key=key)
+        elif actual == _OVERSIZE:
+            yield rules.SURFACE_CHANGED.finding(path, None, f"{quoted(key)} {_OVERSIZE}", key=key)
         elif actual != each.sha256 and origins.get(actual, record.id) != record.id:
             message = f"{quoted(key)} comes from another run, {quoted(origins[actual])}"
             yield rules.SURFACE_UNBOUND.finding(path, None, message, hint=captures.AGAIN, key=key)
@@ -101,17 +104,18 @@ def _check_inputs(tree: Tree, folder: str, record: Capture) -> Iterator[Finding]
             message = f"the input {quoted(each.path)} is no longer at the path that the agent read"
             yield rules.SURFACE_MISSING.finding(path, None, message, key=key)
         elif actual != each.sha256:
-            message = f"the input {quoted(each.path)} has changed since the agent read it"
+            why = _OVERSIZE if actual == _OVERSIZE else "has changed since the agent read it"
+            message = f"the input {quoted(each.path)} {why}"
             yield rules.INPUT_CHANGED.finding(path, None, message, key=key)
 
 
 def _digest(tree: Tree, path: str, bound: Bound) -> str | None:
-    """None where there is no file, and empty where it cannot be what was captured."""
+    """None where there is no file, and no hash where it cannot be what was captured."""
     file = tree.resolve(path)
     if file is None or tree.kind(file) is not Kind.FILE:
         return None
     if tree.size(file) > MAX_LEDGER_BYTES:
-        return ""
+        return _OVERSIZE
     content = tree.read(file)
     if pointer := _LFS_POINTER.fullmatch(content):
         return pointer[1].decode()

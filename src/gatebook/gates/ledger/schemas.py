@@ -2,20 +2,26 @@
 
 import json
 import posixpath
+import re
 from collections.abc import Callable, Iterator, Mapping
 from typing import TYPE_CHECKING, Any
-from urllib.parse import quote, unquote, urldefrag, urljoin
+from urllib.parse import quote, unquote, urljoin
 
 from gatebook.git import paths
 from gatebook.git.tree import Tree
 from gatebook.model import BadPolicy
-from gatebook.readers.errors import Unreadable
+from gatebook.readers import jsonl
+from gatebook.readers.errors import MAX_NESTING, Unreadable
 
 if TYPE_CHECKING:
     from jsonschema import ValidationError
+    from jsonschema.protocols import Validator
 
 _ROOT_URI = "file:///"
 _REF_HINT = "Nothing is fetched: keep the schema in the repository and refer to it by a relative path."
+_PATTERN_HINT = "Write patterns for Python's `re`."
+# What the libraries let out for a fault that a metaschema does not catch.
+_MISTAKES = (ArithmeticError, AttributeError, LookupError, TypeError, ValueError)
 
 
 def collect(tree: Tree, first: str) -> dict[str, object]:
@@ -26,39 +32,30 @@ def collect(tree: Tree, first: str) -> dict[str, object]:
         path = pending.pop()
         if path not in found:
             found[path] = _parse(tree, path)
-            nearby = (
-                paths.join(paths.parent(path), unquote(urldefrag(r).url)) for r in _references(found[path])
-            )
+            addresses = (unquote(reference.partition("#")[0]) for reference in _references(found[path]))
+            nearby = (paths.join(paths.parent(path), address) for address in addresses)
             pending.extend(other for other in nearby if other != paths.parent(path) and tree.resolve(other))
     return found
 
 
 def compile_schema(documents: Mapping[str, Any], path: str) -> Callable[[object], list[str]]:
     """A function from a row to the ways it breaks the schema. None of them quotes a value."""
-    from jsonschema import Draft202012Validator, SchemaError, validators
-    from jsonschema_specifications import REGISTRY as METASCHEMAS
+    from jsonschema.exceptions import SchemaError, UnknownType
     from referencing.exceptions import Unresolvable
-    from referencing.jsonschema import DRAFT202012, specification_with
 
-    registry = METASCHEMAS
-    kinds = {
-        name: validators.validator_for(schema, Draft202012Validator) for name, schema in documents.items()
-    }
-    for name, schema in documents.items():
-        dialect = specification_with(kinds[name].META_SCHEMA.get("$schema", ""), DRAFT202012)
-        resource = dialect.create_resource(schema)
-        registry = registry.with_resources((uri, resource) for uri in _addresses(name, documents))
     try:
-        kinds[path].check_schema(documents[path])
-        registry = registry.crawl()
-        _resolve_all(registry.resolver(), _ROOT_URI + quote(path))
+        validator = _validator(documents, path)
     except SchemaError as error:
         message = f"not a valid JSON Schema at `{error.json_path}`: {error.message[:200]}"
-        hint = "Write patterns for Python's `re`." if error.validator == "format" else "Correct the schema."
+        hint = _PATTERN_HINT if error.validator == "format" else "Correct the schema."
         raise BadPolicy(path, None, message, hint) from None
     except Unresolvable as error:
         raise BadPolicy(path, None, f"the `$ref` to `{error.ref}` leads nowhere", _REF_HINT) from None
-    validator = kinds[path]({"$ref": _ROOT_URI + quote(path)}, registry=registry)
+    except RecursionError:
+        raise BadPolicy(path, None, "the schema is nested too deeply to be used", "Flatten it.") from None
+    except _MISTAKES as error:
+        message = f"an address or a pattern in the schema is not valid: {str(error)[:200]}"
+        raise BadPolicy(path, None, message, "Correct the schema.") from None
 
     def problems(row: Any) -> list[str]:
         try:
@@ -71,13 +68,36 @@ def compile_schema(documents: Mapping[str, Any], path: str) -> Callable[[object]
             raise BadPolicy(
                 path, None, "the schema refers to itself without end", "Correct the schema."
             ) from None
-        except (AttributeError, TypeError, ValueError):  # in a part that only a `$ref` makes a schema
+        except OverflowError:
+            return ["a number is too large to be checked"]
+        except re.error as error:
+            raise BadPolicy(path, None, f"a pattern cannot be used: {error.msg}", _PATTERN_HINT) from None
+        except (*_MISTAKES, UnknownType):  # in a part that only a `$ref` makes a schema
             raise BadPolicy(
                 path, None, "a `$ref` leads to an invalid schema", "Correct the schema."
             ) from None
 
     problems({})
     return problems
+
+
+def _validator(documents: Mapping[str, Any], path: str) -> "Validator":
+    from jsonschema import Draft202012Validator, validators
+    from jsonschema_specifications import REGISTRY as METASCHEMAS
+    from referencing.jsonschema import DRAFT202012, specification_with
+
+    registry = METASCHEMAS
+    kinds = {
+        name: validators.validator_for(schema, Draft202012Validator) for name, schema in documents.items()
+    }
+    for name, schema in documents.items():
+        dialect = specification_with(kinds[name].META_SCHEMA.get("$schema", ""), DRAFT202012)
+        resource = dialect.create_resource(schema)
+        registry = registry.with_resources((uri, resource) for uri in _addresses(name, documents))
+    kinds[path].check_schema(documents[path])
+    registry = registry.crawl()
+    _resolve_all(registry.resolver(), _ROOT_URI + quote(path))
+    return kinds[path]({"$ref": _ROOT_URI + quote(path)}, registry=registry)
 
 
 def _addresses(name: str, documents: Mapping[str, Any]) -> Iterator[str]:
@@ -116,6 +136,8 @@ def _parse(tree: Tree, path: str) -> object:
             from gatebook.readers import yaml
 
             text = json.dumps(yaml.load(text).value, default=str, skipkeys=True)
+        if jsonl.is_too_deep(text.encode()):
+            raise BadPolicy(path, None, f"the schema is nested more than {MAX_NESTING} deep", "Flatten it.")
         schema = json.loads(text)
     except Unreadable as error:
         raise BadPolicy(path, error.line, error.message, error.hint) from None

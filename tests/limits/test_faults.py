@@ -1,0 +1,59 @@
+"""A short run of the fuzzer, and one case of each kind of fault that it is there to find."""
+
+import json
+from pathlib import Path
+
+import pytest
+
+from gatebook.gates.ledger.schemas import compile_schema
+from gatebook.model import BadPolicy
+from tests.limits import sample
+from tests.limits.fuzzer import Fuzzer
+
+
+def test_a_short_run_finds_no_fault(original, tmp_path):
+    fuzzer = Fuzzer(original, tmp_path)
+    assert [fault for seed in range(12) for fault in fuzzer.case(seed)] == []
+
+
+def test_the_fuzzer_notices_an_internal_error(original, tmp_path, monkeypatch):
+    monkeypatch.setattr("gatebook.engine.run.check", lambda *_: 1 / 0)
+    assert next(Fuzzer(original, tmp_path).case(0))[0].startswith("ZeroDivisionError in cli/")
+
+
+@pytest.mark.parametrize(
+    ("link", "command"),
+    [
+        ("docs/specs", sample.SCORE),
+        ("docs/specs", f"check {sample.SPEC}"),
+        ("skills", sample.MANIFEST),
+        ("evidence", "check --only policy --evidence evidence"),
+    ],
+)
+def test_a_loop_of_symlinks_is_refused(example, link, command):
+    example.write({link: Path(Path(link).name)})
+    assert example.gatebook(*command.split()).code == 2
+
+
+@pytest.mark.parametrize(
+    "schema",
+    [
+        '{"not":' * 190 + "{}" + "}" * 190,
+        '{"$id": "//["}',
+        '{"$schema": "//["}',
+        '{"$ref": "#/required/x", "required": ["a"]}',
+        '{"$ref": "#/minimum/x", "minimum": 1}',
+        '{"pattern": "a{99999999999999999999}"}',
+        '{"$schema": "http://json-schema.org/draft-04/schema#", "patternProperties": {"(": {}}}',
+        '{"$schema": "http://json-schema.org/draft-03/schema#", "type": "odd"}',
+    ],
+    ids=lambda schema: schema[-30:],
+)
+def test_a_schema_that_only_its_metaschema_accepts_is_a_bad_policy(schema):
+    with pytest.raises(BadPolicy):
+        compile_schema({"row.json": json.loads(schema)}, "row.json")({"a": 1})
+
+
+def test_a_number_too_large_for_its_schema_is_the_fault_of_its_row():
+    problems = compile_schema({"row.json": {"properties": {"a": {"multipleOf": 0.5}}}}, "row.json")
+    assert problems({"a": 10**400}) == ["a number is too large to be checked"]
