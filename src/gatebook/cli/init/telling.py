@@ -57,7 +57,7 @@ def sightings(found: Sequence[Sighting], is_shallow: bool, verbose: bool) -> Non
 
 def debt(errors: Debt) -> None:
     if total := errors.old.total():
-        gates = ", ".join(f"{count:,} in {gate}" for gate, count in errors.old.most_common())
+        gates = ", ".join(f"{count:,} in {gate}" for gate, count in sorted(errors.old.items()))
         paragraph(
             f"Old debt: {total:,} error{'s' * (total > 1)} ({gates}). It will not block a commit or a pull "
             "request: only new errors do. `gatebook check` lists it, and `gatebook fix` mends some."
@@ -65,9 +65,7 @@ def debt(errors: Debt) -> None:
     else:
         paragraph("Old debt: none.")
     if total and errors.is_unpushed:
-        paragraph(
-            "A first push is checked from its root commit, so make that one with `git push --no-verify`."
-        )
+        paragraph("A first push is checked from its root commit, so make it with `SKIP=gatebook git push`.")
     if errors.blocked:
         heading = "Work that is not merged yet has errors, which will block it. `gatebook check` shows them:"
         paragraph(heading, _first_few(errors.blocked))
@@ -84,6 +82,13 @@ def diff(plan: Plan) -> None:
         colour = _DIFF_COLOURS.get(line[:1]) if console.wants_colour() else None
         shown = inert(printable(line))
         console.say((click.style(shown, fg=colour) if colour else shown) + "\n")
+
+
+def preview(plan: Plan) -> None:
+    if plan.edits:
+        diff(plan)
+    chores(plan)
+    paragraph("This was a dry run: nothing was written." if plan.edits else "Nothing to change.")
 
 
 def chores(plan: Plan) -> None:
