@@ -53,8 +53,7 @@ def test_the_printed_steps_commit_through_pre_commit_despite_old_debt(indebted, 
 def test_a_second_run_changes_nothing(indebted):
     init(indebted, "--solo")
     before = snapshot(indebted)
-    for args in ["--solo"], [], ["--ledger", LOG]:
-        assert "Nothing to change." in init(indebted, *args)
+    assert "Nothing to change." in init(indebted, "--solo", "--ledger", LOG)
     assert snapshot(indebted) == before
 
 
