@@ -8,13 +8,20 @@ BENCH := build/bench
 SHELL_SCRIPTS := .ci/run scripts/e2e-isolate docker/gatebook $(wildcard hooks/*)
 WORKFLOWS := $(wildcard examples/.github/workflows/*.yml)
 
-.PHONY: demo test compiled bench-scale bench e2e e2e-action e2e-image e2e-model lint lint-action format docs lock clean
+.PHONY: demo test limits fuzz compiled bench-scale bench e2e e2e-action e2e-image e2e-model e2e-report pictures lint lint-action format docs lock clean
 
 demo: .venv-demo/ready
 	@.venv-demo/bin/python scripts/demo.py build/demo
 
 test: compiled
 	$(BIN)/pytest --numprocesses auto --dist loadfile --quiet
+
+limits: compiled
+	$(BIN)/pytest --numprocesses auto --quiet tests/limits/test_every_place.py tests/limits/test_just_under.py
+
+# To try other seeds, or only some files: make fuzz FUZZ="--seed 5000 --cases 500 --match skills/"
+fuzz: compiled
+	$(BIN)/python -m tests.limits.fuzzer $(FUZZ)
 
 # As pip does on install. Where Python may not write bytecode, each process would compile everything again.
 compiled: .venv/ready
@@ -38,6 +45,12 @@ e2e-image: .venv/ready
 
 e2e-model: .venv/ready $(E2E)/llama/ready $(E2E)/model.gguf
 	scripts/e2e-isolate $(BIN)/pytest --quiet tests/e2e/test_model.py tests/e2e/test_judge.py
+
+e2e-report: .venv/ready
+	scripts/e2e-isolate $(BIN)/pytest --quiet tests/e2e/test_report.py
+
+pictures: .venv/ready
+	scripts/e2e-isolate $(BIN)/python -m scripts.pictures docs/images
 
 lint: .venv/ready
 	$(BIN)/ruff check

@@ -14,15 +14,17 @@ import shlex
 import signal
 import sys
 import tempfile
+import traceback
 from collections import Counter
 from pathlib import Path
 
 import yaml
 
 from gatebook.cli.main import run
-from tests.limits import mutations, sample
+from tests.limits import mutations, parsers, sample
 
 _CPU_SECONDS = 10
+_READINGS = 30
 _FORMATS = ["text", "json", "markdown", "github", "sarif"]
 _CONTROL = re.compile(r"[\x00-\x08\x0b-\x1f\x7f-\x9f]")
 _ANNOTATION = re.compile(r"::(error|warning|notice)( [^:\n]*)?::")
@@ -37,18 +39,33 @@ class Fuzzer:
         self.folder = folder
         self.sample = original
         self.names = [name for name in sample.inputs(self.sample) if re.search(match, name)]
-        self.commands = 0
+        self.commands = self.readings = 0
 
     def case(self, seed):
         """The faults of one seed, each as its kind and what shows it."""
         rng = random.Random(seed)
         repo = sample.copy(self.sample, self.folder / "case")
         name = rng.choice(self.names)
-        repo.write(mutations.changes(rng, name, (repo.path / name).read_bytes()))
+        data = (repo.path / name).read_bytes()
+        repo.write(mutations.changes(rng, name, data))
         for command in self._commands(rng, repo, name):
             self.commands += 1
             if fault := _fault(repo, shlex.split(command)):
                 yield fault[0], f"seed {seed}, {name}: gatebook {command}\n{fault[1]}"
+
+        # The first rows of a ledger are as good as all of them.
+        data = b"".join(data.splitlines(keepends=True)[:3]) if name.endswith(".jsonl") else data
+        for _ in range(_READINGS if parsers.of(name) else 0):
+            self.readings += 1
+            damaged = mutations.damaged(rng, name, data)
+            try:
+                parsers.read(name, damaged)
+            except Exception as error:
+                told = traceback.format_exc()
+                yield (
+                    f"{type(error).__name__} in {_place(told)}",
+                    f"seed {seed}, {damaged[:600]!r}\n{told[-600:]}",
+                )
 
     def _commands(self, rng, repo, name):
         mode = rng.choice(["", "--staged", "--base main", "--base topic --head mended", "--base main~1"])
@@ -74,14 +91,19 @@ def _fault(repo, args):
         return f"`{args[0]}` hangs", ""
     out, err = (stream.detach().getvalue().decode() for stream in (out, err))
     if code not in (0, 1, 2):
-        frames = re.findall(r'File ".*/src/gatebook/(.*)", line \d+, in (.*)', err)
         raised = re.findall(r"internal error: (\w+)", err)
-        return f"{' '.join(raised)} in {' '.join(frames[-1]) if frames else args[0]}", err[-1200:]
+        return f"{' '.join(raised)} in {_place(err)}", err[-1200:]
     try:
         _validate(args, code, out, repo.path.parent / "evidence")
     except (ValueError, yaml.YAMLError) as error:
         return f"bad output of `{args[0]}`: {str(error)[:40]}", f"{error}\n{out[:600]!r}"
     return None
+
+
+def _place(told):
+    """The last of gatebook's own functions in a traceback."""
+    frames = re.findall(r'File ".*src/gatebook/(.*)", line \d+, in (.*)', told)
+    return " ".join(frames[-1]) if frames else "no known place"
 
 
 def _within_time(args):
@@ -139,7 +161,9 @@ def main():
                 if kinds[kind] == 1:
                     sys.stdout.write(f"== {kind}\n{shown}\n")
                     sys.stdout.flush()
-    sys.stdout.write(f"{options.cases:,} cases, {fuzzer.commands:,} commands, {kinds.total():,} faults\n")
+    sys.stdout.write(
+        f"{fuzzer.commands:,} commands, {fuzzer.readings:,} readings, {kinds.total():,} faults\n"
+    )
     sys.stdout.writelines(f"{count:6,} {kind}\n" for kind, count in kinds.most_common())
     sys.exit(bool(kinds))
 

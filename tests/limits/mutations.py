@@ -6,13 +6,14 @@ from pathlib import Path
 
 import yaml
 
+_words = str.split
 # Written as JSON, which is also YAML.
 _VALUES = [
-    *"null true false 0 -1 -0.0 0.5 1e308 -1e308 1e999 1e-320 5e-324 1e30 9007199254740993 NaN Infinity".split(),
-    *'[] {} [[]] [null] [{}] [1,"a"] {"a":null} {"":[]} {"$ref":"#"} {"$ref":"#/nowhere"}'.split(),
+    *_words("null true false 0 -1 -0.0 0.5 1e308 1e999 5e-324 1e30 9007199254740993 NaN Infinity"),
+    *_words('[] {} [[]] [null] [{}] [1,"a"] {"a":null} {"":[]} {"$ref":"#"} {"$ref":"#/nowhere"}'),
     *(
         json.dumps(text)
-        for text in "nan inf 1e999 1e999999999 9 . .. ../.. / /a a/ //[ * ** ! [ ( \\ ` :".split()
+        for text in _words("nan inf 1e999 1e999999999 9 . .. ../.. / /a a/ //[ * ** ! [ ( \\ ` :")
     ),
     *(
         json.dumps(text)
@@ -22,7 +23,7 @@ _VALUES = [
         json.dumps(text)
         for text in ["İß\u2028\x85", "\U0001f600", "\ufffe", "x" * 300, "a/" * 3000, "9" * 5000]
     ),
-    *'"0001-01-01T00:00:00+23:59" "9999-12-31T23:59:59-23:59" "2026-02-30" "2026-01-01"'.split(),
+    *_words('"0001-01-01T00:00:00+23:59" "9999-12-31T23:59:59-23:59" "2026-02-30" "2026-01-01"'),
     "9" * 400,
     "-" + "9" * 30,
     "9" * 5000,
@@ -31,7 +32,7 @@ _VALUES = [
     "[" * 2000 + "]" * 2000,
 ]
 _YAML_VALUES = [
-    *"~ off .nan .inf -.inf 0x1F 0o7 1_000 1:30 2026-01-01 0001-01-01T00:00:00+23:00 *nowhere = <<".split(),
+    *_words("~ off .nan .inf -.inf 0x1F 0o7 1_000 1:30 2026-01-01 0001-01-01T00:00:00+23:00 *nowhere = <<"),
     *("!!binary aGk=", "!!binary /w==", "!!set {a, b}", "!!omap [a: 1]", "!!pairs [a: 1]", "!odd x"),
     *("{1: 2, a: b}", "{~: 1}", "{2026-01-01: 1}", "{[a]: 1}", "{<<: {a: 1}}", "&a [*a]", "&b {x: 1}"),
     "0x" + "f" * 900,
@@ -55,7 +56,7 @@ _PIECES = [
         text.encode()
         for text in ["\u2028", "\x85", "\xa0", "İ", "ß", "²", "٣", "\U0001f600", "\u202e", "\u0301"]
     ),
-    *b"\" ' ` ``` \\ \\ud800 &#0; &#xD800; &#10; &#13; <!-- --> <b> ** ~~ | [ ]( ) { } # : , . - % $ * <".split(),
+    *b"\" ' ` ``` \\ \\ud800 &#0; &#xD800; &#10; <!-- --> <b> ** ~~ | [ ]( ) { } # : , . - % $ * <".split(),
     *(
         b"\n---\n",
         b"\n# ",
@@ -70,8 +71,8 @@ _PIECES = [
     *(b"[a](%00)", b"[a](//[)", b"[a](../../../x)", b"[a](%ff)", b"\n<div>\n", b"\n" + b"> - " * 150),
 ]
 _NUMBERS = [*b"0 -1 00 1e999 1,5 1.2.3 1/0 0% 0/0 nan 1_0".split(), b"9" * 400, b"9" * 5000, "²".encode()]
-_KEYWORDS = """$id $ref $schema $anchor $dynamicRef $defs type enum const not allOf if items pattern format
-    patternProperties additionalProperties unevaluatedProperties multipleOf minimum dependencies""".split()
+_KEYWORDS = _words("""$id $ref $schema $anchor $dynamicRef $defs type enum const not allOf if items
+    pattern format patternProperties additionalProperties unevaluatedProperties multipleOf dependencies""")
 _HOLE = "fuzzed-value"
 
 

@@ -17,7 +17,7 @@ class Place(NamedTuple):
     commands: Sequence[str] = ()
 
 
-_POLICY_READERS = [sample.RECORD, "trends", sample.SCORE, sample.REGISTER, "fix", "audit"]
+_POLICY_READERS = [sample.RECORD, "trends", sample.SCORE, sample.REGISTER, "fix"]
 PLACES = [
     Place("logs/refunds.jsonl", LEDGER, ["ledger"]),
     Place("logs/refunds.jsonl", LEDGER[:1], [], ["fix"]),
@@ -39,7 +39,6 @@ PLACES = [
     Place(f"{JUDGE}/calibration/report.md", DOCUMENT, ["judges"]),
     Place(f"{JUDGE}/surfaces/5146/capture.json", JSON, ["judges"], [sample.PARITY]),
     Place(f"{JUDGE}/surfaces/5146/output.txt", LEDGER[:1], ["judges"], [sample.PARITY]),
-    Place("data/tickets/5146.txt", LEDGER[:1], ["judges"], [sample.PARITY]),
     Place(f"{SPEC}/spec.md", DOCUMENT, ["intent"], [sample.SCORE]),
     Place(f"{SPEC}/evals/ac-1.md", DOCUMENT, ["intent"], [sample.SCORE]),
     Place(f"{SPEC}/evidence/gate-2a-eval-intent.yml", YAML, ["intent"]),

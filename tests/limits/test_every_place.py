@@ -40,3 +40,6 @@ def test_a_file_over_a_limit_is_refused(example, huge_blob, place, excess):
     modes = "", "--staged", "--base main --head over --evidence ../evidence"
     checks = [f"check {mode} --only {gate}" for gate in place.gates for mode in modes]
     assert unrefused(capped.run(example, [*checks, *place.commands]), excess) == {}
+    if "ledger" in place.gates and not excess.change:
+        example.git("symbolic-ref", "HEAD", "refs/heads/over")
+        assert unrefused(capped.run(example, ["audit"]), excess) == {}

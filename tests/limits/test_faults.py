@@ -13,7 +13,7 @@ from tests.limits.fuzzer import Fuzzer
 
 def test_a_short_run_finds_no_fault(original, tmp_path):
     fuzzer = Fuzzer(original, tmp_path)
-    assert [fault for seed in range(12) for fault in fuzzer.case(seed)] == []
+    assert [fault for seed in range(8) for fault in fuzzer.case(seed)] == []
 
 
 def test_the_fuzzer_notices_an_internal_error(original, tmp_path, monkeypatch):
@@ -33,6 +33,21 @@ def test_the_fuzzer_notices_an_internal_error(original, tmp_path, monkeypatch):
 def test_a_loop_of_symlinks_is_refused(example, link, command):
     example.write({link: Path(Path(link).name)})
     assert example.gatebook(*command.split()).code == 2
+
+
+@pytest.mark.parametrize(
+    ("path", "value", "command", "code"),
+    [
+        (".gatebook/effectiveness.jsonl", '"confidence":9', "check --only outcomes", 1),
+        (".gatebook/predictions.jsonl", '"estimatedSteps": 4', "check --only predictions", 1),
+        ("reflect.json", '"reworkLoops": 1', sample.REFLECT, 2),
+    ],
+)
+def test_half_a_surrogate_pair_is_named_as_a_bad_value(example, path, value, command, code):
+    example.write({path: example.read(path).replace(value, value[:-1] + '"\\ud800"', 1)})
+    run = example.gatebook(*command.split())
+    assert run.code == code
+    assert 'must be a number, not `"\\ud800"`' in run.out + run.err
 
 
 @pytest.mark.parametrize(

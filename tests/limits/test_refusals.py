@@ -35,6 +35,14 @@ def test_a_json_document_may_be_nested_200_deep_and_no_more(example, path, comma
     assert nesting.named not in run.out + run.err
 
 
+def test_fix_does_not_quote_its_way_under_a_limit(example):
+    aliases, path = excess.YAML[2], "skills/issue-refund/SKILL.md"
+    aliases.apply(example, path)
+    before = example.read(path)
+    assert unrefused({"fix": example.gatebook("fix", "skills")}, aliases) == {}
+    assert example.read(path) == before
+
+
 def test_record_says_why_it_left_a_huge_agent_file_alone(example):
     excess.DOCUMENT[0].apply(example, "agents/support.md")
     run = example.gatebook(*sample.RECORD.split())

@@ -78,7 +78,7 @@ def _run(gate: Gate[Any], job: Job[Any], subjects: Sequence[str]) -> list[Result
 
 def _refuse_unread_ledgers(results: Iterable[Result], head: Tree) -> None:
     """The other gates take a ledger over the limit for empty, and leave it to the ledger gate to say so."""
-    for path in (path for result in results for path in (result.subject, *result.inputs)):
+    for path in waivers.FILE, *(path for result in results for path in (result.subject, *result.inputs)):
         if path.endswith(".jsonl") and head.kind(path) is Kind.FILE and head.size(path) > MAX_LEDGER_BYTES:
             cause = too_large(path, head.size(path), MAX_LEDGER_BYTES).message
             raise CannotCheck(cause, "`gatebook explain ledger/too-large` says what to do.")

@@ -27,10 +27,21 @@ class Reads:
     schema: Mapping[str, Any]
 
     def __get_pydantic_core_schema__(self, source: object, handler: GetCoreSchemaHandler) -> CoreSchema:
-        return core_schema.no_info_plain_validator_function(self.read)
+        return core_schema.no_info_plain_validator_function(self._read_for_pydantic)
+
+    def _read_for_pydantic(self, value: object) -> object:
+        try:
+            return self.read(value)
+        except ValueError as error:
+            raise refusal(str(error)) from None
 
     def __get_pydantic_json_schema__(self, core: CoreSchema, handler: GetJsonSchemaHandler) -> dict[str, Any]:
         return dict(self.schema)
+
+
+def refusal(message: str) -> ValueError:
+    """For a validator whose message quotes a row: pydantic cannot carry half of a surrogate pair."""
+    return ValueError(message.encode(errors="backslashreplace").decode())
 
 
 def quoted(value: object) -> str:

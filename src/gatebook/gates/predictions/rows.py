@@ -8,7 +8,7 @@ from pydantic import BaseModel, BeforeValidator, ConfigDict, Field, model_valida
 from pydantic.alias_generators import to_camel
 
 from gatebook.gates.predictions.quantities import Side, key_of, quantity_of
-from gatebook.gates.row_values import Count, Moment, Reads, Text, between, number, text
+from gatebook.gates.row_values import Count, Moment, Reads, Text, between, number, refusal, text
 
 _AMOUNT = between(0)
 # Exact sums slow down with each further fraction.
@@ -54,9 +54,9 @@ class _Measured(_Row):
                 try:
                     amount = _AMOUNT.read(value)
                 except ValueError as error:
-                    raise ValueError(f"has `{key}`, which {error}") from None
+                    raise refusal(f"has `{key}`, which {error}") from None
                 if read.setdefault(key_of(cls.side, name), amount) != amount:
-                    raise ValueError(f"gives `{name}` twice, with different values")
+                    raise refusal(f"gives `{name}` twice, with different values")
         if sum(bool(quantity_of(cls.side, key)) for key in read) > MAX_QUANTITIES:
             raise ValueError(f"has more than {MAX_QUANTITIES} quantities")
         return read

@@ -2,7 +2,6 @@
 
 import re
 from collections.abc import Iterator, Sequence
-from contextlib import suppress
 from dataclasses import dataclass
 
 from yaml import MappingNode, Node, ScalarNode, SequenceNode
@@ -48,8 +47,12 @@ def repair(data: bytes, mend_cut: bool = True) -> Repair:
 
 def _mend(block: str, mend_cut: bool) -> tuple[str, list[Quoting]]:
     before = None
-    with suppress(Unreadable):
+    try:
         before = yaml.load(block, frontmatter.FIRST_LINE)
+    except Unreadable as fault:
+        # Such YAML may be just what its author meant, and quotes would change it.
+        if fault.cause is Cause.LIMIT:
+            raise
     edits = [edit for edit in quotings(block) if mend_cut or not edit.was_readable]
     if before:
         edits = [edit for edit in edits if edit.was_readable and _is_description(edit, before, block)]
