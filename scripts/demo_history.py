@@ -15,7 +15,7 @@ DAYS = [str(day) for n in range(1, 21) if (day := date(2026, 3, 4) + timedelta(n
 # Each agent's work, its odds of each outcome, and how much more than predicted its tasks tend to take.
 AGENTS = {
     "support": ("refund", (7, 2, 1), 1.3),
-    "triage": ("triage", (12, 1, 0), 1.0),
+    "triage": ("sorting", (12, 1, 0), 1.0),
     "billing": ("dispute", (4, 3, 3), 1.7),
 }
 SETBACKS = {

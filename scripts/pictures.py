@@ -37,10 +37,10 @@ def shot(browser: Browser, start: str, end: str, margin: int) -> Image.Image:
 
 def report(browser: Browser, page: Path) -> Image.Image:
     """The page's first half in light, beside its second half in dark."""
-    browser.open(page, "light", width=980)
-    left = shot(browser, "document.body", "document.querySelector('#ledger .card:not(.wide)')", 1)
-    browser.open(page, "dark", width=980)
-    right = shot(browser, "document.querySelector('#intent')", "document.querySelector('#findings')", 24)
+    browser.open(page, "light", width=1040)
+    left = shot(browser, "document.body", "document.querySelector('#skills')", 24)
+    browser.open(page, "dark", width=1040)
+    right = shot(browser, "document.querySelector('#skills')", "document.querySelector('#findings')", 24)
     height = max(left.height, right.height) + 16
     both = Image.new("RGB", (left.width + right.width, height))
     for x, half in (0, left), (left.width, right):
@@ -50,13 +50,13 @@ def report(browser: Browser, page: Path) -> Image.Image:
 
 
 def comment(browser: Browser, repo: Path) -> Image.Image:
-    """Down to the end of what there is to fix."""
+    """Its top, with the first three subjects to fix."""
     command = [sys.executable, "-m", "gatebook", "check", "--base", "main", "--format", "markdown"]
     markdown = subprocess.run(command, cwd=repo, stdout=subprocess.PIPE, encoding="utf-8").stdout
     page = repo.with_name("comment.html")
     page.write_text(COMMENT + pyromark.html(markdown, options=pyromark.Options.ENABLE_TABLES), "utf-8")
     browser.open(page, width=900)
-    return shot(browser, "document.body", "document.querySelectorAll('h3')[1]", 2)
+    return shot(browser, "document.body", "document.querySelectorAll('h4')[3]", 2)
 
 
 def main() -> None:
@@ -69,7 +69,7 @@ def main() -> None:
             "comment.png": comment(browser, Path(folder, "repo")),
         }
     for name, image in taken.items():
-        image.quantize(128, Image.Quantize.MAXCOVERAGE, dither=Image.Dither.NONE).save(
+        image.quantize(256, Image.Quantize.FASTOCTREE, dither=Image.Dither.NONE).save(
             images / name, optimize=True
         )
         print(f"{images / name}: {(images / name).stat().st_size // 1000} kB")

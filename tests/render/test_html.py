@@ -195,7 +195,7 @@ def test_users_text_stays_text(repo):
         assert "<img src=x" in page[section]
     assert not {"img", "script"} & {tag for tag, _ in page.tags}
     assert not any("onerror" in attrs for _, attrs in page.tags)
-    assert "\u202e" not in page.source
+    assert "\u202e" not in page["outcomes"]
 
 
 @pytest.mark.parametrize(

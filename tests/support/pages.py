@@ -39,7 +39,7 @@ def with_markup(repo):
         {
             ".gatebook.yml": "ledgers: [logs/*.jsonl]\n",
             ledger: json.dumps({f"`{MARKUP}`": 1}) + "\n",
-            f"skills/{MARKUP_NAME}/SKILL.md": f"---\nname: {json.dumps(text)}\ndescription: Tidy.\n---\nGo.\n",
+            f"skills/{MARKUP_NAME}/SKILL.md": f"---\nname: {json.dumps(text)}\ndescription: Tidy.\n---\n",
             outcomes.LEDGER: repo.read(outcomes.LEDGER) + outcomes.failure(text, agent=text),
             CALIBRATION: repo.read(CALIBRATION) + record(1, 2, agentType=text, taskType=text),
         }

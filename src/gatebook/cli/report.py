@@ -52,11 +52,11 @@ def report(output: str, base: str | None, head: str | None) -> int:
         else:
             change = changes.between(repo, base, "HEAD" if head is None else head)
         overview = gather(change, repo, progress)
-    page, blocked = html.render(overview).encode(), overview.report.blocked
+    page, blocked = html.render(overview), overview.report.blocked
     if output == "-":
-        click.echo(page, nl=False)
+        console.say(page)
     else:
-        files.write(Path(output), page)
+        files.write(Path(output), page.encode())
         verdict = f" {closing_line(overview.report)}" if blocked or overview.is_complete else ""
         console.say(inert(f"Wrote {printable(output)}.{verdict}\n"))
     if overview.gap:

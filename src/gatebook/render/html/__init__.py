@@ -18,7 +18,9 @@ def render(overview: Overview) -> str:
     style = (files(__name__) / "templates/page.css").read_text(encoding="utf-8")
     digest = base64.b64encode(hashlib.sha256(style.encode()).digest()).decode()
     template = _environment().get_template("page.html")
-    return template.render(overview=overview, style=Markup(style), style_digest=digest)
+    page = template.render(overview=overview, style=Markup(style), style_digest=digest)
+    # As ASCII, it survives any terminal's encoding and any server's charset.
+    return page.encode("ascii", "xmlcharrefreplace").decode()
 
 
 @functools.cache

@@ -2,6 +2,8 @@
 
 from typing import NamedTuple
 
+from markupsafe import Markup
+
 from gatebook.engine.overview.ledgers import Growth, Mark
 from gatebook.gates.ledger.rules import REVERTED
 from gatebook.model import Finding, State
@@ -10,8 +12,8 @@ from gatebook.render.html.axis import Axis
 
 class Chart(NamedTuple):
     axis: Axis
-    # An SVG path in a box of 100 by 100.
-    line: str
+    # An SVG path in a box of 100 by 100. As plain text, a long one would be clipped.
+    line: Markup
     # Each with its x and y. What blocks is drawn last, on top.
     marks: list[tuple[float, float, Mark]]
 
@@ -26,7 +28,7 @@ def chart(growth: Growth) -> Chart:
         return axis.down(min(growth.points, key=lambda point: abs(point.position - position)).lines)
 
     corners = [f"{x(point.position):g},{axis.down(point.lines):g}" for point in growth.points]
-    line = "M" + " ".join(corners) + (" H100" if growth.versions == 1 else "")
+    line = Markup("M") + " ".join(corners) + (" H100" if growth.versions == 1 else "")
     return Chart(axis, line, [(x(mark.position), y(mark.position), mark) for mark in reversed(growth.marks)])
 
 

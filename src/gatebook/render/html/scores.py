@@ -27,9 +27,11 @@ class Segment(NamedTuple):
 
 
 def worst_first(report: Report, gate: str) -> list[Result]:
+    """Subjects with no score come last."""
+
     def rank(result: Result) -> tuple[bool, bool, float]:
         score = result.standing.score
-        return result.status != "fail", score is None, score if isinstance(score, int | float) else 0
+        return score is None, result.status != "fail", score if isinstance(score, int | float) else 0
 
     return sorted((result for result in report.results if result.gate == gate), key=rank)
 
