@@ -60,8 +60,23 @@ class Timeline:
         return differences
 
     def _events(self, step: Step, differences: dict[Pair, Difference]) -> Iterator[Event]:
-        events: list[Event] = []
-        rotated: set[bytes] = set()
+        in_place = list(self._in_place(step, differences))
+        lost = (line for event in in_place for line in event.difference.lost)
+        takers = moves.Takers(self._history, self._store, step, lost)
+        events = [self._followed(event, takers) for event in in_place]
+        rotated = {
+            line.text
+            for before, after in zip(in_place, events, strict=True)
+            for line in set(before.difference.lost).difference(after.difference.lost)
+        }
+        if rotated:
+            events = [_less_arrivals(e, rotated) if len(self._store.kin(e.path)) > 1 else e for e in events]
+        heirs = {event.heir for event in events if event.heir != event.path}
+        # A renamed file's rows are not new in the file that it became.
+        return (e for e in events if e.path not in heirs or e.heir != e.path or e.is_fault)
+
+    def _in_place(self, step: Step, differences: dict[Pair, Difference]) -> Iterator[Event]:
+        """Each ledger against its own earlier self."""
         for change in step.changes:
             if not self._store.entries(change.path):
                 continue
@@ -70,13 +85,7 @@ class Timeline:
             if difference is None:
                 self.oversized.append((step, change))
             else:
-                events.append(self._followed(Event(step, change.path, change.path, difference)))
-                rotated |= {line.text for line in set(difference.lost).difference(events[-1].difference.lost)}
-        if rotated:
-            events = [_less_arrivals(e, rotated) if len(self._store.kin(e.path)) > 1 else e for e in events]
-        heirs = {event.heir for event in events if event.heir != event.path}
-        # A renamed file's rows are not new in the file that it became.
-        return (e for e in events if e.path not in heirs or e.heir != e.path or e.is_fault)
+                yield Event(step, change.path, change.path, difference)
 
     def _created_or_deleted(self, change: FileChange) -> Difference | None:
         blobs = [
@@ -87,14 +96,14 @@ class Timeline:
             return None
         return compare(*(self._history.read(blob) if blob else b"" for blob in blobs))
 
-    def _followed(self, event: Event) -> Event:
+    def _followed(self, event: Event, takers: moves.Takers) -> Event:
         """Follow lost rows into a renamed file or an archive."""
         if not event.difference.lost:
             return event
         old, new = self._history.tree(event.step.parent), self._history.tree(event.commit)
         difference = moves.less_archived(self._store, event.path, event.difference, old, new)
         if difference is event.difference and (
-            rename := moves.renamed_to(self._store, event.step, event.path, old, new)
+            rename := moves.renamed_to(self._store, takers.of(difference.lost), event.path, old, new)
         ):
             self._store.note_rename(event.path, rename[0])
             return Event(event.step, event.path, *rename)
