@@ -77,6 +77,8 @@ class Fuzzer:
             repo.git("branch", "mended", repo.git("commit-tree", "main^{tree}", "-p", "HEAD", "-m", "mend"))
         only = sample.only(name) if rng.random() < 0.9 else ""
         yield f"check {mode} {only} --verbose --format {rng.choice(_FORMATS)} --evidence ../evidence"
+        if rng.random() < 0.15:
+            yield rng.choice(["report -o ../report.html", "init --dry-run --yes"])
         for command in sample.readers(name):
             has_format = not command.startswith(("fix", "verify", "waive", "skills"))
             yield command + (rng.choice(["", " --format json"]) if has_format else "")

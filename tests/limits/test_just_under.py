@@ -4,7 +4,7 @@ import pytest
 
 from tests.limits import capped, sample
 from tests.limits.capped import MIB
-from tests.limits.places import PLACES
+from tests.limits.places import PLACES, SKILL, Place
 
 PROSE = "The agent reads the order and the ticket before it writes a reply to the customer.\n\n"
 # One unbroken run of each is what makes a pattern backtrack, or a parser recurse.
@@ -54,6 +54,21 @@ def test_long_runs_do_not_stall_a_page(example, place):
     ]
     example.write({place.path: head + "\n".join(lines) + "".join(f"\n\nx {run}\n\n{run}" for run in runs)})
     finishes(example, place, seconds=20)
+
+
+@pytest.mark.parametrize(
+    ("path", "gate", "line", "count"),
+    [
+        (".gatebook.yml", "policy", "  - logs/{}.jsonl\n", 2000),
+        ("standards-map.yaml", "skills", "  - id: s{:0>100}\n", 74_000),
+        (f"{SKILL}/scripts/refund.py", "skills", "def f{:0>100}(x):\n    return x\n", 66_000),
+    ],
+    ids=["policy", "yaml", "script"],
+)
+def test_a_file_of_many_entries_is_read(example, path, gate, line, count):
+    old, entries = example.read(path), "".join(map(line.format, range(count)))
+    example.write({path: f"ledgers:\n{entries}" if gate == "policy" else old + entries})
+    finishes(example, Place(path, [], [gate]), seconds=30)
 
 
 def test_a_row_of_just_under_4_mib_and_200_deep_is_read(example):

@@ -81,10 +81,11 @@ def _unused_patterns(job: Job[Policies]) -> Iterator[Finding]:
         return
     ledgers = LedgerSettings(policy.settings.ledgers)
     strays = [path for path in head.files() if path.lower().endswith(".jsonl") and not ledgers.covering(path)]
+    source = Source(head)
     for position, entry in enumerate(ledgers.named):
         if not any(entry.covers(path) for tree in (head, job.change.base) for path in tree.files()):
             near = difflib.get_close_matches(entry.path, strays[:_MAX_GUESSES], n=1, cutoff=0.7)
-            path, line = Source(head).place(("ledgers", position))
+            path, line = source.place(("ledgers", position))
             yield rules.UNUSED_PATTERN.finding(
                 path,
                 line,
