@@ -9,6 +9,7 @@ from gatebook.readers import jsonl
 from gatebook.readers.errors import MAX_LEDGER_BYTES
 
 LFS_POINTER = b"version https://git-lfs"
+_FEW_ROWS = 16
 
 
 def content(tree: Tree, path: str | None) -> bytes:
@@ -67,4 +68,10 @@ class Store:
 
 
 def _held_in(tree: Tree, files: Iterable[str], rows: Collection[bytes]) -> set[bytes]:
-    return set().union(*(jsonl.held(content(tree, file), rows) for file in files))
+    return set().union(*(_held_by(content(tree, file), rows) for file in files))
+
+
+def _held_by(data: bytes, rows: Collection[bytes]) -> set[bytes]:
+    """A few rows that stand in their usual form are found without splitting the file."""
+    plain = {row for row in rows if b"\n%b\n" % row in data} if len(rows) <= _FEW_ROWS else set()
+    return plain | jsonl.held(data, set(rows) - plain)
