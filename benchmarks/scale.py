@@ -147,14 +147,15 @@ def git(repo: Path, *args: str) -> None:
 def run(case: Case, size: int, repo: Path) -> Cost:
     shutil.rmtree(repo / ".git/gatebook", ignore_errors=True)
     command, output = [*GATEBOOK, *case.command.split(), "--format", "json"], repo.with_suffix(".json")
-    with output.open("w") as file:
+    log = repo.with_suffix(".log")
+    with output.open("w") as file, log.open("w") as errors:
         start = time.perf_counter()
-        process = subprocess.Popen(command, cwd=repo, stdout=file)
+        process = subprocess.Popen(command, cwd=repo, stdout=file, stderr=errors)
         _, status, usage = os.wait4(process.pid, 0)
         seconds = time.perf_counter() - start
     process.returncode = os.waitstatus_to_exitcode(status)
     if process.returncode not in (0, 1) or not case.is_done(json.loads(output.read_bytes()), size):
-        sys.exit(f"{case.name}: the report in {output} is not the expected one (exit {process.returncode})")
+        sys.exit(f"{case.name}: not the expected report. See {output} and {log}.")
     ledgers = [file.stat().st_size for name in ("*.jsonl", ".gatebook/*.jsonl") for file in repo.glob(name)]
     memory = usage.ru_maxrss * (1 if sys.platform == "darwin" else 1024)
     return Cost(seconds, memory, 3 * max(ledgers, default=0) + 150 * MIB)
