@@ -86,8 +86,9 @@ def _refuse_unread_ledgers(results: Iterable[Result], head: Tree) -> None:
 
 def _among(named: Sequence[str], subjects: set[str]) -> set[str]:
     """The subjects under the named paths, and the nearest one that holds each."""
-    chosen = {subject for subject in subjects if any(paths.is_within(subject, path) for path in named)}
-    for path in set(named) - subjects:
+    wanted = set(named)
+    chosen = {subject for subject in subjects if not wanted.isdisjoint((subject, *paths.ancestors(subject)))}
+    for path in wanted - subjects:
         holders = [folder for folder in paths.ancestors(path) if folder in subjects]
         chosen.update(holders[:1])
     return chosen
