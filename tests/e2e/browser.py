@@ -5,6 +5,7 @@ import os
 import shutil
 
 from selenium import webdriver
+from selenium.webdriver.support.wait import WebDriverWait
 
 from tests.e2e.act import only_loopback
 
@@ -44,6 +45,9 @@ class Browser:
         for log in "browser", "performance":
             self.driver.get_log(log)
         self.driver.get(file.as_uri())
+        # On a busy machine, `get` may return while the page is still being parsed.
+        loaded = "location.protocol == 'file:' && document.readyState == 'complete'"
+        WebDriverWait(self.driver, 30, 0.05).until(lambda _: self.ask(loaded))
 
     def ask(self, expression):
         return self.driver.execute_script(f"return {expression}")
