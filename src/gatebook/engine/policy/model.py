@@ -4,7 +4,7 @@ import hashlib
 import json
 from collections.abc import Mapping
 from dataclasses import asdict, dataclass, field
-from typing import Literal
+from typing import Any, Literal
 
 from gatebook.gates.intent.settings import IntentSettings
 from gatebook.gates.judges.settings import JudgesSettings
@@ -70,6 +70,19 @@ class Policy:
 
     @property
     def digest(self) -> str:
-        """Names the effective settings, whatever the layout and comments of their files."""
-        canonical = json.dumps([asdict(self.settings), self.schemas], sort_keys=True, default=float)
+        """Names the effective settings, whatever the layout and comments of their files.
+
+        Defaults are left out, so that a release which adds a setting still verifies older evidence.
+        """
+        canonical = json.dumps(
+            [_unlike(asdict(Settings()), asdict(self.settings)), self.schemas], sort_keys=True, default=float
+        )
         return "sha256:" + hashlib.sha256(canonical.encode()).hexdigest()
+
+
+def _unlike(defaults: Mapping[str, Any], values: Mapping[str, Any]) -> dict[str, Any]:
+    return {
+        key: _unlike(defaults.get(key, {}), value) if isinstance(value, dict) else value
+        for key, value in values.items()
+        if value != defaults.get(key)
+    }
