@@ -50,6 +50,14 @@ def test_half_a_surrogate_pair_is_named_as_a_bad_value(example, path, value, com
     assert 'must be a number, not `"\\ud800"`' in run.out + run.err
 
 
+def test_half_a_surrogate_pair_in_a_capture_is_written_out_as_text(example):
+    path = f"{sample.JUDGE}/surfaces/5146/capture.json"
+    example.write({path: json.dumps(json.loads(example.read(path)) | {"surfaces": "\udc80"})})
+    findings = json.loads(example.gatebook(*sample.PARITY.split(), "--format", "json").out)["findings"]
+    assert findings[0]["message"].endswith('must be a list, not `"\\udc80"`')
+    assert example.gatebook(*sample.REGISTER.split()).code == 0
+
+
 @pytest.mark.parametrize(
     "schema",
     [

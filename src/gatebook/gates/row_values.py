@@ -41,12 +41,17 @@ class Reads:
 
 def refusal(message: str) -> ValueError:
     """For a validator whose message quotes a row: pydantic cannot carry half of a surrogate pair."""
-    return ValueError(message.encode(errors="backslashreplace").decode())
+    return ValueError(_encodable(message))
 
 
 def quoted(value: object) -> str:
     text = json.dumps(value, ensure_ascii=False, default=str)
-    return f"`{text if len(text) <= _QUOTED_LENGTH else text[:_QUOTED_LENGTH] + '...'}`"
+    short = text if len(text) <= _QUOTED_LENGTH else text[:_QUOTED_LENGTH] + "..."
+    return f"`{_encodable(short)}`"
+
+
+def _encodable(text: str) -> str:
+    return text.encode(errors="backslashreplace").decode()
 
 
 def number(value: object) -> int | float:

@@ -40,7 +40,9 @@ def register(workspace: Workspace) -> Registered:
             text = registry_edits.with_field(text, layout.name, "trust", found.level)
         else:
             text = registry_edits.with_entry(text, layout.name, {"trust": found.level})
-        contents = {layout.report: report.render(found).encode(), REGISTRY: text.encode()}
+        # A file's name need not be UTF-8.
+        page = report.render(found).encode(errors="backslashreplace")
+        contents = {layout.report: page, REGISTRY: text.encode()}
         written = [path for path, content in contents.items() if not _holds(workspace, path, content)]
         for path in written:
             files.write(places[path], contents[path])
