@@ -5,7 +5,7 @@ from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from functools import cache, partial
 
-from gatebook.gates.ledger import discovery, history_findings, redactions, row_findings, rules
+from gatebook.gates.ledger import discovery, history_findings, linked_folders, redactions, row_findings, rules
 from gatebook.gates.ledger.discovery import LedgerJob
 from gatebook.gates.ledger.inspection import Inspection, inspect
 from gatebook.gates.ledger.store import Store
@@ -15,6 +15,7 @@ from gatebook.git import paths
 from gatebook.git.tree import Kind
 from gatebook.model import Finding, Result, Severity, State
 from gatebook.readers import jsonl
+from gatebook.readers.text import quoted
 
 
 def check(job: LedgerJob, subjects: Sequence[str]) -> Iterator[Result]:
@@ -24,7 +25,7 @@ def check(job: LedgerJob, subjects: Sequence[str]) -> Iterator[Result]:
     for finding in history_findings.findings(job, history, store, inspection) if history else ():
         by_path[finding.path].append(finding)
     commits = Counter(path for path, _ in {(event.path, event.commit) for event in inspection.events})
-    ignored = discovery.ignored(job)
+    ignored, linked = discovery.ignored(job), linked_folders.find(job.change)
     archived, reported = cache(partial(ArchivedKeys, head)), set(subjects)
     for path in subjects:
         # A ledger answers for what happened to it under names that are not being reported.
@@ -35,6 +36,10 @@ def check(job: LedgerJob, subjects: Sequence[str]) -> Iterator[Result]:
             findings += validation.file_findings()
         findings += row_findings.findings(path, validation.flaws(), inspection)
         findings += redactions.restored(job, store, inspection, path, validation.content)
+        if path in linked:
+            message = f"a symlinked folder leads to {quoted(linked[path])}, where no gate guards the rows"
+            hint = "Put a real folder in the symlink's place, or `exclude` the ledger's path in the policy."
+            findings.append(rules.NOT_A_FILE.finding(path, None, message, hint=hint))
         if path in ignored:
             findings += _of_ignoring(job, path, ignored[path])
         metrics = {"lines": jsonl.line_count(validation.content), "commits": commits[path]}

@@ -5,6 +5,7 @@ from collections.abc import Iterator
 from dataclasses import replace
 
 from gatebook.gates.base import Job
+from gatebook.gates.ledger import linked_folders
 from gatebook.gates.ledger.settings import LedgerEntry, LedgerSettings
 from gatebook.git import paths, patterns
 from gatebook.git.tree import Kind, Tree
@@ -30,7 +31,7 @@ def find(job: LedgerJob) -> set[str]:
         seen |= {file.path for step in change.history.steps(settings.patterns) for file in step.changes}
     found = set(filter(settings.covering, seen))
     if change.mode is not Mode.AUDIT:
-        return found | set(ignored(job))
+        return found.union(ignored(job), linked_folders.find(change))
     for path in change.named:
         if not any(paths.is_within(ledger, path) for ledger in found):
             cure = "Correct the path. A ledger has to be committed before it can be audited."

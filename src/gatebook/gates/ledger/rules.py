@@ -147,7 +147,7 @@ BOM = Rule(
 NOT_A_FILE = Rule(
     "ledger/not-a-file",
     Severity.ERROR,
-    summary="A ledger is a symlink, a submodule or a Git LFS pointer.",
+    summary="A ledger is a symlink, a submodule or a Git LFS pointer, or lies behind a symlinked folder.",
     why="Its rows are not in this repository's history, so nothing about them can be proved.",
     hint="Commit the rows as a plain file, outside LFS, or `exclude` the path in the policy.",
 )
