@@ -232,3 +232,32 @@ def test_loosening_the_proof(repo, old, new, is_looser):
     repo.fork({".gatebook.yml": old})
     repo.commit({".gatebook.yml": new.replace("%s", "predictions/unproven")})
     assert any("goes from" in f["message"] for f in repo.review().findings) == is_looser
+
+
+@pytest.mark.parametrize(
+    ("told", "expected"),
+    [
+        ({"failed": True}, [("failure-erased", "error")]),
+        ({"reworkLoops": 4}, [("failure-erased", "warning")]),
+        ({"actualTokens": "90000"}, [("failure-erased", "warning")]),
+        ({"actualTokens": 5000, "actualFiles": "five"}, []),
+    ],
+)
+def test_a_repair_does_not_take_back_bad_news(repo, told, expected):
+    repo.fork(PREDICTED)
+    repo.commit({CALIBRATION: record(actuals=ACTUALS | told)})
+    repo.commit({CALIBRATION: ""})
+    repo.commit(RECORDED)
+    assert found(repo.review()) == expected
+    if repo.review().blocked:
+        waive(repo, "predictions/failure-erased", CALIBRATION)
+        assert not repo.review().blocked
+
+
+def test_branching_from_before_the_prediction_does_not_escape_it(repo):
+    repo.fork()
+    repo.commit({CALIBRATION: record(**HINDSIGHT)})
+    repo.switch("main")
+    repo.commit(PREDICTED)
+    repo.switch("topic")
+    assert found(repo.review()) == [("differs", "error")]

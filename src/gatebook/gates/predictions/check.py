@@ -4,7 +4,16 @@ from collections.abc import Iterator, Sequence
 from contextlib import suppress
 
 from gatebook.gates.base import Job
-from gatebook.gates.predictions import Terms, duplicates, findings, rules, table, validation
+from gatebook.gates.predictions import (
+    Terms,
+    acceptance,
+    duplicates,
+    erasures,
+    findings,
+    rules,
+    table,
+    validation,
+)
 from gatebook.gates.predictions.book import Book, Entry
 from gatebook.gates.predictions.findings import Located
 from gatebook.gates.predictions.index import Index
@@ -56,6 +65,7 @@ def _of_records(job: Job[Terms], book: Book, predictions: Book) -> Result:
 def _faults(job: Job[Terms], records: Index, predictions: Index, summary: table.Summary) -> Iterator[Located]:
     """Those of the new records. Each valid one is added to `summary` on the way."""
     witness, tasks = Witness(predictions, records), {}
+    replaced, accepts = records.replaced(), acceptance(job.levels)[CALIBRATION]
     for entry, row in _new_rows(records.book):
         if isinstance(scored := validation.read_record(row), Fault):
             yield entry, task_of(row), scored
@@ -63,9 +73,9 @@ def _faults(job: Job[Terms], records: Index, predictions: Index, summary: table.
         task = tasks[entry] = scored.record.task_id
         testimony = witness.testify(scored.record)
         summary.add(scored, testimony.proof)
-        yield from (
-            (entry, task, fault) for fault in (*validation.faults(scored), *_of_proof(job, testimony))
-        )
+        erased = erasures.faults(scored.record, replaced.get(task, ()), accepts)
+        for fault in *validation.faults(scored), *_of_proof(job, testimony), *erased:
+            yield entry, task, fault
     yield from duplicates.among(tasks, records)
 
 

@@ -1,8 +1,9 @@
 """The rows that a book has for some tasks, in any commit."""
 
 from bisect import bisect_right
-from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Collection, Iterable, Iterator, Mapping, Sequence
 from functools import cache, cached_property
+from itertools import pairwise
 from operator import attrgetter
 from typing import NamedTuple
 
@@ -59,6 +60,18 @@ class Index:
             shared = min(one.size, other.size) if one and other and one.hits is other.hits else 0
             tasks.update(*(found.tasks_after(shared) for found in (one, other) if found))
         return tasks
+
+    def replaced(self, among: Callable[[list[Entry]], Iterable[Entry]] = iter) -> dict[str, list[Entry]]:
+        """By task, what base or a commit of the change had, and head has not. `among` picks what counts."""
+        change, history = self.book.change, self.book.change.history
+        gone: dict[str, list[Entry]] = {}
+        trees = [history.tree(commit.id) for commit in self.book.commits()] if history else []
+        for previous, tree in pairwise((change.head, change.base, *change.merging, *trees)):
+            for task in self.touched(previous, tree):
+                seen = {e.line.text for e in (*self.entries(change.head, task), *gone.get(task, ()))}
+                if lost := [e for e in among(self.entries(tree, task)) if e.line.text not in seen]:
+                    gone.setdefault(task, []).extend(lost)
+        return gone
 
     def _search_files(self, tree: Tree) -> dict[str, _Found]:
         files = {}

@@ -103,6 +103,18 @@ SQUASHED = Rule(
     why="A squash merge does that to a proven record, and a green pull request must stay green once merged.",
     hint="To keep the proof in history, merge without squashing, or merge the prediction by itself first.",
 )
+FAILURE_ERASED = Rule(
+    "predictions/failure-erased",
+    Severity.ERROR,
+    summary="A refused record of a failed task was mended into a success. Better actuals are a warning.",
+    why="A refused record may be mended. That must not be a way to take back bad news.",
+    hint=(
+        "Keep `actuals` as they were, and correct the scores and flags. "
+        f"If `failed` was a slip, run {_waive('failure-erased', CALIBRATION)}."
+    ),
+    before='"actuals": {"actualFiles": 5, "reworkLoops": 0}',
+    after='"actuals": {"actualFiles": 5, "reworkLoops": 0, "failed": true}',
+)
 DUPLICATE = Rule(
     "predictions/duplicate",
     Severity.ERROR,
@@ -122,5 +134,6 @@ RULES = (
     DIFFERS,
     UNPROVEN,
     SQUASHED,
+    FAILURE_ERASED,
     DUPLICATE,
 )

@@ -4,9 +4,10 @@ from collections import defaultdict
 from collections.abc import Iterable, Iterator, Mapping
 from enum import Enum
 from functools import cached_property, lru_cache
-from itertools import pairwise
+from itertools import islice
 from typing import NamedTuple
 
+from gatebook.gates import new_rows
 from gatebook.gates.predictions import comparison
 from gatebook.gates.predictions.book import Entry
 from gatebook.gates.predictions.index import Index
@@ -45,6 +46,10 @@ class Witness:
         if standing and (clauses := comparison.differences(record, standing[1])):
             message = f"the record departs from its prediction at {standing[0].place}"
             return Testimony(Proof.DIFFERS, f"{message}: {listed(clauses, '; ')}")
+        for entry, theirs in self._valid(self._on_base_branch(task) if not standing else ()):
+            if clauses := comparison.differences(record, theirs):
+                message = f"the record departs from its prediction at {entry.place} on the base branch"
+                return Testimony(Proof.DIFFERS, f"{message}: {listed(clauses, '; ')}")
         for _, former in self._valid(self._withdrawn.get(task, ())):
             if clauses := list(comparison.of_estimates(record, former)):
                 message = "the task's prediction was changed after it was committed"
@@ -55,6 +60,11 @@ class Witness:
             return Testimony(Proof.NO_HISTORY, "outside git, nothing shows that the prediction came first")
         doubts = (self._doubt(history, record, commit) for commit in self._births[task])
         return min(filter(None, doubts), key=_is_like_a_squash, default=Testimony(Proof.PROVEN))
+
+    def _on_base_branch(self, task: str) -> list[Entry]:
+        """A merge will bring these together with the record."""
+        change = self._change
+        return self._predictions.entries(change.trusted, task) if new_rows.has_base_moved_on(change) else []
 
     def _doubt(self, history: History, record: CalibrationRecord, commit: Commit) -> Testimony | None:
         def holds(commit_id: str) -> bool:
@@ -86,18 +96,8 @@ class Witness:
     @cached_property
     def _withdrawn(self) -> Mapping[str, list[Entry]]:
         """The predictions that base or a commit of the change had, and head has not."""
-        change, index = self._change, self._predictions
-        withdrawn: dict[str, list[Entry]] = defaultdict(list)
-        commits = self._predictions.book.commits()
-        trees = [change.history.tree(commit.id) for commit in commits] if change.history else []
-        for previous, tree in pairwise((change.head, change.base, *change.merging, *trees)):
-            for task in index.touched(previous, tree):
-                seen = {e.line.text for e in (*index.entries(change.head, task), *withdrawn.get(task, ()))}
-                # Dropping a task's second prediction changes nothing.
-                first = next(self._valid(index.entries(tree, task)), None)
-                if first and first[0].line.text not in seen:
-                    withdrawn[task].append(first[0])
-        return withdrawn
+        # Dropping a task's second prediction changes nothing.
+        return self._predictions.replaced(lambda entries: (e for e, _ in islice(self._valid(entries), 1)))
 
     def _valid(self, entries: Iterable[Entry]) -> Iterator[tuple[Entry, PredictionRow]]:
         for entry in entries:

@@ -1,0 +1,39 @@
+"""Bad news that went missing when a refused record was mended. The ledger gate guards every other row."""
+
+from collections.abc import Callable, Iterable, Iterator
+from contextlib import suppress
+
+from gatebook.gates.predictions import rules, scores
+from gatebook.gates.predictions.book import Entry
+from gatebook.gates.predictions.quantities import quantity_of
+from gatebook.gates.predictions.rows import CalibrationRecord
+from gatebook.gates.predictions.validation import Fault
+from gatebook.gates.predictions.wording import clipped, figure, listed
+from gatebook.gates.row_values import number
+from gatebook.model import Severity
+from gatebook.readers import jsonl
+
+
+def faults(
+    record: CalibrationRecord, former: Iterable[Entry], accepts: Callable[[bytes], bool]
+) -> Iterator[Fault]:
+    """`former` are the task's records that the change replaced."""
+    rows = (jsonl.lenient(entry.line.text) or {} for entry in former if not accepts(entry.line.text))
+    told = [actuals for row in rows if isinstance(actuals := row.get("actuals"), dict)]
+    if not record.actuals.failed and any(str(each.get("failed")).lower() == "true" for each in told):
+        yield Fault(rules.FAILURE_ERASED, "its refused record said that it failed, and this one does not")
+    elif clauses := list(dict.fromkeys(clause for each in told for clause in _gains(each, record))):
+        message = f"its refused record was mended into a better one: {listed(clauses, '; ')}"
+        yield Fault(rules.FAILURE_ERASED, message, severity=Severity.WARNING)
+
+
+def _gains(before: jsonl.Row, record: CalibrationRecord) -> Iterator[str]:
+    for key, written in before.items():
+        with suppress(ValueError):  # what was no number had to change
+            old, name = number(written), quantity_of("actual", key)
+            if key == "reworkLoops" and record.actuals.rework_loops < old:
+                yield f"`{key}` was {figure(old)}"
+            elif name and name in record.pairs and old >= 0:
+                predicted, actual = record.pairs[name]
+                if scores.accuracy(predicted, actual) > scores.accuracy(predicted, old):
+                    yield f"`{clipped(key)}` was {figure(old)}"
