@@ -58,6 +58,13 @@ def test_half_a_surrogate_pair_in_a_capture_is_written_out_as_text(example):
     assert example.gatebook(*sample.REGISTER.split()).code == 0
 
 
+def test_half_a_surrogate_pair_in_a_row_is_text_in_a_commands_json(example):
+    path = ".gatebook/calibration.jsonl"
+    example.write({path: example.read(path).replace('"support"', '"a\\udc80"')})
+    groups = json.loads(example.gatebook("trends", "--format", "json").out)["groups"]
+    assert "a\\udc80" in groups[0].values()
+
+
 @pytest.mark.parametrize(
     "schema",
     [
