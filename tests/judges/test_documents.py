@@ -44,6 +44,8 @@ DIFFERS, STALE = "judges/report-differs", "judges/stale-report"
         (config().replace(': "subagent"', ': "command"'), ["not-wired"]),
         (config(PROMPT + RUBRIC_TEXT), ["inlined-rubric"]),
         (config(PROMPT + "\n1. Tone (40%): kind\n2. Facts (60%): right"), ["inlined-rubric"]),
+        (config(PROMPT + " Give 1.0 if all is supported, and 0.5 if one claim is not."), ["inlined-rubric"]),
+        (config(PROMPT + " The score is 1 if perfect and 0 if useless."), []),
         (config(rubric="Score 1 if it is kind."), ["inlined-rubric"]),
         ("metric: [", ["not-wired"]),
         ("", ["not-wired"]),
@@ -89,6 +91,19 @@ def test_a_bare_rubric_and_a_repeated_criterion():
         ("| Figure | Before | After | Floor |\n|-|-|-|-|\n| Anchor agreement | 80% | 95% | 0.9 |", 0),
         ("Held-out anchor agreement: 0.7\n\n## What high needs\n\n- Swap symmetry: 0.90", 0),
         ("Agreement 0.93 is needed.\n\nAnchors: 5 independent\n\nSee anchor agreement in the runs.", 0),
+        ("Anchor agreement (before/after): 0.80 / 0.95\n\nIndependent anchors: 5", 0),
+        ("## Anchor agreement\n\n20 pairs.\n- 2026-03-01\n- 0.8 (floor)\n- Before: 0.8\n- After: 0.95", 0),
+        ("Anchor agreement (floor): 0.9\n\nAnchor agreement (held-out, floor 0.9): 0.7", 0),
+        ("Anchor agreement before/after: 80% / 99%", 1),
+        ("Anchor agreement before: 0.8, after: 0.99", 1),
+        ("Anchor agreement (floor 0.90): 0.99", 1),
+        ("## Results against the thresholds\n\nAnchor agreement: 0.99", 1),
+        ("Anchor agreement: 0.95 (independent fraction 0.80)", 1),
+        ("Independent anchors: 15 of 20", 1),
+        ("## 2. Anchor agreement\n\n**0.99**", 1),
+        ("## Anchor agreement before/after\n\n- Before: 0.8\n- After: 0.99", 1),
+        ("| Anchor agreement | 0.99 |\n|-|-|\n| Swap symmetry | 0.5 |", 2),
+        ("Anchor agreement: 1.0", 1),
         ("Anchor agreement: 0.951", 1),
         ("Anchor-agreement is 99%.", 1),
         ("Anchor agreement: 1", 1),
@@ -109,7 +124,12 @@ def test_figures_by_other_hands(tmp_path, text, errors):
 
 @pytest.mark.parametrize(
     ("text", "errors", "warnings"),
-    [("Trust: high", [DIFFERS], []), ("## Trust level\n\nHigh.", [DIFFERS], []), ("Trust: low", [], [STALE])],
+    [
+        ("Trust: high", [DIFFERS], []),
+        ("## Trust level (stage 6)\n\nHigh", [DIFFERS], []),
+        ("## Trust level\n\nHigh.", [DIFFERS], []),
+        ("Trust: low", [], [STALE]),
+    ],
 )
 def test_the_reports_level(tmp_path, text, errors, warnings):
     verdict = checked(Folder(tmp_path), Judge().run(replicas=1).files("medium") | {REPORT: text})

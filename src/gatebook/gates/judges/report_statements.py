@@ -16,12 +16,14 @@ LABELS = {
     "anchor_agreement_high": "the high end of the interval",
     "anchor_count": "the number of anchors",
 }
+_INDEPENDENT = "independent anchors"
 _KEYS = {
     **{key.replace("_", " "): key for key in LABELS},
     **dict.fromkeys(("agreement", "agreement with the anchors"), "anchor_agreement"),
     **dict.fromkeys(("trust", "trust level", "computed trust"), TRUST),
     "self consistency": "consistency",
     "anchors": "anchor_count",
+    _INDEPENDENT: "independent_fraction",
 }
 _NAME = "|".join(name.replace(" ", "[ _-]") for name in sorted(_KEYS, key=len, reverse=True))
 _LABEL = re.compile(
@@ -40,6 +42,14 @@ _OTHER = re.compile(
     r"|min(?:imum)?|max(?:imum)?|held.?out|train(?:ing)?)\b"
 )
 _OTHER_COLUMN = re.compile(r"\b(?:limits?|delta|change|notes?|ci|interval|claimed|n|pairs|δ)\b")
+# "(floor 0.90)" and "against the floor" mention a bound beside a figure that is none.
+_BESIDE = re.compile(
+    r"\b(?:bound|floor|threshold|target|goal|needs?|min(?:imum)?|max(?:imum)?)\W{1,4}\d*(?:\.\d|%)"
+    r"|\b(?:vs|versus|against)\b\.? (?:the |their |its )?(?:bound|floor|threshold|target|requirement)s?"
+)
+_BOTH = re.compile(r" ?\(?before ?(?:/|→|-+>|and|vs\.?) ?after\)?")
+_UNNAMED = re.compile(r"(before|after)\b:? ?(.*)")
+_ASIDE = re.compile(r"\(([^()]{1,200})\)")
 # A reviewer's objection, for one, is quoted as code.
 _CODE = re.compile(r"`[^`]*`")
 
@@ -72,31 +82,57 @@ class Statement(NamedTuple):
             return int(whole) > 0 and abs(value / int(whole) - actual) < 1e-6
         if text.endswith("%") or value > 1:
             value, places = value / 100, places + 2
+        elif value.is_integer():  # `1.0` reads as perfect, not as a rounded 0.95
+            places = max(places, 2)
         # The statistics themselves have six places.
-        return abs(value - actual) <= 0.5 * 10.0 ** -(places or 2) + 1e-6
+        return abs(value - actual) <= 0.5 * 10.0**-places + 1e-6
 
 
 def read(text: str) -> Iterator[Statement]:
-    heading, header = "", list[str]()
+    topic, header = "", list[str]()
     sections: dict[int, When] = {}
     for block in outline.read(text):
         words = _plain(block.text)
         if block.shape is Shape.HEADING:
-            heading = words
+            words = re.sub(r"^\d+[.)] ", "", words)
+            topic = _BOTH.sub("", words) if _is_label(_BOTH.sub("", words)) else ""
             sections = {level: when for level, when in sections.items() if level < block.level}
             # The title says what the report is about, not which figures follow.
             sections[block.level] = _when(words, _latest(sections)) if block.level > 1 else When.NOW
         when = _latest(sections)
-        if block.shape is Shape.HEADER_ROW:
+        if block.shape is Shape.HEADING:
+            yield from _of_line(block.line, words, "", when)
+        elif block.shape is Shape.HEADER_ROW:
             header = _cells(words)
+            # A table with no titles starts with its first figure.
+            if len(header) == 2 and _is_label(header[0]) and _is_value(header[1]):
+                yield from _of_clause(block.line, ": ".join(header), when)
+                header = ["", ""]
         elif block.shape is Shape.ROW:
             yield from _of_row(block.line, _cells(words), header, when)
-        elif _KEYS.get(heading) == TRUST and _LEVEL.match(words):
-            yield from _of_value(block.line, TRUST, words, when)
         else:
             for line in block.lines:
-                for clause in _CLAUSE_END.split(_plain(line.text)):
-                    yield from _of_clause(line.number, clause, when)
+                yield from _of_line(line.number, _plain(line.text), topic, when)
+
+
+def _of_line(line: int, words: str, topic: str, when: When) -> Iterator[Statement]:
+    """A value that names no figure belongs to the one before it in the line, or to the heading."""
+    if topic and _is_value(words):
+        words = f"{topic}: {words}"
+    for clause in _CLAUSE_END.split(words):
+        if named := _LABEL.match(clause):
+            topic = named[1]
+        elif (unnamed := _UNNAMED.match(clause)) and (named := _LABEL.match(topic)):
+            clause = f"{named[1]} {unnamed[1]}: {unnamed[2]}"
+        yield from _of_clause(line, clause, when)
+
+
+def _is_value(text: str) -> bool:
+    """Unlike "20 pairs were judged", a date, or "0.90 (the floor)"."""
+    if value := _VALUE.match(text):
+        rest = text[value.end() :]
+        return bool(re.match(r"\.?$| ?(?:\(|→|-+>)", rest)) and _when(rest, When.NOW) is not When.OTHER
+    return bool(_LEVEL.match(text))
 
 
 def _plain(text: str) -> str:
@@ -113,7 +149,7 @@ def _cells(row: str) -> list[str]:
 
 
 def _when(words: str, otherwise: When) -> When:
-    if otherwise is When.OTHER or _OTHER.search(words):
+    if otherwise is When.OTHER or _OTHER.search(_BESIDE.sub("", words)):
         return When.OTHER
     return When.NOW if _LATER.search(words) else When.BEFORE if _EARLIER.search(words) else otherwise
 
@@ -134,9 +170,17 @@ def _is_label(cell: str) -> bool:
 
 
 def _of_clause(line: int, clause: str, when: When) -> Iterator[Statement]:
-    if named := _LABEL.match(clause):
-        key = _KEYS[re.sub("[_-]", " ", named[1])]
-        yield from _of_value(line, key, named[3], _when(named[2] or "", when))
+    if _BOTH.search(clause):
+        clause = re.sub(r"(?<=[\d%]) ?/ ?(?=\d*(?:\.\d|%))", " → ", _BOTH.sub("", clause))
+    if not (named := _LABEL.match(clause)):
+        return
+    name, when = re.sub("[_-]", " ", named[1]), _when(named[2] or "", when)
+    for statement in _of_value(line, _KEYS[name], named[3], when):
+        # A count of independent anchors is no fraction.
+        if name != _INDEPENDENT or not statement.written.isdigit():
+            yield statement
+    for aside in _ASIDE.findall(named[3]):
+        yield from (each for each in _of_clause(line, aside, when) if each.key == "independent_fraction")
 
 
 def _of_value(line: int, key: str, text: str, when: When) -> Iterator[Statement]:

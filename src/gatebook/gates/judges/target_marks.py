@@ -1,8 +1,9 @@
 """What an entry of target.md says about a surface or a piece of hidden conditioning."""
 
 import re
+from itertools import pairwise
 
-from gatebook.gates.judges.target_parts import Entry, Target
+from gatebook.gates.judges.target_parts import CONDITIONING, Entry, Target
 
 
 def _words(pattern: str) -> re.Pattern[str]:
@@ -30,6 +31,9 @@ _NO_SUCH = _words(
 _DENIAL = _words(
     r"not|never|no|none?|un|nothing|cannot|neither|nor|\w+n['\u2019]t|(?:to|will|should) be|todo|until|once"
 )
+_UNDECLARED = _words(r"neither|nor|todo|(?:(?:not|never)(?: yet)?(?: been)?|to be) (?:declared|marked)")
+_WHOLE_LIST = _words(r"these|them|the above")
+_FURTHER_ITEM = re.compile(r"; (?=([\w -]{3,30}):)")
 _DENIED_AFTER = re.compile(r"\W{0,3}(?:no|false)\s*(?:$|[|,.;)])", re.IGNORECASE)
 _CLAUSE_END = re.compile(r"[,;|(]|\. | but | so ")
 _KINDS = _words(r"hidden|thought|reasoning|tools?|retrieval|sampling|temperature|random\w*|memory")
@@ -59,9 +63,11 @@ def names_conditioning(entry: Entry) -> bool:
 
 
 def is_ruled_out(entry: Entry, target: Target) -> bool:
-    """Said not to exist, or declared unjudgeable: in the entry, above its list, or by name elsewhere."""
+    """Said not to exist, or declared unjudgeable: in the entry, around its list, or by name elsewhere."""
     said = entry.text[len(topic(entry)) :].lstrip(" :|(.-\u2013\u2014")
     if _ABSENT.match(entry.text) or _ABSENT.match(said) or _NO_SUCH.search(entry.text) or _declares(entry):
+        return True
+    if entry.is_listed and _is_declared_below(entry, target):
         return True
     wanted = _stems(topic(entry))
     others = (other for other in target.entries if other.line != entry.line)
@@ -69,7 +75,10 @@ def is_ruled_out(entry: Entry, target: Target) -> bool:
 
 
 def separated(entry: Entry) -> list[Entry]:
-    """A paragraph may settle one thing, and then bring up another."""
+    """An entry may settle one thing, and then bring up another."""
+    cuts = [found.end() for found in _FURTHER_ITEM.finditer(entry.text) if _KINDS.search(found[1])]
+    if cuts and any(_affirms(mark, entry.text[: cuts[0]], _UNDECLARED) for mark in (_UNJUDGEABLE, _ABSENT)):
+        return [entry._replace(text=entry.text[start:end]) for start, end in pairwise((0, *cuts, None))]
     sentences = [] if entry.is_listed else entry.text.split(". ")
     marked = [n for n, each in enumerate(sentences, 1) if _UNJUDGEABLE.search(each) or _EXPOSED.search(each)]
     if not marked:
@@ -96,10 +105,19 @@ def _is_marked(mark: re.Pattern[str], entry: Entry) -> bool:
     return _affirms(mark, entry.lead) and not _UNJUDGEABLE.search(entry.lead)
 
 
+def _is_declared_below(entry: Entry, target: Target) -> bool:
+    """As by "The rubric cannot judge any of these." right after the list."""
+    below = (each for each in target.parts[CONDITIONING] if each.line > entry.line and not each.is_listed)
+    last = next(below, None)
+    if last is None or last.lead != entry.lead or last.text.endswith(":") or _affirms(_EXPOSED, last.text):
+        return False
+    return bool(_WHOLE_LIST.search(last.text)) and _declares(last)
+
+
 def _declares(entry: Entry) -> bool:
     # "Each is exposed or unjudgeable:" only explains the list.
     above = _UNJUDGEABLE.search(entry.lead) and not _affirms(_EXPOSED, entry.lead)
-    return bool(above) or _affirms(_UNJUDGEABLE, entry.text, _words("neither|nor|todo"))
+    return bool(above) or _affirms(_UNJUDGEABLE, entry.text, _UNDECLARED)
 
 
 def _affirms(mark: re.Pattern[str], text: str, denial: re.Pattern[str] = _DENIAL) -> bool:

@@ -20,6 +20,7 @@ _WEIGHED_ITEM = re.compile(
     r"(?:\(\+?0?\.\d+\)|\bweight\W{1,3}\d|\d ?(?:%|points?\b|pts\b)|[:|] ?0?\.\d+ ?\|? ?$)",
     re.MULTILINE | re.IGNORECASE,
 )
+_SCORE_IF = re.compile(r"(?<![\w.])(1(?:\.0+)?|0|0?\.\d+) (?:if|when)\b", re.IGNORECASE)
 _RUN_OF_WORDS = 6
 # A prompt and a rubric may well share the sentence that asks for JSON.
 _MOST_SHARED_RUNS = 30
@@ -69,8 +70,14 @@ def _of_prompt(prompt: str, line: int, layout: Layout, rubric: str) -> Iterator[
     shared = len(theirs & _runs_of_words(prompt))
     if shared > min(_MOST_SHARED_RUNS, len(theirs) / 2):
         yield rules.INLINED.finding(path, line, "the prompt repeats the text of evaluator.md", key="prompt")
-    elif len(_WEIGHED_ITEM.findall(prompt)) > 1:
+    elif len(_WEIGHED_ITEM.findall(prompt)) > 1 or _awards_partial_credit(prompt):
         yield rules.INLINED.finding(path, line, "the prompt lists scored criteria of its own", key="prompt")
+
+
+def _awards_partial_credit(prompt: str) -> bool:
+    """To say what 0 and 1 mean only explains the scale."""
+    scores = set(map(float, _SCORE_IF.findall(prompt)))
+    return len(scores) > 1 and not scores <= {0, 1}
 
 
 def _at(value: object, keys: tuple[str, ...]) -> object:
