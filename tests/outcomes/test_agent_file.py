@@ -119,3 +119,9 @@ def test_trouble_with_the_file_keeps_the_row(tmp_path, files, cause):
     done = recorded(tmp_path, files)
     assert done.agent_file is None
     assert [cause in warning for warning in done.warnings] == [True]
+
+
+@pytest.mark.parametrize(("other", "chosen"), [("planner", "agents/a.md"), ("kit:reviewer", "agents/b.md")])
+def test_a_plugins_agent(tmp_path, other, chosen):
+    Folder(tmp_path).write({"agents/a.md": page("reviewer"), "agents/b.md": page(other)})
+    assert record(Project(tmp_path), agent="kit:reviewer", task="T", confidence=3).agent_file == chosen

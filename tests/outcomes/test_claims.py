@@ -59,6 +59,7 @@ def test_invalid_rows(changes, message):
         ({"confidence": 8.99}, "confidence is 8.99, under 9"),
         ({"confidence": None}, "no confidence is given"),
         *(({"verification": v}, "no verification is named") for v in (ABSENT, None, "", [], [" "], "N/A")),
+        *(({"verification": v}, "no verification is named") for v in ("(None.)", "not-run", "[]", "\u200b")),
         ({"userCorrections": 2, "notes": " "}, "the user made 2 corrections"),
         ({"userCorrections": ABSENT, "user-corrections": 1}, "the user made 1 correction"),
     ],

@@ -23,6 +23,9 @@ def update(root: Path, entry: Entry, iterations: int) -> str | None:
     """The path that was updated; None if the agent has no file. Raises CannotCheck, and then changes none."""
     try:
         path = _find(root, entry.agent)
+        # A plugin's agent is called `plugin:name`, and its file says only `name`.
+        if path is None and (own := entry.agent.rpartition(":")[2]) not in ("", entry.agent):
+            path = _find(root, own)
     except OSError as error:
         raise CannotCheck(f"no agent file was updated: {error}", "Make it readable.") from None
     if path is None:

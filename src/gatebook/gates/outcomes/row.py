@@ -1,6 +1,7 @@
 """The format of a row of the effectiveness ledger."""
 
 import json
+import re
 from typing import Annotated, Self
 
 from pydantic import BaseModel, ConfigDict, Field, model_validator
@@ -10,7 +11,11 @@ from gatebook.gates.row_values import Count, Moment, Reads, Text, between, choic
 
 _SPELLINGS = ("userCorrections", "user-corrections")
 # What people write where they mean that nothing was run.
-_NOTHING = frozenset(("", "-", "none", "null", "n/a", "no", "not run", "skipped", "tbd", "todo"))
+_NOTHING = re.compile(
+    r"[\W_]*+(?:(?:none|null|n/?a|no|nothing|skipped|tbd|todo|not[ _-](?:run|verified|tested)"
+    r"|un(?:verified|tested))[\W_]*+)?",
+    re.IGNORECASE,
+)
 
 
 def _tags(value: object) -> tuple[str, ...]:
@@ -27,7 +32,7 @@ def _texts(value: object) -> list[str]:
 
 
 def commands(value: object) -> tuple[str, ...] | None:
-    return None if value is None else tuple(text for text in _texts(value) if text.casefold() not in _NOTHING)
+    return None if value is None else tuple(text for text in _texts(value) if not _NOTHING.fullmatch(text))
 
 
 def _notes(value: object) -> str | None:
