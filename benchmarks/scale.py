@@ -121,6 +121,15 @@ DEFAULT = (
 )
 
 
+def apart(work: Callable[..., None], *args: object) -> None:
+    """In a process of its own, since a command's peak memory starts from that of the one that runs it."""
+    process = multiprocessing.get_context("fork").Process(target=work, args=args)
+    process.start()
+    process.join()
+    if process.exitcode:
+        sys.exit(1)
+
+
 def build(shape: Shape, size: int, repo: Path) -> None:
     draft = repo.with_suffix(".draft")
     shutil.rmtree(draft, ignore_errors=True)
@@ -132,9 +141,7 @@ def build(shape: Shape, size: int, repo: Path) -> None:
 def prepared(case: Case, size: int, folder: Path) -> Path:
     repo = folder / f"{case.shape.name.lower().replace(' ', '-')}-{size}"
     if not repo.exists():
-        # Not in this process: a command's peak memory starts from that of the process that runs it.
-        with multiprocessing.Pool(1) as pool:
-            pool.apply(build, (case.shape, size, repo))
+        apart(build, case.shape, size, repo)
     git(repo, "symbolic-ref", "HEAD", f"refs/heads/{case.head}")
     git(repo, "read-tree", "--reset", "-u", case.index)
     return repo
@@ -142,6 +149,11 @@ def prepared(case: Case, size: int, folder: Path) -> Path:
 
 def git(repo: Path, *args: str) -> None:
     subprocess.run(["git", *args], cwd=repo, check=True)
+
+
+def verify(case: Case, size: int, output: Path) -> None:
+    if not case.is_done(json.loads(output.read_bytes()), size):
+        sys.exit(f"{case.name}: {output} is not the expected report.")
 
 
 def run(case: Case, size: int, repo: Path) -> Cost:
@@ -154,8 +166,9 @@ def run(case: Case, size: int, repo: Path) -> Cost:
         _, status, usage = os.wait4(process.pid, 0)
         seconds = time.perf_counter() - start
     process.returncode = os.waitstatus_to_exitcode(status)
-    if process.returncode not in (0, 1) or not case.is_done(json.loads(output.read_bytes()), size):
-        sys.exit(f"{case.name}: not the expected report. See {output} and {log}.")
+    if process.returncode not in (0, 1):
+        sys.exit(f"{case.name}: gatebook exited with code {process.returncode}:\n{log.read_text()}")
+    apart(verify, case, size, output)
     ledgers = [file.stat().st_size for name in ("*.jsonl", ".gatebook/*.jsonl") for file in repo.glob(name)]
     memory = usage.ru_maxrss * (1 if sys.platform == "darwin" else 1024)
     return Cost(seconds, memory, 3 * max(ledgers, default=0) + 150 * MIB)
