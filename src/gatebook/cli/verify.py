@@ -10,7 +10,7 @@ from gatebook.git.repository import Repository
 from gatebook.model import Mode, Report
 from gatebook.render.evidence import RUN_FILE
 from gatebook.render.printable import inert, printable
-from gatebook.render.summary import counted
+from gatebook.wording import counted
 
 _MAX_SHOWN = 20
 

@@ -12,6 +12,8 @@ from typing import Annotated, Any
 from pydantic import GetCoreSchemaHandler, GetJsonSchemaHandler, ValidationError
 from pydantic_core import CoreSchema, core_schema
 
+from gatebook.wording import clipped_after, encodable
+
 _NUMERAL = r"^\s*[+-]?([0-9]+\.?[0-9]*|\.[0-9]+)([eE][+-]?[0-9]+)?\s*$"
 _DAY = r"^\s*[0-9]{4}-?([0-9]{2}-?[0-9]{2}|[Ww][0-9]{2}-?[0-9])([Tt ].+)?\s*$"
 _LARGEST_EXACT = 2**53
@@ -41,17 +43,13 @@ class Reads:
 
 def refusal(message: str) -> ValueError:
     """For a validator whose message quotes a row: pydantic cannot carry half of a surrogate pair."""
-    return ValueError(_encodable(message))
+    return ValueError(encodable(message))
 
 
 def quoted(value: object) -> str:
     text = json.dumps(value, ensure_ascii=False, default=str)
-    short = text if len(text) <= _QUOTED_LENGTH else text[:_QUOTED_LENGTH] + "..."
-    return f"`{_encodable(short)}`"
-
-
-def _encodable(text: str) -> str:
-    return text.encode(errors="backslashreplace").decode()
+    short = clipped_after(text, _QUOTED_LENGTH, "...")
+    return f"`{encodable(short)}`"
 
 
 def number(value: object) -> int | float:

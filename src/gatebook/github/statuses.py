@@ -10,7 +10,7 @@ from gatebook.github.event import Event, MergeGroup, PullRequest, Push
 from gatebook.github.retry import retrying
 from gatebook.github.runner import Runner
 from gatebook.model import Approval, CannotCheck, Report, State
-from gatebook.render.summary import counted
+from gatebook.wording import counted
 
 
 @dataclass(frozen=True)

@@ -9,6 +9,7 @@ from typing import Any, TypeVar
 from pydantic import BaseModel, ValidationError
 
 from gatebook.llm.model import Model, UnusableReply
+from gatebook.wording import counted
 
 Reply = TypeVar("Reply", bound=BaseModel)
 
@@ -60,7 +61,7 @@ def ask(
                 f"\nYour last reply was refused. Reply again without this fault:\n{as_data('fault', fault)}\n"
             )
     raise UnusableReply(
-        f"{model.name} gave no usable reply in {attempts} attempt{'s' * (attempts != 1)}: {fault}",
+        f"{model.name} gave no usable reply in {counted(attempts, 'attempt')}: {fault}",
         "Try again, or use a more capable model.",
     )
 

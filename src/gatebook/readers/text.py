@@ -1,8 +1,10 @@
 """Bytes to text, and text fit for a message."""
 
 import codecs
+from contextlib import suppress
 
 from gatebook.readers.errors import Cause, Unreadable
+from gatebook.wording import clipped
 
 _WIDE_BOMS = (codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)
 SAVE_AS_UTF8 = "Save the file as UTF-8."
@@ -16,7 +18,15 @@ def is_utf16(data: bytes) -> bool:
 
 
 def decode(data: bytes) -> str:
-    """UTF-8 text with LF line ends and no BOM. A format that forbids a BOM looks at the bytes itself."""
+    """Text with LF line ends and no BOM, from UTF-8 or from the UTF-16 that PowerShell's `>` writes."""
+    if data.startswith(_WIDE_BOMS) and not data.startswith(codecs.BOM_UTF32_LE):
+        with suppress(UnicodeDecodeError):
+            data = data.decode("utf-16").encode()
+    return decode_utf8(data)
+
+
+def decode_utf8(data: bytes) -> str:
+    """As `decode`, for a file that other programs read as UTF-8, or that is edited in place."""
     if is_utf16(data):
         raise Unreadable(Cause.ENCODING, "the file is UTF-16, not UTF-8", SAVE_AS_UTF8, 1)
     try:
@@ -31,6 +41,6 @@ def decode(data: bytes) -> str:
 
 def quoted(text: str) -> str:
     """A user's words as a code span for a message: short, on one line, nothing invisible."""
-    short = text if len(text) <= _MAX_QUOTED else text[: _MAX_QUOTED - 3] + "..."
+    short = clipped(text, _MAX_QUOTED, "...")
     shown = "".join(char if char.isprintable() else ascii(char)[1:-1] for char in short)
     return f"`` {shown} ``" if "`" in shown else f"`{shown}`"

@@ -5,6 +5,7 @@ from collections.abc import Iterator
 from gatebook.model import Finding, Report, Severity, State
 from gatebook.render.printable import inert, printable
 from gatebook.render.summary import closing_line
+from gatebook.wording import clipped_after
 
 # The runner keeps ten annotations of each level from one step, and 4,096 characters of each.
 _PER_LEVEL = 10
@@ -37,7 +38,7 @@ def commands(report: Report, spare_warnings: int = 0) -> Iterator[str]:
 
 def command(level: str, message: str, hint: str, **properties: str) -> str:
     listed = ",".join(f"{name}={printable(value).translate(_PROPERTY)}" for name, value in properties.items())
-    body = inert("\n".join(_clipped(printable(part)) for part in (message, hint)))
+    body = inert("\n".join(clipped_after(printable(part), _MAX_PART) for part in (message, hint)))
     return f"::{level} {inert(listed)}::{body.translate(_DATA)}"
 
 
@@ -62,7 +63,3 @@ def _message(finding: Finding) -> str:
 def _plain(finding: Finding) -> str:
     place = f"{finding.path}:{finding.line}" if finding.line else finding.path
     return inert(printable(f"{finding.severity} {finding.rule} {place}: {_message(finding)}. {finding.hint}"))
-
-
-def _clipped(text: str) -> str:
-    return text if len(text) <= _MAX_PART else text[:_MAX_PART] + "…"

@@ -3,6 +3,7 @@
 import json
 
 from gatebook.model import Finding, Report, Result, Table
+from gatebook.wording import encodable
 
 SCHEMA = 1
 
@@ -62,8 +63,3 @@ def _finding(finding: Finding) -> dict[str, object]:
         "message": encodable(finding.message),
         "hint": encodable(finding.hint),
     }
-
-
-def encodable(text: str) -> str:
-    """Spell out the lone surrogates of a file name that is not UTF-8; strict parsers refuse them."""
-    return text.encode(errors="backslashreplace").decode()

@@ -7,7 +7,8 @@ from gatebook.git import paths
 from gatebook.git.change import Change
 from gatebook.git.tree import Kind
 from gatebook.model import Report
-from gatebook.render.data import as_data, encodable
+from gatebook.render.data import as_data
+from gatebook.wording import encodable
 
 RUN_FILE = "gatebook.yml"
 

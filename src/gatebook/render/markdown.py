@@ -12,7 +12,8 @@ from gatebook.render import markdown_tables as tables
 from gatebook.render.markdown_findings import listing
 from gatebook.render.markdown_links import Links
 from gatebook.render.markdown_text import prose
-from gatebook.render.summary import closing_line, counted
+from gatebook.render.summary import closing_line
+from gatebook.wording import counted
 
 
 @dataclass(frozen=True)

@@ -7,7 +7,7 @@ from gatebook.engine.policy.rules import APPROVED, NEEDS_APPROVAL
 from gatebook.model import Approval, Finding, Report, State
 from gatebook.render.markdown_links import Links
 from gatebook.render.markdown_text import code, prose
-from gatebook.render.summary import counted
+from gatebook.wording import counted
 
 _STATES = {
     Approval.AWAITING: ("⏳", "awaiting approval"),

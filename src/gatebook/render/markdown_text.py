@@ -5,6 +5,7 @@ from collections.abc import Iterator
 from itertools import groupby
 
 from gatebook.render.printable import inert, printable
+from gatebook.wording import clipped_in_middle
 
 _MAX_CODE = 300
 _MAX_PROSE = 1500
@@ -35,8 +36,7 @@ def row(*cells: str) -> str:
 
 
 def _shown(text: str, limit: int) -> str:
-    text = inert(printable(text))
-    return text if len(text) <= limit else f"{text[: limit // 2]}…{text[-(limit // 2) :]}"
+    return clipped_in_middle(inert(printable(text)), limit)
 
 
 def _pieces(text: str) -> Iterator[tuple[bool, str]]:

@@ -8,6 +8,7 @@ from gatebook.model import Approval, Mode, Report
 from gatebook.render import data, formats
 from gatebook.render.printable import printable
 from gatebook.render.text import View
+from gatebook.wording import encodable
 
 
 def render(reports: Mapping[str, Report], format_name: str, view: View) -> str:
@@ -28,13 +29,13 @@ def _text(reports: Mapping[str, Report], view: View) -> str:
 
 def _json(reports: Mapping[str, Report]) -> str:
     refs = [
-        {"ref": data.encodable(ref), "verdict": report.verdict, "base": report.base, "head": report.head}
+        {"ref": encodable(ref), "verdict": report.verdict, "base": report.base, "head": report.head}
         for ref, report in reports.items()
     ]
     document = json.loads(data.render(_joined(reports))) | {"refs": refs}
     owners = (ref for ref, report in reports.items() for _ in report.results)
     for result, ref in zip(document["results"], owners, strict=True):
-        result["ref"] = data.encodable(ref)
+        result["ref"] = encodable(ref)
     return json.dumps(document, indent=2) + "\n"
 
 

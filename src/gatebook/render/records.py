@@ -4,7 +4,7 @@ from collections.abc import Mapping
 from dataclasses import fields, is_dataclass
 from typing import Any
 
-from gatebook.render.data import encodable
+from gatebook.wording import encodable
 
 SCHEMA = 1
 

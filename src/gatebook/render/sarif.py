@@ -11,7 +11,7 @@ from gatebook.engine.registry import all_rules
 from gatebook.model import Finding, Report, Rule, Severity, State
 from gatebook.render.printable import printable
 from gatebook.render.rules import explanation, reference
-from gatebook.render.summary import counted
+from gatebook.wording import clipped_after, counted
 
 _SCHEMA = "https://docs.oasis-open.org/sarif/sarif/v2.1.0/errata01/os/schemas/sarif-schema-2.1.0.json"
 # Code scanning keeps 5,000 results of a run, and refuses a file of more than 10 MB gzipped.
@@ -94,5 +94,4 @@ def _invocation(left_out: int) -> dict[str, object]:
 
 
 def _literal(text: str) -> str:
-    clipped = text if len(text) <= _MAX_PART else text[:_MAX_PART] + "…"
-    return printable(clipped).translate(_LITERAL)
+    return printable(clipped_after(text, _MAX_PART)).translate(_LITERAL)

@@ -3,6 +3,7 @@
 from collections import Counter
 
 from gatebook.model import Approval, Mode, Report, Severity, State
+from gatebook.wording import counted
 
 _NOTHING_TO_CHECK = {
     Mode.TREE: "found no ledger, skill, judge or spec with evals",
@@ -10,10 +11,6 @@ _NOTHING_TO_CHECK = {
     Mode.RANGE: "these commits touch no ledger, skill, judge or spec with evals",
     Mode.AUDIT: "found no ledger; name one, or see `ledgers` and `exclude` in .gatebook.yml",
 }
-
-
-def counted(number: int, noun: str) -> str:
-    return f"{number:,} {noun}{'' if number == 1 else 's'}"
 
 
 def closing_line(report: Report) -> str:

@@ -10,7 +10,7 @@ from gatebook.authoring.evals.scoring import Scored
 from gatebook.authoring.evals.workbook import Workbook
 from gatebook.gates.intent.cards.reading import OVERRIDE_PASS
 from gatebook.model import Finding
-from gatebook.render.summary import counted
+from gatebook.wording import counted
 
 
 @dataclass(frozen=True)

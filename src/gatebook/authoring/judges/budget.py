@@ -6,6 +6,7 @@ from dataclasses import dataclass
 from gatebook.llm.metering import retries_charged_to
 from gatebook.llm.model import Model, Schema
 from gatebook.model import CannotCheck
+from gatebook.wording import counted
 
 
 class BudgetSpent(CannotCheck):
@@ -23,7 +24,7 @@ class Budget:
     def spend(self) -> None:
         with self._lock:
             if self.limit is not None and self.calls >= self.limit:
-                cause = f"the budget of {self.limit:,} call{'s' * (self.limit != 1)} is spent"
+                cause = f"the budget of {counted(self.limit, 'call')} is spent"
                 raise BudgetSpent(cause, "Run the command again, or raise --max-calls.")
             self.calls += 1
 

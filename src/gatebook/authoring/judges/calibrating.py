@@ -5,7 +5,6 @@ from collections.abc import Iterator
 from gatebook.authoring.judges import calibration_text, schedule, standing
 from gatebook.authoring.judges.budget import BudgetSpent
 from gatebook.authoring.judges.calibration import Calibration, Ending, Request
-from gatebook.authoring.judges.calibration_text import counted
 from gatebook.authoring.judges.examining import Examination, Notify, alone
 from gatebook.authoring.judges.rechecking import Recheck
 from gatebook.authoring.judges.run_log import recheck_mark
@@ -13,6 +12,7 @@ from gatebook.authoring.judges.workspace import Workspace
 from gatebook.gates.base import Progress
 from gatebook.llm.model import Model
 from gatebook.model import CannotCheck
+from gatebook.wording import counted
 
 
 def calibrate(

@@ -7,12 +7,9 @@ from gatebook.authoring.judges.rechecking import Comparison
 from gatebook.gates.judges import figures
 from gatebook.gates.judges.figures import shown
 from gatebook.gates.judges.stats import Stats
+from gatebook.wording import counted, first_few
 
 _NAMED = 8
-
-
-def counted(number: int, noun: str) -> str:
-    return f"{number:,} {noun}{'s' * (number != 1)}"
 
 
 def plan(result: Calibration, request: Request) -> Iterator[str]:
@@ -53,10 +50,8 @@ def _comparison(check: Comparison) -> Iterator[str]:
         f"Agreement on {counted(check.anchors, 'held-out anchor')}: "
         f"{shown(check.earlier)} earlier, {shown(check.now)} now ({reach})."
     )
-    if more := check.slipped[_NAMED:]:
-        yield f"It does worse on {', '.join(check.slipped[:_NAMED])} and {len(more):,} more."
-    elif check.slipped:
-        yield f"It does worse on {', '.join(check.slipped)}."
+    if check.slipped:
+        yield f"It does worse on {first_few(check.slipped, _NAMED)}."
     if check.holds:
         yield f"That meets the floor of {check.floor:g}."
     else:

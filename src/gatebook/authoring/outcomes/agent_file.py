@@ -11,7 +11,8 @@ from gatebook.gates.outcomes.recent import Entry, identity
 from gatebook.model import CannotCheck
 from gatebook.readers import disk, frontmatter
 from gatebook.readers.errors import Unreadable
-from gatebook.readers.text import decode, quoted
+from gatebook.readers.text import decode_utf8, quoted
+from gatebook.wording import clipped
 
 _FOLDERS = ("agents", ".claude/agents")
 # Every run of the agent loads this file, so a task of pages is cut short. The row keeps all of it.
@@ -32,12 +33,12 @@ def update(root: Path, entry: Entry, iterations: int) -> str | None:
         return None
     from gatebook.authoring.outcomes import block
 
-    task = entry.task if len(entry.task) <= _MAX_TASK else entry.task[: _MAX_TASK - 1] + "…"
+    task = clipped(entry.task, _MAX_TASK)
     try:
         if not (root / path).stat().st_mode & (stat.S_IWUSR | stat.S_IWGRP | stat.S_IWOTH):
             raise CannotCheck(f"{path} was not updated: it is read-only", "Make it writable.")
         data = disk.read(root / path)
-        frontmatter.split(decode(data))  # for its messages, on other encodings and an unclosed block
+        frontmatter.split(decode_utf8(data))  # for its messages, on other encodings and an unclosed block
         page = block.updated(data.decode(), task, entry.outcome, iterations).encode()
     except Unreadable as error:
         raise CannotCheck(f"{path}:{error.line or 1} was not updated: {error.message}", error.hint) from None

@@ -10,7 +10,7 @@ from gatebook.gates.row_values import stamp
 from gatebook.readers import disk, text
 from gatebook.readers.jsonl import Row
 from gatebook.render.markdown_text import prose
-from gatebook.render.summary import counted
+from gatebook.wording import counted
 
 _SAMPLE_BYTES = 1 << 16
 

@@ -8,7 +8,7 @@ from gatebook.authoring.predictions.trend import RECORDS_NEEDED, Factor, Trend
 from gatebook.authoring.predictions.trending import Trends
 from gatebook.gates.predictions.rows import CalibrationRecord, Predictions
 from gatebook.gates.predictions.settings import CALIBRATION, REFLECTIONS
-from gatebook.render.summary import counted
+from gatebook.wording import counted
 
 _SCORES = {
     "estimationAccuracy": "estimation accuracy",

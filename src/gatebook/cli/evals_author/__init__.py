@@ -17,8 +17,8 @@ from gatebook.gates.intent.cards.accounting import Account
 from gatebook.git.committing import Refused
 from gatebook.llm.model import Model
 from gatebook.model import CannotCheck
-from gatebook.render.summary import counted
 from gatebook.render.text import View
+from gatebook.wording import counted
 
 _RESUME = "What is written is kept. Run the same command to go on."
 

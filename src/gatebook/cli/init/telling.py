@@ -16,6 +16,7 @@ from gatebook.cli import console
 from gatebook.cli.init.named import typed
 from gatebook.git.repository import Repository
 from gatebook.render.printable import inert, printable
+from gatebook.wording import counted
 
 _FEW = 5
 _WIDEST = 100
@@ -59,7 +60,7 @@ def debt(errors: Debt) -> None:
     if total := errors.old.total():
         gates = ", ".join(f"{count:,} in {gate}" for gate, count in sorted(errors.old.items()))
         paragraph(
-            f"Old debt: {total:,} error{'s' * (total > 1)} ({gates}). It will not block a commit or a pull "
+            f"Old debt: {counted(total, 'error')} ({gates}). It will not block a commit or a pull "
             "request: only new errors do. `gatebook check` lists it, and `gatebook fix` mends some."
         )
     else:

@@ -10,6 +10,7 @@ from gatebook.authoring.project import Project
 from gatebook.cli import completers, results
 from gatebook.gates.judges import parity as input_parity
 from gatebook.model import Severity
+from gatebook.wording import counted
 
 
 @dataclass(frozen=True)
@@ -67,4 +68,4 @@ def _lines(result: _Parity) -> list[str]:
         step = f"capture a run with `gatebook judge capture {name} ID -- COMMAND`"
         return [*lines, f"{name} has no capture, so no recorded run was checked.", f"Next: {step}."]
     step = f"write evaluator.md, then have it reviewed with `gatebook judge panel {name}`"
-    return [*lines, f"Parity holds for {count:,} capture{'s' * (count != 1)}.", f"Next: {step}."]
+    return [*lines, f"Parity holds for {counted(count, 'capture')}.", f"Next: {step}."]

@@ -1,6 +1,7 @@
 """The statistics as people read them."""
 
 from gatebook.gates.judges.stats import Stats
+from gatebook.wording import counted
 
 NOT_MEASURED = "not measured"
 NAMES = {
@@ -27,7 +28,7 @@ def interval(stats: Stats) -> str:
     if stats.anchor_agreement is None:
         return ""
     low, high = shown(stats.anchor_agreement_low), shown(stats.anchor_agreement_high)
-    return f"95% interval {low} to {high}, over {stats.pairs:,} pair{'s' * (stats.pairs != 1)}"
+    return f"95% interval {low} to {high}, over {counted(stats.pairs, 'pair')}"
 
 
 def text(stats: Stats) -> str:

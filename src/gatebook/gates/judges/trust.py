@@ -10,6 +10,7 @@ from gatebook.gates.judges.registry import HIGH, LEVELS, MEDIUM, Entry
 from gatebook.gates.judges.settings import JudgesSettings
 from gatebook.gates.judges.sitting import Sitting
 from gatebook.readers.text import quoted
+from gatebook.wording import first_few
 
 _NAMED = 3
 
@@ -113,5 +114,4 @@ def _beside(value: float, bound: float) -> str:
 
 
 def _listed(names: Sequence[str]) -> str:
-    more = len(names) - _NAMED
-    return ", ".join(map(quoted, names[:_NAMED])) + (f" and {more:,} more" if more > 0 else "")
+    return first_few([quoted(name) for name in names], _NAMED)

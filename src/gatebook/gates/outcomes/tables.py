@@ -11,6 +11,7 @@ from gatebook.gates.outcomes.patterns import Pattern
 from gatebook.gates.outcomes.recent import Entry
 from gatebook.model import Metric, Table
 from gatebook.readers.jsonl import Line
+from gatebook.wording import clipped
 
 _MAX_ROWS = 25
 _MAX_CELL = 100
@@ -66,8 +67,7 @@ def of_patterns(patterns: Sequence[Pattern]) -> Table:
 
 
 def short(text: str) -> str:
-    line = " ".join(text.split())
-    return line if len(line) <= _MAX_CELL else line[: _MAX_CELL - 1] + "…"
+    return clipped(" ".join(text.split()), _MAX_CELL)
 
 
 def _cells(row: Judged) -> tuple[str, ...]:

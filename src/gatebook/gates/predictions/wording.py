@@ -2,12 +2,14 @@
 
 from collections.abc import Iterable
 
+from gatebook import wording
+
 _MOST_LISTED = 5
 _LONGEST = 40
 
 
 def clipped(text: str) -> str:
-    return text if len(text) <= _LONGEST else text[: _LONGEST - 3] + "..."
+    return wording.clipped(text, _LONGEST, "...")
 
 
 def figure(amount: float) -> str:

@@ -10,7 +10,8 @@ from gatebook.gates.skills.conformance.description import MAX_LENGTH
 from gatebook.gates.skills.repairs_quoting import Quoting, quotings
 from gatebook.readers import frontmatter, yaml
 from gatebook.readers.errors import Cause, Unreadable
-from gatebook.readers.text import decode, quoted
+from gatebook.readers.text import decode_utf8, quoted
+from gatebook.wording import first_few
 
 _BOMS = re.compile(b"(?:\xef\xbb\xbf)*+")
 _AFTER_KEY = re.compile(r"\s*+:\s*+")
@@ -31,7 +32,7 @@ def repair(data: bytes, mend_cut: bool = True) -> Repair:
     bare = _BOMS.sub(b"", data, count=1)
     steps = ("dropped the byte order mark",) if bare != data else ()
     try:
-        block = frontmatter.split(decode(bare)).frontmatter
+        block = frontmatter.split(decode_utf8(bare)).frontmatter
         if block is None:
             hint = (
                 "Start the file with a `---` line, then `name:` and `description:`, then another `---` line."
@@ -127,5 +128,4 @@ def _with_block(data: bytes, block: str) -> bytes:
 
 def _summary(edits: Sequence[Quoting]) -> str:
     names = list(dict.fromkeys(quoted(edit.field) if edit.field else "a list item" for edit in edits))
-    more = f" and {len(names) - _MAX_NAMED:,} more" if len(names) > _MAX_NAMED else ""
-    return f"quoted {', '.join(names[:_MAX_NAMED])}{more}"
+    return f"quoted {first_few(names, _MAX_NAMED)}"

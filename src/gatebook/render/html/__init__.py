@@ -11,7 +11,7 @@ from markupsafe import Markup
 from gatebook import __version__
 from gatebook.engine.overview import Overview
 from gatebook.render.html import estimates, findings, growth, scores, verdicts, words
-from gatebook.render.summary import counted
+from gatebook.wording import counted
 
 
 def render(overview: Overview) -> str:

@@ -5,7 +5,7 @@ from collections.abc import Callable, Iterator
 
 from gatebook.model import Finding, Report, Severity, State
 from gatebook.render.markdown_tables import is_new_warning
-from gatebook.render.summary import counted
+from gatebook.wording import counted
 
 Groups = dict[str, list[Finding]]
 _FOLDS: tuple[tuple[str, str, Callable[[Finding], bool]], ...] = (

@@ -6,7 +6,8 @@ from gatebook.engine.overview import Overview
 from gatebook.engine.overview.ledgers import Ledger
 from gatebook.model import Mode, Result
 from gatebook.render.markdown_tables import is_new_warning
-from gatebook.render.summary import closing_line, counted
+from gatebook.render.summary import closing_line
+from gatebook.wording import counted
 
 
 class Verdict(NamedTuple):

@@ -6,6 +6,7 @@ from decimal import ROUND_DOWN, Decimal
 from markupsafe import Markup, escape
 
 from gatebook.render.printable import printable
+from gatebook.wording import clipped_in_middle
 
 _LONGEST = 600
 _CODE_SPAN = re.compile("`([^`]+)`")
@@ -36,5 +37,4 @@ def places(value: float | Decimal, count: int = 2) -> str:
 
 
 def _clipped(text: str) -> str:
-    half = _LONGEST // 2
-    return printable(text if len(text) <= _LONGEST else f"{text[:half]}…{text[-half:]}")
+    return printable(clipped_in_middle(text, _LONGEST))
