@@ -138,7 +138,7 @@ def test_json_on_standard_input(folder):
     [
         ('{\n"taskId": 1,,}', "in.json:2:"),
         ("[]", "not a JSON object"),
-        ("[" * 100_000, "cannot read in.json"),
+        ("[" * 100_000, "in.json is nested more than 200 deep"),
         (b'{"taskId": "\xe9"}', "cannot read in.json"),
         ('{"estimates": {"files": 1, "files": 2}}', "`files` twice"),
         (json.dumps(INPUT | {"estimate": {}}), "`estimate` is not a known field"),
