@@ -41,9 +41,17 @@ def check(job: Job[Terms], subjects: Sequence[str]) -> Iterator[Result]:
     if REGISTRY in job.change.named:
         names.update(name for name in entries or () if not job.is_excluded(Layout(name).folder))
     for done, name in enumerate(sorted(names), 1):
-        if name in (entries or ()) or discovery.is_judge(tree, Layout(name)):
+        entry = (entries or {}).get(name)
+        if (entry and not _is_scored_by_program(tree, Layout(name), entry)) or discovery.is_judge(
+            tree, Layout(name)
+        ):
             yield _of_judge(job, Layout(name), entries)
         job.progress("Assessing judges", done, len(names))
+
+
+def _is_scored_by_program(tree: Tree, layout: Layout, entry: Entry) -> bool:
+    """The registry also lists agents that have no judge, and claims no trust for them."""
+    return entry.fault == registry.NO_TRUST and bool(tree.resolve(layout.config))
 
 
 def _of_broken_registry(tree: Tree, error: Unreadable) -> Result:

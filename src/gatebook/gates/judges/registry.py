@@ -11,6 +11,7 @@ from gatebook.readers.text import quoted
 
 LOW, MEDIUM, HIGH = LEVELS = "low", "medium", "high"
 SHAPE = "Write `agents: {NAME: {trust: low, agent_model: ..., judge_model: ...}}`."
+NO_TRUST = "has no `trust`"
 _TEXT_FIELDS = "trust", "agent_model", "judge_model"
 
 
@@ -57,7 +58,7 @@ def _entries(document: yaml.Document) -> Iterator[tuple[str, Entry]]:
         if not_text := [key for key, text in texts.items() if text is None]:
             fault = f"has a `{not_text[0]}` that is not text"
         elif trust not in LEVELS:
-            fault = f"has the trust {quoted(trust)}, not low, medium or high" if trust else "has no `trust`"
+            fault = f"has the trust {quoted(trust)}, not low, medium or high" if trust else NO_TRUST
         models = texts.get("agent_model") or None, texts.get("judge_model") or None
         line = document.line("agents", name, "trust")
         yield name, Entry(line, trust if trust in LEVELS else None, *models, fault)
