@@ -7,7 +7,8 @@ from collections.abc import Iterator
 from pathlib import Path
 
 from gatebook.authoring import files
-from gatebook.gates.outcomes.recent import Entry, identity
+from gatebook.gates.names import identity
+from gatebook.gates.outcomes.recent import Entry
 from gatebook.model import CannotCheck
 from gatebook.readers import disk, frontmatter
 from gatebook.readers.errors import Unreadable

@@ -11,6 +11,7 @@ from gatebook.authoring import tail
 from gatebook.authoring.outcomes import admission, agent_file
 from gatebook.authoring.project import Project
 from gatebook.gates import row_values
+from gatebook.gates.names import identity
 from gatebook.gates.outcomes import patterns, recent
 from gatebook.gates.outcomes.blockers import normalized
 from gatebook.gates.outcomes.decision import Facts
@@ -124,6 +125,6 @@ def _earlier(ledger: Path, agent: str) -> list[Entry]:
             return []
         tail.refuse_oversize(str(ledger), ledger.stat().st_size)
         with ledger.open("rb") as file, mmap.mmap(file.fileno(), 0, access=mmap.ACCESS_READ) as data:
-            return [entry for _, entry in recent.windows(data, [agent])[recent.identity(agent)]]
+            return [entry for _, entry in recent.windows(data, [agent])[identity(agent)]]
     except OSError as error:
         raise CannotCheck(f"cannot read {ledger}: {error.strerror}", "Make it readable.") from None

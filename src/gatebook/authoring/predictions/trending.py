@@ -1,6 +1,5 @@
 """The latest records of each agent and task type, and their trends."""
 
-import unicodedata
 from collections.abc import Iterator
 from dataclasses import dataclass, field
 from functools import lru_cache
@@ -13,6 +12,7 @@ from gatebook.authoring import tail
 from gatebook.authoring.predictions import ledgers, trend
 from gatebook.authoring.predictions.trend import RECORDS_NEEDED, Trend
 from gatebook.authoring.project import Project
+from gatebook.gates.names import identity
 from gatebook.gates.predictions.rows import CalibrationRecord
 from gatebook.gates.predictions.settings import CALIBRATION
 from gatebook.model import CannotCheck
@@ -21,6 +21,7 @@ from gatebook.readers import jsonl
 LAST = 10
 MAX_GROUPS = 200
 _Group = tuple[str, str]
+_identity = lru_cache(maxsize=4096)(identity)
 
 
 @dataclass(frozen=True)
@@ -55,7 +56,7 @@ def trends(
     if max_groups < 1:
         raise CannotCheck(f"{max_groups} groups would show nothing", "Ask for 1 or more.")
     agent, kind = (agent_type or "").strip(), (task_type or "").strip()
-    latest = _latest(project, _folded(agent), _folded(kind), last, max_groups)
+    latest = _latest(project, _identity(agent), _identity(kind), last, max_groups)
     groups = [
         trend.of(records[0].agent_type, records[0].task_type, records[::-1])
         for _, records in sorted(latest.records.items())
@@ -70,7 +71,7 @@ def _latest(project: Project, agent: str, kind: str, last: int, max_groups: int)
     latest = _Latest()
     for row in _rows(project):
         try:
-            group = _folded(row["agentType"]), _folded(row["taskType"])
+            group = _identity(row["agentType"]), _identity(row["taskType"])
         except (KeyError, TypeError, AttributeError):
             latest.skipped += 1
             continue
@@ -102,8 +103,3 @@ def _rows(project: Project) -> Iterator[Any]:
             # Other ledgers may share an archive.
             if not line.isspace() and (file == CALIBRATION or b'"actuals"' in line):
                 yield row
-
-
-@lru_cache(maxsize=4096)
-def _folded(name: str) -> str:
-    return unicodedata.normalize("NFKC", name).strip().casefold()

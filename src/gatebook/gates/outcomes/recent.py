@@ -1,12 +1,12 @@
 """An agent's last rows, found from the ledger's end without parsing anyone else's."""
 
 import re
-import unicodedata
 from collections.abc import Collection, Iterator
 from dataclasses import dataclass
 from mmap import mmap
 
 from gatebook.gates import row_values
+from gatebook.gates.names import identity
 from gatebook.gates.outcomes import blockers
 from gatebook.readers import jsonl
 
@@ -39,10 +39,6 @@ class Entry:
         except ValueError:
             confidence = None
         return cls(ts, agent, task, outcome.casefold(), confidence, blockers.normalized(listed))
-
-
-def identity(agent: str) -> str:
-    return unicodedata.normalize("NFKC", agent).strip().casefold()
 
 
 def windows(ledger: bytes | mmap, agents: Collection[str]) -> dict[str, list[tuple[bytes, Entry]]]:

@@ -5,6 +5,7 @@ from dataclasses import dataclass, field
 
 from gatebook.gates.base import Job
 from gatebook.gates.ledger.store import content
+from gatebook.gates.names import identity
 from gatebook.gates.outcomes import recent
 from gatebook.gates.outcomes.claims import Claims
 from gatebook.gates.outcomes.settings import LEDGERS, OutcomesPolicy
@@ -44,7 +45,7 @@ def of(job: Job[OutcomesPolicy]) -> Tally:
             fields = jsonl.lenient(text) or {}
             entry = recent.Entry.of(fields)
             if entry.agent and entry.outcome in KINDS[:3]:
-                if (name := recent.identity(entry.agent)) not in agents:
+                if (name := identity(entry.agent)) not in agents:
                     agents[name] = Agent(entry.agent)
                 refused = entry.outcome == "success" and any(map(claims.is_error, claims.problems(fields)))
                 _count(agents[name], "unearned" if refused else entry.outcome, entry.blockers)

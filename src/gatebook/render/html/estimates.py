@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from statistics import median_low
 from typing import NamedTuple
 
-from gatebook.gates.outcomes.recent import identity
+from gatebook.gates.names import identity
 from gatebook.gates.predictions import scores
 from gatebook.gates.predictions.validation import Scored
 from gatebook.render.html.axis import Axis
