@@ -3,7 +3,7 @@
 import click
 
 from gatebook.authoring.evals import overriding, scoring
-from gatebook.cli import console, places, reporting
+from gatebook.cli import console, places, reporting, results
 from gatebook.cli.evals_author import author
 from gatebook.cli.evals_target import opened, spec_argument
 from gatebook.cli.model_options import model_options
@@ -31,13 +31,7 @@ evals.add_command(author)
 @spec_argument
 @model_options
 @click.option("--force", is_flag=True, help="Replace a model's scorecard with an offline one.")
-@click.option(
-    "--format",
-    "format_name",
-    type=click.Choice(("text", "json"), case_sensitive=False),
-    default="text",
-    help="How to print the result.",
-)
+@results.format_option
 @verbose_option
 def score(argument: str | None, model: Model | None, force: bool, format_name: str, verbose: bool) -> int:
     """Score a spec's evals, and write its scorecard. Exits 1 on a fail.

@@ -7,12 +7,13 @@ from typing import Any, TypeVar
 import click
 from click.core import ParameterSource
 
+from gatebook.cli.options import together
 from gatebook.llm.model import DEFAULT_TIMEOUT, Model
 
 Returned = TypeVar("Returned")
 
 _A_DAY = 86_400
-_OPTIONS = (
+_options = together(
     click.option(
         "--model",
         metavar="PROTOCOL:NAME",
@@ -61,9 +62,7 @@ def model_options(command: Callable[..., Returned]) -> Callable[..., Returned]:
         model = _chosen("model", given, given.pop("model_timeout"))
         return command(*args, model=model, **given)
 
-    for option in reversed(_OPTIONS):
-        with_model = option(with_model)
-    return with_model
+    return _options(with_model)
 
 
 def other_model_options(

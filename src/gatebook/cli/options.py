@@ -2,7 +2,7 @@
 
 from collections.abc import Callable
 from pathlib import Path
-from typing import TypeVar
+from typing import Any, TypeVar
 
 import click
 
@@ -11,7 +11,19 @@ from gatebook.render.formats import FORMATS
 
 Command = TypeVar("Command", bound=Callable[..., object])
 
-_REPORT_OPTIONS = (
+
+def together(*options: Callable[[Any], Any]) -> Callable[[Command], Command]:
+    """Several options as one decorator, in the order that the help lists them."""
+
+    def add(command: Command) -> Command:
+        for option in reversed(options):
+            command = option(command)
+        return command
+
+    return add
+
+
+report_options = together(
     click.option(
         "--format",
         "format_name",
@@ -35,9 +47,3 @@ _REPORT_OPTIONS = (
 verbose_option = click.option(
     "-v", "--verbose", is_flag=True, help="Also show notes, old debt and what passed."
 )
-
-
-def report_options(command: Command) -> Command:
-    for option in reversed(_REPORT_OPTIONS):
-        command = option(command)
-    return command

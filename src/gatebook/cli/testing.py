@@ -5,7 +5,7 @@ from typing import TYPE_CHECKING
 
 import click
 
-from gatebook.cli.options import Command
+from gatebook.cli.options import together
 
 if TYPE_CHECKING:
     from gatebook.gates.base import Progress
@@ -13,7 +13,7 @@ if TYPE_CHECKING:
 
 _DEFAULT_SECONDS, _MOST_SECONDS = 30.0, 86_400.0
 
-_OPTIONS = (
+options = together(
     click.option(
         "--run-tests",
         is_flag=True,
@@ -27,12 +27,6 @@ _OPTIONS = (
     ),
     click.option("--test-python", metavar="PATH", help="The Python for the tests.  [default: gatebook's]"),
 )
-
-
-def options(command: Command) -> Command:
-    for option in reversed(_OPTIONS):
-        command = option(command)
-    return command
 
 
 @dataclass(frozen=True)

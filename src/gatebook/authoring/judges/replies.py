@@ -14,6 +14,7 @@ from gatebook.authoring.project import Project
 from gatebook.llm.model import Model, Schema, UnusableReply
 from gatebook.model import CannotCheck
 
+RESUME_HINT = "The replies so far are kept, and the same command goes on from there."
 _Note = dict[str, str]
 
 

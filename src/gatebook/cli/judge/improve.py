@@ -9,7 +9,7 @@ from gatebook.authoring.judges.budget import BudgetSpent
 from gatebook.authoring.judges.improve import improving
 from gatebook.authoring.judges.improve.result import ADOPTED, ENDINGS, KEPT, Comparison, Improvement
 from gatebook.authoring.judges.improve.spending import Spending
-from gatebook.authoring.judges.replies import Replies
+from gatebook.authoring.judges.replies import RESUME_HINT, Replies
 from gatebook.authoring.judges.schedule import MOST_REPLICAS
 from gatebook.authoring.judges.workspace import Workspace
 from gatebook.authoring.project import Project
@@ -21,7 +21,6 @@ from gatebook.llm.model import Model, ModelError
 from gatebook.model import CannotCheck
 
 _COUNT = click.IntRange(min=1)
-_RESUME = "The replies so far are kept, and the same command goes on from there."
 _FIGURES = "anchor_agreement", "consistency", "score_spread"
 
 
@@ -75,10 +74,10 @@ def improve(
         try:
             result = improving.improve(workspace, model, proposer_model or model, spending, request)
         except KeyboardInterrupt:
-            console.complain(f"interrupted after {spending.budget.calls:,} calls", _RESUME)
+            console.complain(f"interrupted after {spending.budget.calls:,} calls", RESUME_HINT)
             raise
         except (ModelError, BudgetSpent) as error:
-            raise CannotCheck(error.cause, f"{error.cure} {_RESUME}") from error
+            raise CannotCheck(error.cause, f"{error.cure} {RESUME_HINT}") from error
     results.show(format_name, result, _lines(result), result.warnings)
     return 1 if result.outcome == KEPT else 0
 

@@ -9,7 +9,7 @@ from gatebook.authoring.judges.budget import Budget
 from gatebook.authoring.judges.panel.brief import Brief
 from gatebook.authoring.judges.panel.convening import Outcome, convene
 from gatebook.authoring.judges.panel.debate import Debate
-from gatebook.authoring.judges.replies import Replies
+from gatebook.authoring.judges.replies import RESUME_HINT, Replies
 from gatebook.authoring.judges.surfaces import Surfaces
 from gatebook.authoring.judges.workspace import Workspace
 from gatebook.authoring.project import Project
@@ -18,8 +18,6 @@ from gatebook.cli.model_options import model_options, other_model_options
 from gatebook.gates.judges.layout import Layout
 from gatebook.llm.model import Model
 from gatebook.model import CannotCheck
-
-_RESUME = "The replies so far are kept, and the same command goes on from there."
 
 
 @click.command()
@@ -76,14 +74,14 @@ def panel(
             outcome = convene(workspace, debate, rounds)
         except CannotCheck as error:
             raise CannotCheck(
-                error.cause, f"{error.cure} {_RESUME}" if debate.budget.calls else error.cure
+                error.cause, f"{error.cure} {RESUME_HINT}" if debate.budget.calls else error.cure
             ) from error
     results.show(format_name, outcome, _lines(outcome), outcome.warnings)
     return 0 if outcome.signed_off else 1
 
 
 def _stopping() -> None:
-    console.complain("stopping: the calls under way get a few seconds, or press Ctrl-C again", _RESUME)
+    console.complain("stopping: the calls under way get a few seconds, or press Ctrl-C again", RESUME_HINT)
 
 
 def _lines(outcome: Outcome) -> Iterator[str]:
