@@ -3,12 +3,11 @@
 import re
 from collections.abc import Iterable
 
+from gatebook.authoring.adoption import workflow_file
 from gatebook.git.tree import Tree
 from gatebook.github.runner import Runner
 from gatebook.readers.errors import Unreadable
 
-_FOLDERS = (".github/workflows", ".github/actions", ".gitea/workflows", ".forgejo/workflows")
-_COMMENT = re.compile(r"(?:^|\s)#.*")
 _USES = re.compile(r"""\buses["']?\s*:\s*(?:[>|][+-]?\s*)?["']?([^\s"',}@]+)""")
 _COMMAND = re.compile(r"\bgatebook\s+github\b")
 
@@ -18,23 +17,19 @@ def is_first(runner: Runner, head: Tree, bases: Iterable[Tree]) -> bool:
     names = {"gatebook", runner.variable("GITHUB_ACTION_REPOSITORY").lower()} - {""}
     for base in bases:
         # A workflow that goes may have run gatebook by a name that is not known here.
-        if any(head.kind(path) is None or _runs(base, path, names) is not False for path in _workflows(base)):
+        known = workflow_file.paths(base)
+        if any(head.kind(path) is None or _runs(base, path, names) is not False for path in known):
             return False
-    added = [path for path in _workflows(head) if _runs(head, path, names)]
+    added = [path for path in workflow_file.paths(head) if _runs(head, path, names)]
     # An organisation's required workflow is running already, whatever file the pull request adds.
     running = runner.variable("GITHUB_WORKFLOW_REF")
     return any(not running or running.startswith(f"{runner.repository}/{path}@") for path in added)
 
 
-def _workflows(tree: Tree) -> list[str]:
-    files = (path for folder in _FOLDERS for path in tree.files(folder))
-    return [path for path in files if path.lower().endswith((".yml", ".yaml"))]
-
-
 def _runs(tree: Tree, path: str, names: set[str]) -> bool | None:
     """None where the file cannot be read."""
     try:
-        text = _COMMENT.sub("", tree.text(path).lower())
+        text = workflow_file.without_comments(tree.text(path).lower())
     except Unreadable:
         return None
     places = [path.lower(), *_USES.findall(text)]

@@ -30,12 +30,22 @@ def workflow(source: Source | None, branch: str) -> str:
     return _ACTION_STEP.sub(lambda _: steps, text)
 
 
+def paths(tree: Tree) -> list[str]:
+    """Every workflow and local action."""
+    files = (path for folder in _FOLDERS for path in tree.files(folder))
+    return [path for path in files if path.lower().endswith((".yml", ".yaml"))]
+
+
+def without_comments(text: str) -> str:
+    return _COMMENT.sub("", text)
+
+
 def existing(tree: Tree) -> dict[str, str]:
     """The workflows that run gatebook, under any name, each without its comments."""
     found = {}
-    for path in (path for folder in _FOLDERS for path in tree.files(folder)):
+    for path in paths(tree):
         try:
-            text = _COMMENT.sub("", tree.text(path)) if path.lower().endswith((".yml", ".yaml")) else ""
+            text = without_comments(tree.text(path))
         except Unreadable:
             continue
         if _RUNS.search(text):
