@@ -72,6 +72,10 @@ class Finding:
     def blocks(self) -> bool:
         return self.severity is Severity.ERROR and self.state is State.NEW
 
+    @property
+    def warns(self) -> bool:
+        return self.severity is Severity.WARNING and self.state is State.NEW
+
 
 @dataclass(frozen=True)
 class Rule:

@@ -40,7 +40,7 @@ _SHORTER = (
 )
 
 _FOLDS: tuple[tuple[str, str, Callable[[Finding], bool]], ...] = (
-    ("warning", "⚠️ {}", tables.is_new_warning),
+    ("warning", "⚠️ {}", lambda f: f.warns),
     ("finding", "☑️ {} waived", lambda f: f.state is State.WAIVED),
     ("note", "💬 {}", lambda f: f.state is State.NEW and f.severity is Severity.NOTE),
     ("finding", "🕓 {} from before this change", lambda f: f.state is State.EXISTING),
@@ -87,9 +87,7 @@ def _headline(report: Report) -> str:
         return "✋ gatebook: blocked until approved"
     if blocking:
         return f"❌ gatebook: blocked by {counted(len(blocking), 'error')}"
-    warnings = sum(
-        tables.is_new_warning(f) and not exceptions.is_told_here(report, f) for f in report.findings()
-    )
+    warnings = sum(f.warns and not exceptions.is_told_here(report, f) for f in report.findings())
     waived = sum(finding.state is State.WAIVED for finding in report.findings())
     excepted = sum(1 for _ in report.exceptions()) if report.approval else 0
     counts = (excepted, "exception"), (warnings, "warning"), (waived, "waived finding")

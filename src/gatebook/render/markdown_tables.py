@@ -2,16 +2,12 @@
 
 from collections.abc import Sequence
 
-from gatebook.model import Finding, Metric, Report, Result, Severity, State, Table
+from gatebook.model import Metric, Report, Result, Table
 from gatebook.render.markdown_links import Links
 from gatebook.render.markdown_text import code, prose, row
 
 # Worst first.
 _STATUSES = {"fail": "❌ Blocked", "overridden": "☑️ Waived", "pass": "✅ Passed"}
-
-
-def is_new_warning(finding: Finding) -> bool:
-    return finding.state is State.NEW and finding.severity is Severity.WARNING
 
 
 def gates(report: Report) -> str:
@@ -21,7 +17,7 @@ def gates(report: Report) -> str:
         findings = [finding for result in results for finding in result.findings]
         statuses = {result.status for result in results}
         status = next((text for name, text in _STATUSES.items() if name in statuses), "Nothing to check")
-        counts = len(results), sum(f.blocks for f in findings), sum(map(is_new_warning, findings))
+        counts = len(results), sum(f.blocks for f in findings), sum(f.warns for f in findings)
         lines.append(row(prose(gate), status, *(f"{count:,}" if results else "" for count in counts)))
     return "\n".join(lines)
 

@@ -4,12 +4,11 @@ from collections import defaultdict
 from collections.abc import Callable, Iterator
 
 from gatebook.model import Finding, Report, Severity, State
-from gatebook.render.markdown_tables import is_new_warning
 from gatebook.wording import counted
 
 Groups = dict[str, list[Finding]]
 _FOLDS: tuple[tuple[str, str, Callable[[Finding], bool]], ...] = (
-    ("warning", "{}", lambda f: is_new_warning(f) and not f.is_exception),
+    ("warning", "{}", lambda f: f.warns and not f.is_exception),
     ("finding", "{} waived", lambda f: f.state is State.WAIVED),
     ("note", "{}", lambda f: f.state is State.NEW and f.severity is Severity.NOTE and not f.is_exception),
     ("finding", "{} of old debt", lambda f: f.state is State.EXISTING),

@@ -5,7 +5,6 @@ from typing import NamedTuple
 from gatebook.engine.overview import Overview
 from gatebook.engine.overview.ledgers import Ledger
 from gatebook.model import Mode, Result
-from gatebook.render.markdown_tables import is_new_warning
 from gatebook.render.summary import closing_line
 from gatebook.wording import counted
 
@@ -35,7 +34,7 @@ def overall(overview: Overview) -> Verdict:
 def of_gate(overview: Overview, gate: str) -> Verdict:
     results = [result for result in overview.report.results if result.gate == gate]
     findings = [finding for result in results for finding in result.findings]
-    errors, warnings = sum(finding.blocks for finding in findings), sum(map(is_new_warning, findings))
+    errors, warnings = sum(f.blocks for f in findings), sum(f.warns for f in findings)
     counts = (errors, "error"), (0 if errors else warnings, "warning")
     told = [counted(len(results), _NOUNS.get(gate, "file")), *(counted(*each) for each in counts if each[0])]
     if errors:
