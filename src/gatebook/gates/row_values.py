@@ -121,7 +121,6 @@ def text(value: object) -> str:
 
 
 Count = Annotated[int, between(0, whole=True)]
-Number = Annotated[float, Reads(number, {"type": ["number", "string"], "pattern": _NUMERAL})]
 Moment = Annotated[
     datetime, Reads(moment, {"type": "string", "pattern": _DAY, "examples": ["2026-03-01T10:00:00Z"]})
 ]

@@ -10,6 +10,7 @@ from gatebook.authoring.evals import rubric
 from gatebook.authoring.evals.target import Reading
 from gatebook.gates.intent.assessment import Assessment, Contradiction, Remark
 from gatebook.gates.intent.cards.by_model import applicable
+from gatebook.gates.intent.cards.writing import FLAG_KINDS
 from gatebook.gates.intent.scoring.flags import Dimension
 from gatebook.git import paths
 from gatebook.llm.asking import ask
@@ -17,7 +18,6 @@ from gatebook.llm.model import Model
 from gatebook.llm.secrets import quoted
 from gatebook.model import Severity
 
-_SEVERITIES = {"blocking": Severity.ERROR, "recommended": Severity.WARNING, "advisory": Severity.NOTE}
 _THE_SPEC = "spec"
 _LONGEST_TEXT = 600
 _MOST_ENTRIES = 12
@@ -65,7 +65,7 @@ def assess(model: Model, reading: Reading) -> Assessment:
     reply = ask(model, prompt, _reply_type(dimensions, list(evals), len(behaviours))).model_dump()
 
     files = evals | {_THE_SPEC: reading.spec.path}
-    remarks = [Remark(_SEVERITIES[f["severity"]], files[f["file"]], f["message"]) for f in reply["flags"]]
+    remarks = [Remark(FLAG_KINDS[f["severity"]], files[f["file"]], f["message"]) for f in reply["flags"]]
     contradictions = []
     for conflict in reply.get("conflicts", ()):
         path, behaviour = evals[conflict["file"]], behaviours[conflict["behaviour"] - 1]
@@ -100,7 +100,7 @@ def _reply_type(dimensions: Sequence[Dimension], evals: Sequence[str], behaviour
     judgment = _record("Judgment", reasoning=_Text, score=_from_one_to(10))
     fields: dict[str, Any] = {each.value: judgment for each in dimensions}
     fields["flags"] = _list_of(
-        "Flag", file=_one_of([*evals, _THE_SPEC]), message=_Text, severity=_one_of(_SEVERITIES)
+        "Flag", file=_one_of([*evals, _THE_SPEC]), message=_Text, severity=_one_of(FLAG_KINDS)
     )
     if behaviours:
         fields["conflicts"] = _list_of(

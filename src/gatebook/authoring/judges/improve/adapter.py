@@ -10,6 +10,7 @@ from gatebook.authoring.judges.improve.verdicts import agreement
 from gatebook.gates.judges import rows
 from gatebook.gates.judges.rows import Anchor
 from gatebook.llm.asking import as_data
+from gatebook.wording import clipped_after
 
 RUBRIC = "rubric"
 _MOST_EXAMPLES = 5
@@ -63,4 +64,4 @@ def _example(trial: Trial) -> dict[str, str]:
 
 
 def _clipped(text: str) -> str:
-    return text if len(text) <= _LONGEST_TEXT else f"{text[:_LONGEST_TEXT]}\n[cut short]"
+    return clipped_after(text, _LONGEST_TEXT, "\n[cut short]")

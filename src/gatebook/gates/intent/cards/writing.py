@@ -12,7 +12,7 @@ from gatebook.git import paths
 from gatebook.model import Finding, Metric, Severity, State
 
 SCHEMA = 1
-_FLAG_KINDS = {"blocking": Severity.ERROR, "recommended": Severity.WARNING, "advisory": Severity.NOTE}
+FLAG_KINDS = {"blocking": Severity.ERROR, "recommended": Severity.WARNING, "advisory": Severity.NOTE}
 _UNITS = {
     Dimension.COVERAGE: "criteria",
     Dimension.ANTI_PATTERNS: "anti-patterns",
@@ -55,7 +55,7 @@ def build(
         "regression_signals": list(map(dict, offline.system.regression_signals)),
         "flags": {
             kind: [_flag(finding, folder) for finding in findings if finding.severity is severity]
-            for kind, severity in _FLAG_KINDS.items()
+            for kind, severity in FLAG_KINDS.items()
         },
         "reasoning": {dimension.value: _reason(dimension, offline.analysis) for dimension in Dimension},
     }
