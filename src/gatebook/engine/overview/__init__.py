@@ -9,7 +9,7 @@ from gatebook.engine.policy import effective
 from gatebook.engine.policy.model import Settings
 from gatebook.gates import outcomes, predictions
 from gatebook.gates.base import Progress
-from gatebook.gates.outcomes import tally
+from gatebook.gates.outcomes import totals
 from gatebook.gates.predictions import track_record
 from gatebook.git.change import Change
 from gatebook.git.repository import Repository
@@ -25,7 +25,7 @@ class Overview:
     ledgers: list[Ledger]
     # Why the ledgers' history was not audited, if it was not.
     gap: CannotCheck | None
-    outcomes: tally.Tally
+    outcomes: totals.Totals
     predictions: track_record.TrackRecord
 
     @property
@@ -56,6 +56,6 @@ def gather(change: Change, repo: Repository | None, progress: Progress) -> Overv
         change.time,
         drawn,
         gap,
-        tally.of(run.job_for(outcomes.GATE, change, progress)[0]),
+        totals.of(run.job_for(outcomes.GATE, change, progress)[0]),
         track_record.of(run.job_for(predictions.GATE, change, progress)[0]),
     )

@@ -25,14 +25,14 @@ class Agent:
 
 
 @dataclass(frozen=True)
-class Tally:
+class Totals:
     # The busiest first.
     agents: list[Agent]
     # Lines that name no agent or no known outcome.
     unread: int
 
 
-def of(job: Job[OutcomesPolicy]) -> Tally:
+def of(job: Job[OutcomesPolicy]) -> Totals:
     head, claims = job.change.head, Claims(job.settings.section, job.levels)
     files = [path for path in head.files() if job.settings.holds_outcomes(path) and not job.is_excluded(path)]
     agents: dict[str, Agent] = {}
@@ -53,7 +53,7 @@ def of(job: Job[OutcomesPolicy]) -> Tally:
                 unread += 1
             if not number % _ROWS_BETWEEN_PROGRESS:
                 job.progress("Counting outcomes", number, total)
-    return Tally(sorted(agents.values(), key=lambda agent: (-agent.counts.total(), agent.name)), unread)
+    return Totals(sorted(agents.values(), key=lambda agent: (-agent.counts.total(), agent.name)), unread)
 
 
 def _count(agent: Agent, kind: str, blockers: tuple[str, ...]) -> None:
