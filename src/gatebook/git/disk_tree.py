@@ -8,7 +8,7 @@ from collections.abc import Iterable, Iterator, Sequence
 from functools import cached_property
 from pathlib import Path
 
-from gatebook.git import paths
+from gatebook.git import objects, paths
 from gatebook.git.objects import Entry, Objects
 from gatebook.git.patterns import pathspecs
 from gatebook.git.tree import Kind, Tree
@@ -61,8 +61,7 @@ class FolderTree(Tree):
     def blob_id(self, path: str) -> str:
         if self.size(path) > MAX_DOCUMENT_BYTES:
             return self._hash_in_blocks(path, "sha1")[0]
-        content = self.read(path)
-        return hashlib.sha1(b"blob %d\0" % len(content) + content).hexdigest()
+        return objects.blob_id(self.read(path))
 
     def is_tracked(self, path: str) -> bool:
         return False

@@ -19,6 +19,13 @@ _KINDS = {"40000": Kind.FOLDER, "040000": Kind.FOLDER, "120000": Kind.SYMLINK, "
 _REQUESTS_PER_WRITE = 50
 
 
+def blob_id(content: bytes | memoryview, algorithm: str = "sha1") -> str:
+    """The id that git gives to a file with this content."""
+    digest = hashlib.new(algorithm, b"blob %d\0" % len(content))
+    digest.update(content)
+    return digest.hexdigest()
+
+
 class Entry(NamedTuple):
     kind: Kind
     id: str
@@ -52,10 +59,7 @@ class Objects:
         return Promisor(self.git) if any(self._store.glob("pack/*.promisor")) else None
 
     def blob_id(self, content: bytes | memoryview) -> str:
-        """The id that git gives to a file with this content."""
-        digest = hashlib.new(self.algorithm, b"blob %d\0" % len(content))
-        digest.update(content)
-        return digest.hexdigest()
+        return blob_id(content, self.algorithm)
 
     def read(self, object_id: str) -> bytes:
         replies = self._ask("--batch", [object_id])

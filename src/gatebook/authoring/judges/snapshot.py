@@ -1,12 +1,12 @@
 """The rubric and anchors as they were when a run began, with the ids that its rows will bear."""
 
-import hashlib
 from dataclasses import dataclass
 from typing import Self
 
 from gatebook.authoring.judges.workspace import Workspace
 from gatebook.gates.judges import rows
 from gatebook.gates.ledger.store import content
+from gatebook.git import objects
 from gatebook.model import CannotCheck
 from gatebook.readers.errors import Unreadable
 from gatebook.readers.text import decode
@@ -57,4 +57,4 @@ class Snapshot:
 def _blob_id(workspace: Workspace, data: bytes) -> str:
     if repo := workspace.project.repo:
         return repo.objects.blob_id(data)
-    return hashlib.sha1(b"blob %d\0%b" % (len(data), data)).hexdigest()
+    return objects.blob_id(data)

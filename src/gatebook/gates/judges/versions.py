@@ -1,10 +1,10 @@
 """The ids by which a judgment names the rubric and the anchors that it was made with."""
 
-import hashlib
 from codecs import BOM_UTF8
 from typing import NamedTuple, Self
 
 from gatebook.gates.ledger.store import content
+from gatebook.git import objects
 from gatebook.git.tree import Kind, Tree
 from gatebook.readers.errors import MAX_LEDGER_BYTES
 
@@ -24,8 +24,7 @@ class Version(NamedTuple):
             return cls(tree.blob_id(target))
         data = content(tree, target)
         forms = {data, data.removeprefix(BOM_UTF8).replace(b"\r\n", b"\n")}
-        blobs = [b"blob %d\0%b" % (len(form), form) for form in forms]
-        ids = (hashlib.new(name, blob).hexdigest() for name in ("sha1", "sha256") for blob in blobs)
+        ids = (objects.blob_id(form, name) for name in ("sha1", "sha256") for form in forms)
         return cls(tree.blob_id(target), frozenset(ids))
 
     def canonical(self, written: str) -> str:
