@@ -53,7 +53,7 @@ def test_a_missing_eval_names_its_criterion_and_file(repo):
         ({SPEC: None, "docs/specs/new/spec.md": TEXT}, ["intent/evals-deleted"], []),
         ({f"{SPEC}/spec.md": None}, ["intent/no-criteria"], []),
         ({f"{SPEC}/spec.md": "# Refunds\n"}, ["intent/no-criteria"], []),
-        ({f"{SPEC}/spec.md": TEXT.encode("utf-16")}, ["intent/unreadable"], []),
+        ({f"{SPEC}/spec.md": TEXT.encode() + b"\xe9"}, ["intent/unreadable"], []),
         ({f"{SPEC}/spec.md": TEXT.replace("approved\n", "[\n")}, ["intent/unreadable"], []),
         ({f"{SPEC}/evals/ac-3.md": b"\xff"}, ["intent/unreadable"], []),
         ({MARKER: "2\n"}, ["intent/unfinished"], []),

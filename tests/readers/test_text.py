@@ -8,7 +8,7 @@ from gatebook.readers.text import decode, quoted
 LINES = st.lists(st.text(st.characters(codec="utf-8", exclude_characters="\r\n\0\ufeff")))
 
 
-@given(LINES, st.sampled_from(["\n", "\r\n", "\r"]), st.sampled_from(["utf-8", "utf-8-sig"]))
+@given(LINES, st.sampled_from(["\n", "\r\n", "\r"]), st.sampled_from(["utf-8", "utf-8-sig", "utf-16"]))
 def test_line_ends_and_a_bom_make_no_difference(lines, end, encoding):
     assert decode(end.join(lines).encode(encoding)) == "\n".join(lines)
 
@@ -17,7 +17,7 @@ def test_line_ends_and_a_bom_make_no_difference(lines, end, encoding):
     ("data", "line", "message"),
     [
         ("a\r\nb\r\ncafé".encode("latin-1"), 3, "byte 0xe9 is not valid UTF-8"),
-        ("---\n".encode("utf-16"), 1, "the file is UTF-16, not UTF-8"),
+        ("---\n".encode("utf-16") + b"\n", 1, "the file is UTF-16, not UTF-8"),
         ("---\n".encode("utf-16-le"), 1, "the file is UTF-16, not UTF-8"),
         ("---\n".encode("utf-16-be"), 1, "the file is UTF-16, not UTF-8"),
     ],

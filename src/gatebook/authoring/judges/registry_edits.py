@@ -17,7 +17,7 @@ from gatebook.gates.judges.registry import Entry
 from gatebook.model import CannotCheck
 from gatebook.readers import disk, yaml
 from gatebook.readers.errors import Unreadable
-from gatebook.readers.text import decode
+from gatebook.readers.text import decode_utf8
 
 _BOM = "\ufeff"
 _PLAIN = re.compile(r"(?!(?:y|n|yes|no|on|off|true|false|null)$)[a-z][\w./-]*", re.IGNORECASE)
@@ -28,7 +28,7 @@ def read(file: Path) -> tuple[str, dict[str, Entry]]:
     """The text with its own line ends and BOM, and its entries."""
     try:
         data = disk.read(file) if file.exists() else b""
-        entries = registry.parse(decode(data))
+        entries = registry.parse(decode_utf8(data))
     except OSError as error:
         raise CannotCheck(f"cannot read {REGISTRY}: {error.strerror}", "Make it a readable file.") from None
     except Unreadable as error:
@@ -52,7 +52,7 @@ def with_field(text: str, name: str, key: str, value: str) -> str:
 
 
 def _entries(text: str) -> dict[str, Entry]:
-    return registry.parse(decode(text.encode()))
+    return registry.parse(decode_utf8(text.encode()))
 
 
 def _first_sound(text: str, edits: Iterable[str], name: str, meant: Entry) -> str:

@@ -7,7 +7,7 @@ from functools import cached_property
 from gatebook.git.tree import Tree
 from gatebook.readers import frontmatter, yaml
 from gatebook.readers.errors import Cause, Unreadable
-from gatebook.readers.text import decode
+from gatebook.readers.text import decode_utf8
 
 
 @dataclass(frozen=True)
@@ -26,7 +26,7 @@ class Source:
         try:
             data = tree.document(path)
             has_bom = data.startswith("\ufeff".encode())
-            text = decode(data)
+            text = decode_utf8(data)
             page = frontmatter.split(text)
             return cls(has_bom, text, page, None if page.frontmatter is None else _header(page.frontmatter))
         except Unreadable as fault:
