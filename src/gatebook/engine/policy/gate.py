@@ -4,7 +4,7 @@ import difflib
 from collections.abc import Iterable, Iterator, Sequence
 
 from gatebook.engine import waivers
-from gatebook.engine.policy import rules
+from gatebook.engine.policy import misnamed, rules
 from gatebook.engine.policy.effective import SETTINGS_FILES, Policies
 from gatebook.engine.policy.model import POLICY_FILES, Policy
 from gatebook.engine.policy.reader import Source
@@ -29,6 +29,7 @@ class PolicyGate:
     def subjects(self, job: Job[Policies]) -> Iterable[str]:
         if waivers.FILE in job.change.changed:
             yield waivers.FILE
+        yield from misnamed.files(job.change)
         proposed, former = job.settings.proposed, job.settings.former
         if proposed is not None:
             named = [policy.path for policy in (proposed, former) if policy and policy.path in POLICY_FILES]
@@ -40,6 +41,8 @@ class PolicyGate:
         for subject in subjects:
             if subject == waivers.FILE:
                 yield Result(self.name, subject, tuple(_added_waivers(job.change)), inputs=(subject,))
+            elif subject not in POLICY_FILES:
+                yield Result(self.name, subject, (misnamed.finding(subject),), inputs=(subject,))
             else:
                 findings = (*_findings(job.settings, head), *_unused_patterns(job))
                 yield Result(self.name, subject, findings, inputs=tuple(filter(head.kind, files)))

@@ -38,6 +38,15 @@ UNUSED_PATTERN = Rule(
     before="ledgers: [log/*.jsonl]",
     after="ledgers: [logs/*.jsonl]",
 )
+MISNAMED = Rule(
+    "policy/misnamed-file",
+    Severity.WARNING,
+    summary="A file that is found by name has another letter case or ending. For the policy, it is an error.",
+    why="The file is passed over, so the checks that rest on it never run.",
+    hint="Rename it with `git mv`, which also works where the disk ignores case.",
+    before=".Gatebook.yml.txt",
+    after=".gatebook.yml",
+)
 WAIVER_ADDED = Rule(
     "policy/waiver-added",
     Severity.WARNING,
@@ -68,4 +77,14 @@ APPROVED = Rule(
     why="The evidence should say who let them through.",
     hint="Nothing is left to do. A later push needs a new approval.",
 )
-RULES = (INVALID, LOOSENED, REPAIRED, UNUSED_PATTERN, WAIVER_ADDED, INVALID_WAIVER, NEEDS_APPROVAL, APPROVED)
+RULES = (
+    INVALID,
+    LOOSENED,
+    REPAIRED,
+    UNUSED_PATTERN,
+    MISNAMED,
+    WAIVER_ADDED,
+    INVALID_WAIVER,
+    NEEDS_APPROVAL,
+    APPROVED,
+)

@@ -1,0 +1,38 @@
+"""Files that gatebook finds by name, saved under a name that it does not read."""
+
+from collections.abc import Iterator
+
+from gatebook.engine.policy import rules
+from gatebook.engine.policy.model import POLICY_FILES
+from gatebook.gates.judges.layout import REGISTRY
+from gatebook.gates.ledger.settings import READ_BY_NAME
+from gatebook.gates.skills.discovery import STANDARDS_MAP
+from gatebook.git.change import Change
+from gatebook.model import Finding, Severity
+
+
+def _folded(path: str) -> str:
+    # Notepad adds `.txt`.
+    return path.lower().removesuffix(".txt").replace(".yaml", ".yml")
+
+
+_MEANT = {_folded(name): name for name in (POLICY_FILES[0], STANDARDS_MAP, REGISTRY, *READ_BY_NAME)}
+
+
+def files(change: Change) -> Iterator[str]:
+    for path in change.head.files() if change.checks_everything else change.changed:
+        if meant := _MEANT.get(_folded(path)):
+            read = POLICY_FILES if meant in POLICY_FILES else (meant,)
+            if change.head.kind(path) and not any(map(change.head.kind, read)):
+                yield path
+
+
+def finding(path: str) -> Finding:
+    meant = _MEANT[_folded(path)]
+    return rules.MISNAMED.finding(
+        path,
+        None,
+        f"this file is not read as `{meant}`",
+        hint=f"Rename it: `git mv {path} {meant}`.",
+        severity=Severity.ERROR if meant in POLICY_FILES else None,
+    )
