@@ -5,6 +5,8 @@ from pathlib import Path
 
 import pytest
 
+from gatebook.engine.policy import reader
+from gatebook.git.disk_tree import FolderTree
 from tests.support.ledgers import LOG, START
 from tests.support.repo import Folder
 
@@ -68,3 +70,42 @@ def test_a_misnamed_policy_blocks_neither_other_changes_nor_its_renaming(repo):
     repo.git("mv", ".Gatebook.yml", ".gatebook.yaml")
     repo.stage({".gatebook.yml.txt": "notes"})
     assert repo.verdict("check", "--staged").findings == []
+
+
+@pytest.mark.parametrize("pattern", ["logs\\", r"logs\*", r".\logs\*.jsonl", r"logs\\*.jsonl"])
+def test_backslashes_part_folders(tmp_path, pattern):
+    folder = Folder(tmp_path)
+    folder.write({".gatebook.yml": f"ledgers:\n- {pattern}", LOG: START})
+    assert ("ledger", LOG) in folder.verdict("check").results
+
+
+@pytest.mark.parametrize(
+    "line",
+    [
+        r'ledgers: ["logs\events.jsonl"]',
+        r"ledgers: [C:\shop\logs\events.jsonl]",
+        "exclude: [\u201cvendor\u201d]",
+        r'intent: {spec_dir: "docs\features"}',
+    ],
+)
+def test_a_path_that_can_match_nothing_is_refused(tmp_path, line):
+    folder = Folder(tmp_path)
+    folder.write({".gatebook.yml": f"\n{line}"})
+    run = folder.gatebook("check")
+    assert run.code == 2
+    assert ".gatebook.yml:2: " in run.err
+    assert "is not a path in the repository" in run.err
+
+
+def test_choices_may_have_any_letter_case(tmp_path):
+    text = "skills: {profile: SEP2640}\noverrides: {approval: None}\npredictions: {proof: Required}\n"
+    Folder(tmp_path).write({".gatebook.yml": text + "intent: {risk_levels: [High]}"})
+    settings = reader.read(FolderTree(tmp_path)).settings
+    assert (settings.skills.profile, settings.overrides.approval) == ("sep2640", "none")
+    assert (settings.predictions.proof, settings.intent.risk_levels) == ("required", ("high",))
+
+
+def test_a_spec_dir_in_another_letter_case_is_pointed_out(repo):
+    repo.stage({".gatebook.yml": "intent: {spec_dir: Docs/Specs}", "docs/specs/a/spec.md": ""})
+    told = {f["rule"]: f["message"] for f in repo.verdict("check", "--staged").warnings}
+    assert told["policy/unused-pattern"] == "`Docs/Specs` matches no folder, not even `docs/specs`"

@@ -45,7 +45,7 @@ def matches(patterns: Sequence[str], path: str) -> bool:
 
 def tidy(pattern: str) -> str:
     """A pattern as people type it, with `./` in front or Windows' separators, as git would need it."""
-    pattern = re.sub(r"\\(?=[\w.]|\*\.\w+$|\*\*)", "/", pattern.strip())
+    pattern = re.sub(r"\\+(?=[\w.*]|$)", "/", pattern.strip())
     return pattern[1:] if pattern.startswith("./") else pattern
 
 

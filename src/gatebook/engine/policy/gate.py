@@ -44,7 +44,7 @@ class PolicyGate:
             elif subject not in POLICY_FILES:
                 yield Result(self.name, subject, (misnamed.finding(subject),), inputs=(subject,))
             else:
-                findings = (*_findings(job.settings, head), *_unused_patterns(job))
+                findings = (*_findings(job.settings, head), *_unused_patterns(job), *_miscased_spec_dir(job))
                 yield Result(self.name, subject, findings, inputs=tuple(filter(head.kind, files)))
 
 
@@ -95,6 +95,19 @@ def _unused_patterns(job: Job[Policies]) -> Iterator[Finding]:
                 f"`{entry.path}` matches no file" + "".join(f", not even `{path}`" for path in near),
                 severity=None if near else Severity.NOTE,
             )
+
+
+def _miscased_spec_dir(job: Job[Policies]) -> Iterator[Finding]:
+    head, policy = job.change.head, job.settings.proposed
+    if not isinstance(policy, Policy) or head.kind(folder := policy.settings.intent.spec_dir):
+        return
+    if near := next((path for path in head.files() if path.lower().startswith(f"{folder.lower()}/")), None):
+        message = f"`{folder}` matches no folder, not even `{near[: len(folder)]}`"
+        yield rules.UNUSED_PATTERN.finding(
+            *Source(head).place(("intent", "spec_dir")),
+            message,
+            hint="Give `spec_dir` the folder's letter case.",
+        )
 
 
 GATE = PolicyGate()

@@ -18,6 +18,7 @@ if TYPE_CHECKING:
     from gatebook.readers.yaml import Document
 
 Keys = tuple[str | int, ...]
+_CHOICES = {"skills": "profile", "intent": "risk_levels", "predictions": "proof", "overrides": "approval"}
 
 
 class Source:
@@ -32,6 +33,7 @@ class Source:
         self._local = _local_document(tree) if tree.kind(LOCAL_SETTINGS) else None
         self.data = _spelled_out(self._document.value or {}) if self._document else {}
         self._borrowed = self._borrow_local_settings()
+        _lower_choices(self.data)
 
     def place(self, keys: Keys) -> tuple[str, int | None]:
         if self._local and keys[:1] == ("intent",) and (self._borrowed or not self._document):
@@ -117,6 +119,15 @@ def _local_document(tree: Tree) -> "Document | None":
             if b"eval-intent" in content or b"spec_dir" in content:
                 raise
             return None
+
+
+def _lower_choices(data: dict[str, Any]) -> None:
+    for section, key in _CHOICES.items():
+        match data[section].get(key) if isinstance(data.get(section), dict) else None:
+            case str(word):
+                data[section] = data[section] | {key: word.lower()}
+            case list(words):
+                data[section] = data[section] | {key: [str(word).lower() for word in words]}
 
 
 def _spelled_out(written: Any) -> dict[str, Any]:

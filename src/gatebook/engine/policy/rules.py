@@ -32,7 +32,7 @@ REPAIRED = Rule(
 UNUSED_PATTERN = Rule(
     "policy/unused-pattern",
     Severity.WARNING,
-    summary="A ledger pattern matches no file. It is only a note unless a file's name comes close.",
+    summary="A ledger pattern or `spec_dir` matches nothing. It is only a note unless a name comes close.",
     why="A mistyped pattern protects nothing, and every check would pass.",
     hint="Correct the pattern, unless the ledger is yet to be written.",
     before="ledgers: [log/*.jsonl]",

@@ -1,5 +1,6 @@
 """Holding written settings to the policy's format, and their patterns and rule ids to what exists."""
 
+import re
 from collections.abc import Callable, Iterable
 from typing import Any
 
@@ -7,9 +8,12 @@ from gatebook.engine.policy import plain, rules
 from gatebook.engine.policy.model import Settings
 from gatebook.git import patterns
 from gatebook.model import BadPolicy
+from gatebook.readers.text import quoted
 
 Keys = tuple[str | int, ...]
 Place = Callable[[Keys], tuple[str, int | None]]
+# What YAML makes of a backslash in double quotes, a word processor's quotes, and a drive letter.
+_MISTYPED = re.compile(r"[\x00-\x1f\x85\u2028\u2029]|^[\u2018\u201c].*[\u2019\u201d]$|^[A-Za-z]:/")
 
 
 def validate(data: dict[str, Any], place: Place) -> Settings:
@@ -29,10 +33,16 @@ def nearest(word: str, known: Iterable[str]) -> str | None:
 
 
 def _check_patterns(settings: Settings, place: Place) -> None:
+    written: list[tuple[Keys, str]]
     written = [(("exclude", n), patterns.tidy(pattern)) for n, pattern in enumerate(settings.exclude)]
     written += [
         (("ledgers", n), pattern) for n, entry in enumerate(settings.ledgers) for pattern in entry.patterns
     ]
+    spec_dir: tuple[Keys, str] = ("intent", "spec_dir"), settings.intent.spec_dir
+    for keys, path in *written, spec_dir:
+        if _MISTYPED.search(path):
+            hint = "Write it from the repository's root, with `/` between folders, and plain quotes or none."
+            raise BadPolicy(*place(keys), f"{quoted(path)} is not a path in the repository", hint)
     for keys, pattern in written:
         if not patterns.is_valid(pattern):
             raise BadPolicy(*place(keys), f"`{pattern}` is not a valid pattern", "Write it as in .gitignore.")
