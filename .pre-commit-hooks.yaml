@@ -1,6 +1,6 @@
 - id: gatebook
   name: gatebook
-  description: Block commits, merges and pushes that rewrite a ledger, ship a broken skill or bring hollow evals.
+  description: Block commits, merges and pushes that rewrite a ledger, ship a broken skill or hollow evals, or overstate an agent's results.
   entry: gatebook hook
   language: python
   # gatebook asks git what changed: pre-commit's file list leaves out deleted files.

@@ -1,5 +1,5 @@
 name: gatebook
-description: Block pull requests that rewrite a ledger, ship a broken skill or bring hollow evals
+description: Block pull requests that rewrite a ledger, ship a broken skill or hollow evals, or overstate an agent's results
 branding:
   icon: book
   color: green
