@@ -140,6 +140,12 @@ def test_the_four_reviews_run_at_once_on_two_models(repo, convene):
     assert (sign_off(repo).summary, run.err) == ("model-made: openai:one, openai:two", "")
 
 
+def test_a_rubric_in_utf16_is_kept_byte_for_byte(repo, convene):
+    repo.write({LAYOUT.rubric: RUBRIC.encode("utf-16")})
+    assert (convene(strictness=STRICT).code, repo.read(LAYOUT.rubric)) == (0, REVISED)
+    assert [copy.read_bytes() for copy in repo.path.rglob("replaced-*.md")] == [RUBRIC.encode("utf-16")]
+
+
 @pytest.mark.parametrize("saved", [str, lambda text: "\ufeff" + text.replace("\n", "\r\n")])
 def test_an_objection_leads_to_a_revision_that_is_reviewed_again(repo, convene, saved):
     repo.write({LAYOUT.rubric: saved(RUBRIC), LAYOUT.runs: jsonl(runs(2))})

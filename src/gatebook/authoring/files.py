@@ -26,12 +26,12 @@ def write(path: Path, content: bytes) -> None:
         raise CannotCheck(f"cannot write {path}: {error.strerror}", cure) from None
 
 
-def write_all(folder: Path, documents: Mapping[str, str]) -> None:
+def write_all(folder: Path, documents: Mapping[str, str | bytes]) -> None:
     for name, text in documents.items():
         # The names come from the change under test, and so might a symlink inside the folder.
         if not disk.real((folder / name).parent).is_relative_to(disk.real(folder)):
             raise CannotCheck(f"{folder / name} leads out of {folder}", "Choose an empty folder.")
-        write(folder / name, text.encode())
+        write(folder / name, text.encode() if isinstance(text, str) else text)
 
 
 def remove(path: Path) -> None:

@@ -9,6 +9,8 @@ from typing import Self
 from gatebook.authoring import files
 from gatebook.authoring.judges.workspace import Workspace
 from gatebook.model import CannotCheck
+from gatebook.readers import disk
+from gatebook.readers.errors import Unreadable
 
 
 @dataclass(frozen=True)
@@ -51,7 +53,7 @@ class Original:
         name = (
             f"{self.workspace.layout.folder}/calibration/{kind}-{hashlib.sha256(content).hexdigest()[:12]}.md"
         )
-        files.write_all(self.workspace.project.root, {name: content.decode()})
+        files.write_all(self.workspace.project.root, {name: content})
         return name
 
     def _encoded(self, rubric: str) -> bytes:
@@ -61,6 +63,6 @@ class Original:
 
 def _content(workspace: Workspace, path: str) -> bytes | None:
     try:
-        return (workspace.project.root / path).read_bytes()
-    except OSError:
+        return disk.read(workspace.project.root / path)
+    except (OSError, Unreadable):
         return None

@@ -67,5 +67,5 @@ def _lines(result: _Parity) -> list[str]:
     if not count:
         step = f"capture a run with `gatebook judge capture {name} ID -- COMMAND`"
         return [*lines, f"{name} has no capture, so no recorded run was checked.", f"Next: {step}."]
-    step = f"write evaluator.md, then have it reviewed with `gatebook judge panel {name}`"
+    step = f"once evaluator.md is filled in, have it reviewed with `gatebook judge panel {name}`"
     return [*lines, f"Parity holds for {counted(count, 'capture')}.", f"Next: {step}."]
