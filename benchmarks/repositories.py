@@ -10,6 +10,7 @@ from typing import IO, NamedTuple
 
 Files = Iterable[tuple[str, str]]
 PULL_REQUEST_COMMITS = 5
+KEPT_ROWS = 1000
 _TIME = "2026-02-25T10:15:00Z"
 _ESTIMATES = {"estimatedSteps": 4}
 _SCHEMA = {"type": "object", "required": ["id", "ok"], "properties": {"id": {"type": "integer"}}}
@@ -96,6 +97,19 @@ def ledger(kind: Ledger, git: Importer, size: int) -> None:
     middle = kind.rows(size // 2, size // 2 + 1)
     edited = text.replace(middle, middle.replace("}\n", ', "edited": true}\n')) + kind.rows(size, size + 1)
     git.commit("edit", [(kind.path, edited)], start="main")
+
+
+def bulk_changes(git: Importer, size: int) -> None:
+    """Each branch leaves `main` with one commit that changes nearly every short row."""
+    policy = ".gatebook.yml", "ledgers: [{path: events.jsonl, archive: 'old/*.jsonl'}]\n"
+    text, oldest = SHORT.rows(0, size), SHORT.rows(0, size - KEPT_ROWS)
+    git.commit("main", [policy, (SHORT.path, text)])
+    latest = text.removeprefix(oldest) + SHORT.rows(size, size + 1)
+    git.commit("rotation", [("old/1.jsonl", oldest), (SHORT.path, latest)], start="main")
+    git.commit("truncation", [(SHORT.path, latest)], start="main")
+    git.commit("crlf", [(SHORT.path, text.replace("\n", "\r\n"))], start="main")
+    git.commit("formatter", [(SHORT.path, text.replace(" ", ""))], start="main")
+    git.commit("reversal", [(SHORT.path, "".join(reversed(text.splitlines(keepends=True))))], start="main")
 
 
 def _skill(number: int, note: str = "") -> Files:

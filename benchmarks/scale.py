@@ -14,7 +14,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from benchmarks import repositories
-from benchmarks.repositories import PULL_REQUEST_COMMITS, Importer, Ledger
+from benchmarks.repositories import KEPT_ROWS, PULL_REQUEST_COMMITS, Importer, Ledger
 from benchmarks.timing import GATEBOOK
 
 MIB = 1 << 20
@@ -85,6 +85,31 @@ def ledger_cases(name: str, kind: Ledger, reader: tuple[str, str] | None = None)
     yield Case(shape, "audit", "audit", audits, index="append", head="append")
 
 
+def bulk_cases() -> Iterator[Case]:
+    shape = Shape("Bulk", "rows", 100_000, repositories.bulk_changes)
+
+    def finds(rule: str | None, spared: int | None, report: dict, size: int) -> bool:
+        """`spared` is how many of the rows the finding does not count, if it counts any."""
+        subjects = results(report, "ledger")
+        found = [finding for result in subjects for finding in result["findings"]]
+        if rule is None:
+            return not found and sum(result["metrics"]["lines"] for result in subjects) == size + 1
+        is_counted = spared is None or any(f"{size - spared:,} rows" in f["message"] for f in found)
+        return is_counted and [finding["rule"] for finding in found] == [f"ledger/{rule}"]
+
+    for branch, rule, spared in (
+        ("rotation", None, None),
+        ("truncation", "row-removed", KEPT_ROWS),
+        ("crlf", "line-ends-changed", None),
+        ("formatter", "row-edited", 0),
+        ("reversal", "rows-reordered", 1),
+    ):
+        is_done = partial(finds, rule, spared)
+        yield Case(shape, f"staged {branch}", "hook", is_done, index=branch)
+        yield Case(shape, f"pull request, {branch}", f"check --base main --head {branch}", is_done)
+        yield Case(shape, f"audit, {branch}", "audit", is_done, index=branch, head=branch)
+
+
 def all_cases() -> Iterator[Case]:
     def accepts_skills(report: dict, size: int) -> bool:
         return [result["status"] for result in results(report, "skills")] == ["pass"] * size
@@ -103,6 +128,7 @@ def all_cases() -> Iterator[Case]:
     yield Case(files, "pull request", "check --base main --head append", has_rows(101))
     yield Case(files, "whole tree", "check", has_rows(100))
     yield from ledger_cases("Short rows", repositories.SHORT)
+    yield from bulk_cases()
     yield from ledger_cases("Long rows", repositories.LONG)
     yield from ledger_cases("Unique and schema", repositories.RULED)
     yield from ledger_cases("Outcomes", repositories.OUTCOMES, ("outcomes", "added"))
@@ -114,6 +140,7 @@ DEFAULT = (
     "Commits",
     "Files",
     "Short rows",
+    "Bulk: staged",
     "Long rows: staged edit",
     "Unique and schema: staged append",
     "Outcomes: pull request",
@@ -151,6 +178,16 @@ def git(repo: Path, *args: str) -> None:
     subprocess.run(["git", *args], cwd=repo, check=True)
 
 
+def largest_ledger(repo: Path) -> int:
+    """Before the change or after it."""
+    files = (file for name in ("*.jsonl", "*/*.jsonl") for file in repo.glob(name))
+    sizes = {file.relative_to(repo): file.stat().st_size for file in files}
+    asked = "".join(f"main:{path}\n" for path in sizes)
+    command = "git", "cat-file", "--batch-check=%(objectsize)"
+    before = subprocess.check_output(command, cwd=repo, input=asked, text=True).splitlines()
+    return max((*sizes.values(), *map(int, filter(str.isdigit, before))), default=0)
+
+
 def verify(case: Case, size: int, output: Path) -> None:
     if not case.is_done(json.loads(output.read_bytes()), size):
         sys.exit(f"{case.name}: {output} is not the expected report.")
@@ -169,9 +206,8 @@ def run(case: Case, size: int, repo: Path) -> Cost:
     if process.returncode not in (0, 1):
         sys.exit(f"{case.name}: gatebook exited with code {process.returncode}:\n{log.read_text()}")
     apart(verify, case, size, output)
-    ledgers = [file.stat().st_size for name in ("*.jsonl", ".gatebook/*.jsonl") for file in repo.glob(name)]
     memory = usage.ru_maxrss * (1 if sys.platform == "darwin" else 1024)
-    return Cost(seconds, memory, 3 * max(ledgers, default=0) + 150 * MIB)
+    return Cost(seconds, memory, 3 * largest_ledger(repo) + 150 * MIB)
 
 
 def measure(case: Case, size: int, folder: Path) -> Cost:

@@ -1,6 +1,6 @@
 """What gates produce and renderers consume."""
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Collection, Iterator, Mapping
 from dataclasses import dataclass, field
 from enum import StrEnum
 
@@ -64,7 +64,7 @@ class Finding:
     commit: str | None = None
     state: State = State.NEW
     # The content that a waiver has to name, where that is finer than the whole subject.
-    digests: tuple[str, ...] = ()
+    digests: Collection[str] = ()
     # Whether it tells of a waiver, override or loosening, which someone else has to approve.
     is_exception: bool = False
 
@@ -100,7 +100,7 @@ class Rule:
         key: str = "",
         commit: str | None = None,
         severity: Severity | None = None,
-        digests: tuple[str, ...] = (),
+        digests: Collection[str] = (),
     ) -> Finding:
         severity, hint = severity or self.severity, hint or self.hint
         return Finding(

@@ -1,16 +1,22 @@
 """The ways of saving time and memory, each against the plain way."""
 
+import gc
 import random
-import tracemalloc
+import sys
+from codecs import BOM_UTF8
 from collections import Counter
+from itertools import product
 
 import pytest
 
-from gatebook.gates.ledger import condensing, difference, moves, spans
+from gatebook.gates.ledger import difference, history_findings, moves, spans, validation
 from gatebook.gates.ledger.novelty import NewLines
+from gatebook.gates.ledger.packed import ABSENT, Lines
+from gatebook.gates.ledger.sieve import Sieve
+from gatebook.gates.ledger.uniqueness import key_of
 from gatebook.gates.tally import Tally
 from gatebook.readers import jsonl
-from tests.support.ledgers import LOG, found, policy, row, rows
+from tests.support.ledgers import LOG, found, names, policy, row, rows
 
 
 def versions(seed, count):
@@ -44,27 +50,93 @@ def test_a_tally_counts_as_a_counter_does():
     assert [tally.setdefault(b"new", 7), tally.setdefault(b"new", 8)] == [7, 7]
 
 
-def test_condensing_changes_no_difference(monkeypatch):
-    pairs = [tuple(versions(seed, 2)) for seed in range(1000)]
-    in_full = [difference.compare(*pair) for pair in pairs]
-    monkeypatch.setattr(condensing, "_SMALL_BYTES", 0)
+def test_packed_lines_do_what_lists_and_sets_do(monkeypatch):
     monkeypatch.setattr(spans, "_CHUNK", 16)
-    for pair, expected in zip(pairs, in_full, strict=True):
-        assert difference.compare(*pair) == expected, pair
+    for seed in range(300):
+        monkeypatch.setattr(jsonl, "FEW_LINES", seed % 2 * 16)
+        data, other = versions(seed, 2)
+        listed, packed = list(jsonl.lines(BOM_UTF8 + data)), Lines.of(spans.Span.whole(BOM_UTF8 + data))
+        texts, others = [line.text for line in listed], {line.text for line in jsonl.lines(other)}
+        assert list(packed) == list(Lines(listed)) == listed
+        assert all(packed.position(t) == (texts.index(t) if t in texts else ABSENT) for t in others)
+        assert list(packed.without(others)) == [line for line in listed if line.text not in others]
+        assert list(packed.held_in([other]).texts()) == [t for t in dict.fromkeys(texts) if t in others]
 
 
-def test_the_rows_between_two_changes_are_not_held(monkeypatch):
-    monkeypatch.setattr(spans, "_CHUNK", 1024)
-    old = rows(*range(10_000)).encode()
-    new = old.replace(b"failed", b"success", 1) + row(-1).encode()
-    tracemalloc.start()
-    try:
-        changes = difference.compare(old, new)
-        _, peak = tracemalloc.get_traced_memory()
-    finally:
-        tracemalloc.stop()
-    assert [line.number for line in changes.lost] == [1]
-    assert peak < len(old)
+MANY = rows(*range(3000))
+BULK_CHANGES = {
+    "rotation": ({LOG: row(-1), "logs/old/1.jsonl": MANY}, []),
+    "deletion": ({LOG: None}, ["deleted"]),
+    "line ends": ({LOG: MANY.replace("\n", "\r\n")}, ["line-ends-changed"]),
+    "formatter": ({LOG: MANY.replace(" ", "")}, ["row-edited"]),
+    "reversal": ({LOG: rows(*range(2999, -1, -1))}, ["rows-reordered"]),
+}
+
+
+@pytest.mark.parametrize(("files", "expected"), BULK_CHANGES.values(), ids=BULK_CHANGES)
+def test_a_bulk_change_keeps_no_object_for_each_row(repo, monkeypatch, files, expected):
+    repo.commit(policy(archive="logs/old/*.jsonl") | {LOG: MANY})
+    repo.stage(files)
+    blocks, findings = [], history_findings.findings
+
+    def counted(*args):
+        listed = list(findings(*args))
+        gc.collect()
+        blocks.append(sys.getallocatedblocks())
+        return listed
+
+    monkeypatch.setattr(history_findings, "findings", counted)
+    assert names(repo.verdict("check", "--staged")) == expected
+    gc.collect()
+    assert blocks[0] - sys.getallocatedblocks() < 3000
+
+
+VALUES = [
+    "1",
+    "1.0",
+    "1e0",
+    "10",
+    "0",
+    "-0",
+    "-0.0",
+    '"1"',
+    '"\\u0031"',
+    '"é/"',
+    '"\\u00E9\\/"',
+    "[1]",
+    "true",
+]
+NAMES = {
+    "id": ['"id"', '"\\u0069d"'],
+    "m.id": ['"m.id"', '"m\\u002Eid"', '"m": {"id"', '"m":{"i\\u0064"'],
+    "😀/": ['"😀/"', '"\\ud83d\\ude00\\/"'],
+}
+
+
+@pytest.mark.parametrize("field", NAMES)
+def test_the_sieve_passes_every_spelling_of_a_key(field):
+    texts = [
+        f'{{"n": 5, {name}{colon}{value}{"}" * name.count("{")}}}'.encode()
+        for name, colon, value in product(NAMES[field], (":", " \t: "), VALUES)
+    ]
+    keys = [key_of(jsonl.strict(text), field) for text in texts]
+    for key in set(keys):
+        passed = {line.text for line in Sieve(field, {key}).lines(b"\n".join(texts))}
+        assert {text for text, own in zip(texts, keys, strict=True) if own == key} <= passed < set(texts)
+
+
+def test_an_append_parses_only_the_rows_that_may_share_its_keys(repo, monkeypatch):
+    monkeypatch.setattr(validation, "_SMALL_LEDGER_BYTES", 0)
+    old = rows(*range(100, 200), 7.0)
+    repo.commit(
+        policy(unique="id", archive="logs/old/*.jsonl") | {LOG: old, "logs/old/1.jsonl": rows(*range(7))}
+    )
+    repo.stage({LOG: old + row(7) + row(3, "success") + row(8) + row(8)})
+    parsed, lenient = set(), jsonl.lenient
+    monkeypatch.setattr(jsonl, "lenient", lambda text: parsed.add(text) or lenient(text))
+    places = [(f["line"], f["message"].split(" as ")[1]) for f in repo.verdict("check", "--staged").findings]
+    assert places == [(102, "on line 101"), (103, "at `logs/old/1.jsonl:4`"), (105, "on line 104")]
+    assert {lenient(text)["id"] for text in parsed} == {3, 7, 8}
 
 
 def test_a_line_is_new_where_no_parent_has_so_many_copies():

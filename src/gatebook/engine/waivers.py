@@ -1,7 +1,7 @@
 """Written exceptions. A waiver names content by digest, never a commit, so it survives a squash."""
 
 from collections import defaultdict
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Collection, Iterable, Iterator, Mapping
 from dataclasses import dataclass, replace
 
 from gatebook.gates import digests
@@ -58,7 +58,7 @@ def in_force(change: Change) -> dict[str, frozenset[str]]:
     return {path: frozenset(covered) for path, covered in waived.items()}
 
 
-def digests_of(finding: Finding, result: Result, head: Tree) -> Sequence[str]:
+def digests_of(finding: Finding, result: Result, head: Tree) -> Collection[str]:
     """What a waiver must name. Unless the gate says otherwise: the finding, with its subject as it stands."""
     if finding.digests:
         return finding.digests

@@ -1,9 +1,28 @@
 """How waivers name content without repeating it. Waiver files store these, so they must not change."""
 
 import hashlib
-from collections.abc import Collection, Container
+from collections.abc import Callable, Collection, Container, Iterator
+from typing import Generic, TypeVar
 
+Item = TypeVar("Item")
 _EDIT = ">"
+
+
+class OnDemand(Generic[Item]):
+    """The digests of what may be a million rows. Only a waiver ever asks for them."""
+
+    def __init__(self, digest: Callable[[Item], str], items: Collection[Item]) -> None:
+        self._digest = digest
+        self._items = items
+
+    def __len__(self) -> int:
+        return len(self._items)
+
+    def __iter__(self) -> Iterator[str]:
+        return map(self._digest, self._items)
+
+    def __contains__(self, digest: object) -> bool:
+        return any(own == digest for own in self)
 
 
 def of(*parts: str | bytes) -> str:

@@ -5,7 +5,7 @@ import json
 import re
 from codecs import BOM_UTF8
 from collections import Counter
-from collections.abc import Collection, Container, Iterator
+from collections.abc import Collection, Container, Iterable, Iterator
 from itertools import accumulate
 from typing import Any, NamedTuple, NoReturn
 
@@ -17,7 +17,7 @@ _ESCAPE = re.compile(rb"\\.", re.DOTALL)
 _BRACKET = re.compile(rb"[][{}]")
 _JSON_NAMES = {list: "an array", str: "a string", bool: "a boolean", type(None): "null"}
 # Searching for this many rows one by one is quicker than splitting the file.
-_FEW = 16
+FEW_LINES = 16
 
 
 class Line(NamedTuple):
@@ -40,13 +40,21 @@ def lines(data: bytes, first_number: int = 1, only: Container[int] | None = None
             yield Line(number, text)
 
 
+def joined(texts: Iterable[bytes]) -> bytes:
+    """As `b"\\n".join`, which would hold every text at once."""
+    buffer = io.BytesIO()
+    for text in texts:
+        buffer.write(b"\n" + text if buffer.tell() else text)
+    return buffer.getvalue()
+
+
 def line_count(data: bytes) -> int:
     return data.count(b"\n") + (data[-1:] not in (b"", b"\n"))
 
 
 def held(data: bytes, wanted: Collection[bytes]) -> set[bytes]:
     """Those of the wanted lines that `data` has."""
-    possible = {text for text in wanted if len(wanted) > _FEW or text in data}
+    possible = {text for text in wanted if len(wanted) > FEW_LINES or text in data}
     return {line.text for line in lines(data) if line.text in possible} if possible else set()
 
 

@@ -17,6 +17,8 @@ from gatebook.model import Finding, Result, Severity, State
 from gatebook.readers import jsonl
 from gatebook.readers.text import quoted
 
+_FEW_LEDGERS = 8
+
 
 def check(job: LedgerJob, subjects: Sequence[str]) -> Iterator[Result]:
     store, history, head = Store(job), job.change.history, job.change.head
@@ -27,11 +29,12 @@ def check(job: LedgerJob, subjects: Sequence[str]) -> Iterator[Result]:
     commits = Counter(path for path, _ in {(event.path, event.commit) for event in inspection.events})
     ignored, linked = discovery.ignored(job), linked_folders.find(job.change)
     archived, reported = cache(partial(ArchivedKeys, head)), set(subjects)
+    is_one_of_few = len(subjects) <= _FEW_LEDGERS
     for path in subjects:
         # A ledger answers for what happened to it under names that are not being reported.
         former = sorted(store.names(path) - reported)
         findings = [finding for name in (*former, path) for finding in by_path.pop(name, [])]
-        validation = Validation(job, store, path, archived)
+        validation = Validation(job, store, path, archived, is_one_of_few)
         if not any(finding.rule in (rules.DELETED.id, rules.TOO_LARGE.id) for finding in findings):
             findings += validation.file_findings()
         findings += row_findings.findings(path, validation.flaws(), inspection)

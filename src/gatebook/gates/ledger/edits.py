@@ -1,13 +1,16 @@
 """Telling which new row took a lost row's place, and what differs between them."""
 
 import json
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
+from itertools import product
 
+from gatebook.gates.ledger.packed import ABSENT, Lines, integers
 from gatebook.readers import jsonl
 
 _IDENTITY_FIELDS = ("id", "uuid", "_id", "event_id", "eventId", "ts", "timestamp")
 # Beyond this many pairings, rows with no identity are paired in order.
 _MAX_COMPARISONS = 400
+_CANONICAL = json.JSONEncoder(sort_keys=True)
 
 Fields = dict[str, str]
 
@@ -21,42 +24,38 @@ def is_edit(old: bytes, new: bytes) -> bool:
     before, after = _fields(old), _fields(new)
     differing = len(_differing(before, after))
     same = len(before | after) - differing
-    if _identity(before) is None or _identity(after) is None:
+    one, other = _identity(old), _identity(new)
+    if not (one and other):
         return differing <= max(same, 1)
-    return _identity(before) == _identity(after) or (differing == 1 and same >= 3)
+    return one == other or (differing == 1 and same >= 3)
 
 
-def pair(lost: Sequence[bytes], added: Sequence[bytes], at_end: bool) -> Iterator[tuple[bytes, bytes]]:
+def pair(lost: Lines, added: Lines, at_end: bool) -> Iterator[tuple[bytes, bytes]]:
     """Pair the rows that went with those that came at the same place."""
     if not (lost and added):
         return
-    free = dict.fromkeys(added)
-    by_identity = {_identity(_fields(text)): text for text in reversed(added)}
-    unpaired = []
-    for old in lost:
-        identity = _identity(_fields(old))
-        if identity and by_identity.get(identity) in free:
-            del free[by_identity[identity]]
-            yield old, by_identity[identity]
+    identities = Lines.of_texts(map(_identity, added.texts()))
+    is_taken, unpaired = bytearray(len(added)), integers()
+    for position, old in enumerate(lost.texts()):
+        identity = _identity(old)
+        if identity and (at := identities.position(identity)) != ABSENT and not is_taken[at]:
+            is_taken[at] = True
+            yield old, added.text(at)
         else:
-            unpaired.append(old)
-    for old, new in _by_likeness(unpaired, list(free)):
+            unpaired.append(position)
+    free = (at for at, text in enumerate(added.texts()) if not is_taken[at] and added.position(text) == at)
+    for old, new in _by_likeness(lost.pick(unpaired), added.pick(free)):
         # At the end of the file, a row with an identity and content of its own is an honest append.
-        if (
-            not at_end
-            or is_edit(old, new)
-            or len(changed_fields(old, new)) == 1
-            or not _identity(_fields(old))
-        ):
+        if not at_end or is_edit(old, new) or len(changed_fields(old, new)) == 1 or not _identity(old):
             yield old, new
 
 
-def _by_likeness(lost: list[bytes], added: list[bytes]) -> Iterator[tuple[bytes, bytes]]:
+def _by_likeness(lost: Lines, added: Lines) -> Iterator[tuple[bytes, bytes]]:
     if len(lost) == len(added) or len(lost) * len(added) > _MAX_COMPARISONS:
-        yield from zip(lost, added, strict=False)
+        yield from zip(lost.texts(), added.texts(), strict=False)
         return
     taken: set[bytes] = set()
-    for old, new in sorted(((o, n) for o in lost for n in added), key=lambda two: len(changed_fields(*two))):
+    for old, new in sorted(product(lost.texts(), added.texts()), key=lambda two: len(changed_fields(*two))):
         if taken.isdisjoint((old, new)):
             taken |= {old, new}
             yield old, new
@@ -64,12 +63,15 @@ def _by_likeness(lost: list[bytes], added: list[bytes]) -> Iterator[tuple[bytes,
 
 def _fields(text: bytes) -> Fields:
     # As text, so that `1` differs from `true` and NaN equals itself.
-    return {name: json.dumps(value, sort_keys=True) for name, value in (jsonl.lenient(text) or {}).items()}
+    return {name: _CANONICAL.encode(value) for name, value in (jsonl.lenient(text) or {}).items()}
 
 
 def _differing(before: Fields, after: Fields) -> list[str]:
     return [name for name in before | after if before.get(name) != after.get(name)]
 
 
-def _identity(fields: Fields) -> tuple[str, str] | None:
-    return next(((name, fields[name]) for name in _IDENTITY_FIELDS if name in fields), None)
+def _identity(text: bytes) -> bytes:
+    """The row's first identifying field with its value, or nothing."""
+    row = jsonl.lenient(text) or {}
+    name = next(filter(row.__contains__, _IDENTITY_FIELDS), None)
+    return f"{name} {_CANONICAL.encode(row[name])}".encode() if name else b""

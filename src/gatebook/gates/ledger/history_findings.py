@@ -7,6 +7,7 @@ from gatebook.gates import digests
 from gatebook.gates.ledger import losses, rules
 from gatebook.gates.ledger.discovery import LedgerJob
 from gatebook.gates.ledger.inspection import Inspection
+from gatebook.gates.ledger.packed import Lines
 from gatebook.gates.ledger.store import Store
 from gatebook.gates.ledger.timeline import Event
 from gatebook.gates.ledger.wording import about, rows, were
@@ -27,7 +28,7 @@ def findings(job: LedgerJob, history: History, store: Store, inspection: Inspect
     for outcome in inspection.outcomes:
         yield from losses.findings(outcome, history)
     for event, group in groupby(inspection.repaired, key=lambda repair: repair[0]):
-        lines = [line for _, line in group]
+        lines = Lines(line for _, line in group)
         yield about(
             rules.REPAIRED, event, lines, f"{were(lines)} refused by the gate, and then mended or removed"
         )
@@ -44,11 +45,11 @@ def _tidying(event: Event) -> Iterator[Finding]:
         yield about(rules.DUPLICATE_REMOVED, event, copies, f"a copy of {rows(copies)} was removed")
     if first := event.difference.reencoded:
         message = "line ends or a byte order mark changed, from this line on"
-        yield about(rules.REENCODED, event, [Line(first, b"")], message)
+        yield about(rules.REENCODED, event, Lines([Line(first, b"")]), message)
 
 
 def _insertions(job: LedgerJob, store: Store, event: Event, excused: set[bytes]) -> Iterator[Finding]:
-    inserted = [line for line in event.difference.inserted if line.text not in excused]
+    inserted = event.difference.inserted.without(excused)
     # Each side of a merge sees the other's rows as inserted; one note says it.
     if not inserted or event.step.parent != event.step.commit.parents[0]:
         return
@@ -63,10 +64,8 @@ def _insertions(job: LedgerJob, store: Store, event: Event, excused: set[bytes])
 
 
 def _mended_lines(job: LedgerJob, store: Store, event: Event, told: set[bytes]) -> Iterator[Finding]:
-    gone = [line for line in event.difference.removed_non_rows if line.text not in told]
-    in_base = store.held(job.change.base, event.path, {line.text for line in gone})
-    told |= in_base
-    if lines := [line for line in gone if line.text in in_base]:
+    if lines := store.held(job.change.base, event.path, event.difference.removed_non_rows.without(told)):
+        told.update(lines.texts())
         what = (
             "a line that is not a row was"
             if len(lines) == 1

@@ -14,7 +14,6 @@ from gatebook.gates.ledger.timeline import Event, Timeline
 from gatebook.git.diffs import FileChange
 from gatebook.git.history import History, Step
 from gatebook.model import CannotCheck
-from gatebook.readers import jsonl
 from gatebook.readers.jsonl import Line
 
 
@@ -72,7 +71,7 @@ def _judged(
     for outcome in reverts.outcomes:
         undone_here = any(map(is_own, outcome.undone_by))
         if undone_here:
-            inspection.restored.update(line.text for line in outcome.event.difference.lost)
+            inspection.restored.update(outcome.event.difference.lost.texts())
         if is_own(outcome.event):
             inspection.repaired += [(outcome.event, line) for line in repairs.mend(outcome)]
         if is_own(outcome.event) or (undone_here and not outcome.stands):
@@ -97,7 +96,7 @@ def _undoes_last_change(event: Event, history: History, store: Store) -> bool:
         before = Timeline(history, store, [last], no_progress).events if last else []
     except CannotCheck:
         return False
-    return any(jsonl.held(difference.added, [line.text for line in e.difference.lost]) for e in before)
+    return any(earlier.difference.lost.held_in([difference.added]) for earlier in before)
 
 
 def _standing(inspection: Inspection) -> int:

@@ -1,9 +1,10 @@
 """Findings for rows that were lost or moved."""
 
 from collections.abc import Iterator, Sequence
-from itertools import groupby
+from itertools import groupby, islice
 
 from gatebook.gates.ledger import edits, moves, rules
+from gatebook.gates.ledger.packed import Lines
 from gatebook.gates.ledger.reverts import Outcome
 from gatebook.gates.ledger.store import content, stand_in
 from gatebook.gates.ledger.timeline import Event
@@ -43,13 +44,13 @@ def _undoer(outcome: Outcome) -> str:
     return "this change" if commit == UNCOMMITTED else f"commit {commit[:10]}"
 
 
-def _lost(event: Event, lost: Sequence[Line], history: History) -> Iterator[Finding]:
+def _lost(event: Event, lost: Lines, history: History) -> Iterator[Finding]:
     tree = history.tree(event.commit)
     kind = tree.kind(event.heir)
     losing = "losing its 1 row" if len(lost) == 1 else f"losing its {len(lost):,} rows"
     if event.step.is_merge:
         message = f"the merge drops {rows(lost)} of its parent {(event.step.parent or '')[:10]}"
-        edited = [_edit(event, line) for line in lost[:_MAX_FINDINGS_PER_FAULT]]
+        edited = [_edit(event, line) for line in islice(lost, _MAX_FINDINGS_PER_FAULT)]
         fields = list(dict.fromkeys(field for names in edited for field in names or ()))
         yield about(rules.MERGE_DROPPED, event, lost, f"{message}; {_changed(fields)}" if fields else message)
     elif replaced_by := stand_in(kind, content(tree, event.heir)):
@@ -62,19 +63,20 @@ def _lost(event: Event, lost: Sequence[Line], history: History) -> Iterator[Find
         yield from _row_by_row(event, lost)
 
 
-def _row_by_row(event: Event, lost: Sequence[Line]) -> Iterator[Finding]:
+def _row_by_row(event: Event, lost: Lines) -> Iterator[Finding]:
     """One finding for each run of neighbouring rows that met the same fate."""
 
     def fate(position: int) -> tuple[int, list[str] | None]:
-        return lost[position].number - position, _edit(event, lost[position])
+        line = lost[position]
+        return line.number - position, _edit(event, line)
 
     for shown, ((_, fields), run) in enumerate(groupby(range(len(lost)), key=fate)):
-        positions = list(run)
-        lines = lost[positions[0] : positions[-1] + 1]
         if shown == _MAX_FINDINGS_PER_FAULT:
-            rest, rule = lost[positions[0] :], rules.ROW_REMOVED if fields is None else rules.ROW_EDITED
+            rest = lost.pick(range(next(run), len(lost)))
+            rule = rules.ROW_REMOVED if fields is None else rules.ROW_EDITED
             yield about(rule, event, rest, f"{were(rest)} also edited or removed")
             return
+        lines = lost.pick(run)
         if fields is None:
             yield about(rules.ROW_REMOVED, event, lines, f"{were(lines)} removed")
         elif fields:

@@ -1,11 +1,14 @@
 """The two ways in which rows may leave a file: a rename, and rotation into an archive."""
 
+import heapq
 from collections.abc import Iterable, Sequence
 from dataclasses import replace
 from functools import cached_property
+from itertools import takewhile
 
 from gatebook.gates.ledger import order
 from gatebook.gates.ledger.difference import Difference, compare
+from gatebook.gates.ledger.packed import Lines
 from gatebook.gates.ledger.settings import READ_BY_NAME
 from gatebook.gates.ledger.spans import Span
 from gatebook.gates.ledger.store import Store, content
@@ -57,7 +60,7 @@ def renamed_to(
         if heir.new and heir.new.id == old.blob_id(path):
             return heir.path, Difference()
     before = content(old, path) if heirs else b""
-    rows = len({line.text for line in jsonl.lines(before)})
+    rows = sum(1 for _ in Lines.of(Span.whole(before)).distinct_texts())
     best: tuple[str, Difference] | None = None
     for heir in heirs:
         difference = compare(before, content(new, heir.path))
@@ -73,29 +76,25 @@ def renamed_to(
 
 def less_archived(store: Store, path: str, difference: Difference, old: Tree, new: Tree) -> Difference:
     """Rows that are in an archive are not lost. They must be the oldest ones, in their order."""
-    lost = [line.text for line in difference.lost]
-    archived: set[bytes] = set()
-    in_order = True
+    lost, in_order = difference.lost, True
     for archive in store.archives(new, path):
-        texts = [line.text for line in jsonl.lines(content(new, archive))]
-        here = set(texts).intersection(lost) - archived
-        in_order &= order.is_subsequence(filter(here.__contains__, lost), texts)
-        archived |= here
-        if here:
+        data = content(new, archive)
+        if here := lost.held_in([data]):
+            in_order &= order.is_subsequence(here.texts(), Span.whole(data).texts())
+            lost = lost.without(here)
             store.note_rotation(path, archive)
-    if not archived:
+    if lost is difference.lost:
         return difference
-    rotated = [line for line in difference.lost if line.text in archived]
-    in_order &= _are_oldest(rotated[-1].number, lost, content(old, path))
+    rotated = difference.lost.without(lost)
+    in_order &= _are_oldest(rotated[-1].number, difference.lost, content(old, path))
     return replace(
         difference,
-        lost=[line for line in difference.lost if line.text not in archived],
-        moved=difference.moved if in_order else sorted([*difference.moved, *rotated]),
-        replacements={row: other for row, other in difference.replacements.items() if row not in archived},
+        lost=lost,
+        moved=difference.moved if in_order else Lines(heapq.merge(difference.moved, rotated)),
+        replacements=difference.replacements.among(lost),
     )
 
 
-def _are_oldest(last_line: int, gone: Sequence[bytes], before: bytes) -> bool:
-    left = set(gone)
-    earlier = (line.text for line in jsonl.lines(before) if line.number < last_line)
-    return all(text in left or not jsonl.is_row(text) for text in earlier)
+def _are_oldest(last_line: int, gone: Lines, before: bytes) -> bool:
+    earlier = takewhile(lambda line: line.number < last_line, jsonl.lines(before))
+    return all(gone.has(text) or not jsonl.is_row(text) for _, text in earlier)

@@ -1,67 +1,82 @@
 """Whether rows kept their order."""
 
+from array import array
 from bisect import bisect_left
-from collections.abc import Collection, Iterable, Sequence
-from itertools import pairwise
+from collections.abc import Iterable, Iterator, Sequence
+from itertools import compress, pairwise
 
+from gatebook.gates.ledger.matching import Matching
+from gatebook.gates.ledger.packed import ABSENT, NO_LINES, Lines, filled, integers
 from gatebook.gates.ledger.spans import Span
-from gatebook.gates.tally import Tally
 from gatebook.readers import jsonl
 
 
-def is_subsequence(part: Iterable[bytes], whole: Iterable[bytes]) -> bool:
+def is_subsequence(part: Iterable[object], whole: Iterable[object]) -> bool:
     rest = iter(whole)
-    return all(text in rest for text in part)
+    return all(item in rest for item in part)
 
 
-def moved(old: Sequence[bytes], new: Sequence[bytes]) -> set[bytes]:
+def moved(lines: Matching) -> Lines:
     """The rows that changed places, among the lines that both versions have."""
-    if _kept_order(old, new):
-        return set()
+    size = len(lines.before)
+    is_shared = bytearray(map(bool, lines.new_counts))
+    if _kept_order(*_only(is_shared, lines), size):
+        return NO_LINES
     # Parsing is the slow part, so it waits until the order is in doubt.
-    shared = set(filter(jsonl.is_row, set(old) & set(new)))
-    old, new = ([text for text in version if text in shared] for version in (old, new))
-    if _kept_order(old, new):
-        return set()
-    return _outside_longest_run(_firsts(old), _firsts(new)) or shared
+    for line_id in compress(range(size), is_shared):
+        is_shared[line_id] = jsonl.is_row(lines.before.text(line_id))
+    old, new = _only(is_shared, lines)
+    if _kept_order(old, new, size):
+        return NO_LINES
+    is_displaced = is_shared.copy()
+    for line_id in _longest_run(_firsts(new, size), size):
+        is_displaced[line_id] = False
+    return lines.before.pick(compress(range(size), is_displaced if any(is_displaced) else is_shared))
 
 
-def in_place(rows: Collection[bytes], reference: bytes, content: bytes) -> bool:
+def in_place(rows: Lines, reference: bytes, content: bytes) -> bool:
     """Whether each of `rows` stands between the same neighbours in `content` as in `reference`."""
-    position, seen = Tally(), Tally()
-    for line in jsonl.lines(content):
-        position.setdefault(line.text, line.number)
-    firsts = (text for text in Span.from_offset(reference, 0).texts() if seen.add(text) == 1)
-    shared = ((text in rows, number) for text in firsts if (number := position[text]))
+    now, firsts = Lines.of(Span.whole(content)), Lines.of(Span.whole(reference)).distinct_texts()
+    shared = ((rows.has(text), at) for text in firsts if (at := now.position(text)) != ABSENT)
     return all(one < two for (is_one, one), (is_two, two) in pairwise(shared) if is_one or is_two)
 
 
-def _kept_order(old: Sequence[bytes], new: Sequence[bytes]) -> bool:
+def _only(is_wanted: bytearray, lines: Matching) -> tuple["array[int]", "array[int]"]:
+    old, new = (
+        integers(line_id for line_id in ids if line_id != ABSENT and is_wanted[line_id])
+        for ids in (lines.old_ids, lines.new_ids)
+    )
+    return old, new
+
+
+def _kept_order(old: Sequence[int], new: Sequence[int], size: int) -> bool:
     """Exact duplicates may go, so it is enough that one copy of each row is in order."""
-    in_old, in_new = set(old), set(new)
-    survivors = [text for text in old if text in in_new]
     return (
-        is_subsequence(_firsts(survivors), new)
-        or is_subsequence(_firsts(survivors[::-1])[::-1], new)
-        or is_subsequence((text for text in new if text in in_old), survivors)
+        is_subsequence(_firsts(old, size), new)
+        or is_subsequence(reversed(_firsts(reversed(old), size)), new)
+        or is_subsequence(new, old)
     )
 
 
-def _outside_longest_run(old: Sequence[bytes], new: Sequence[bytes]) -> set[bytes]:
-    """The fewest rows whose moving explains the new order: all but a longest increasing subsequence."""
-    rank = {text: position for position, text in enumerate(old)}
-    ends: list[int] = []
-    previous: dict[int, int | None] = {}
-    for position in map(rank.__getitem__, reversed(new)):
-        length = bisect_left(ends, -position)
-        previous[position] = -ends[length - 1] if length else None
-        ends[length : length + 1] = [-position]
-    displaced, stays = set(old), -ends[-1] if ends else None
-    while stays is not None:
-        displaced.remove(old[stays])
-        stays = previous[stays]
-    return displaced
+def _longest_run(ids: Sequence[int], size: int) -> Iterator[int]:
+    """A longest increasing subsequence. The others are the fewest rows whose moving explains the order."""
+    ends, following = integers(), filled(ABSENT, size)
+    for line_id in reversed(ids):
+        length = bisect_left(ends, -line_id)
+        following[line_id] = -ends[length - 1] if length else ABSENT
+        if length == len(ends):
+            ends.append(0)
+        ends[length] = -line_id
+    stays = -ends[-1] if ends else ABSENT
+    while stays != ABSENT:
+        yield stays
+        stays = following[stays]
 
 
-def _firsts(texts: Sequence[bytes]) -> list[bytes]:
-    return list(dict.fromkeys(texts))
+def _firsts(ids: Iterable[int], size: int) -> "array[int]":
+    firsts, is_seen = integers(), bytearray(size)
+    for line_id in ids:
+        if not is_seen[line_id]:
+            is_seen[line_id] = True
+            firsts.append(line_id)
+    return firsts

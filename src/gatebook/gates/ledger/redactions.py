@@ -1,13 +1,14 @@
 """A row whose removal was waived, perhaps because it held a secret, must not come back."""
 
 from collections.abc import Iterator
+from itertools import chain
 
 from gatebook.gates import digests
 from gatebook.gates.ledger import rules
+from gatebook.gates.ledger.births import births
 from gatebook.gates.ledger.discovery import LedgerJob
 from gatebook.gates.ledger.inspection import Inspection
 from gatebook.gates.ledger.store import Store
-from gatebook.gates.ledger.timeline import births
 from gatebook.git.history import UNCOMMITTED
 from gatebook.model import Finding, Mode
 from gatebook.readers import jsonl
@@ -22,14 +23,13 @@ def restored(
     if not redacted:
         return
     events = inspection.events_by_heir[path]
-    arrivals = set(inspection.restored)
     # An audit also sees each row's first arrival, before anyone removed it.
-    if job.change.mode is not Mode.AUDIT:
-        arrivals.update(line.text for event in events for line in jsonl.lines(event.difference.added))
-    back = {row for row in arrivals if digests.of_loss(row) in redacted}
+    adding = () if job.change.mode is Mode.AUDIT else events
+    added = (line.text for event in adding for line in jsonl.lines(event.difference.added))
+    back = {row for row in chain(inspection.restored, added) if digests.of_loss(row) in redacted}
     born = births(events, back)
     for line in jsonl.lines(content) if back else ():
-        if born.get(line.text):
+        if born[line.text]:
             commit = born[line.text][-1].commit
             yield rules.REDACTION_RESTORED.finding(
                 path,

@@ -1,14 +1,18 @@
 """Rows that a gate rejected may be mended until they reach the default branch."""
 
 import functools
-from collections.abc import Collection, Sequence
+from collections.abc import Sequence
 
 from gatebook.gates.ledger import edits, order
+from gatebook.gates.ledger.births import Births, births
 from gatebook.gates.ledger.discovery import LedgerJob
+from gatebook.gates.ledger.matching import Matching
+from gatebook.gates.ledger.packed import NO_LINES, Lines
 from gatebook.gates.ledger.reverts import Outcome
 from gatebook.gates.ledger.row_rules import RowRules, unique_key
+from gatebook.gates.ledger.spans import Span
 from gatebook.gates.ledger.store import Store, content
-from gatebook.gates.ledger.timeline import Event, births
+from gatebook.gates.ledger.timeline import Event
 from gatebook.git.history import History
 from gatebook.model import Mode
 from gatebook.readers import jsonl
@@ -22,7 +26,6 @@ class Repairs:
         self._store = store
         self._events = events
         self._rules: dict[tuple[str | None, str], RowRules] = {}
-        self._births = births(events, {line.text for event in events for line in event.difference.lost})
         self._insertions = {
             line.text: event
             for event in events
@@ -30,33 +33,37 @@ class Repairs:
             for line in event.difference.inserted
         }
 
+    @functools.cached_property
+    def _births(self) -> Births:
+        return Births(self._events, Lines.joined(event.difference.lost for event in self._events))
+
     def mend(self, outcome: Outcome) -> list[Line]:
         """Take the rows that were free to go, or to move, out of a fault, and return them."""
-        fault, lost = outcome.event, {line.text for line in outcome.lost}
-        judges = self._judges(fault, lost)
+        fault = outcome.event
+        judges = self._judges(fault, outcome.lost)
         free = {row for row, rules in judges.items() if rules.rejects(row)}
         for field in {field for rules in judges.values() for field in rules.unique_fields}:
             free |= self._repeats(fault, field, [row for row in judges if field in judges[row].unique_fields])
         inserted = self._refused_insertions(fault)
-        mended = [line for line in outcome.lost if line.text in free or line.text in inserted]
-        outcome.lost = [line for line in outcome.lost if line.text not in free and line.text not in inserted]
+        free |= inserted
+        mended = [line for line in outcome.lost if line.text in free] if free else []
+        outcome.lost = outcome.lost.without(free)
         if outcome.moved and inserted:
-            old = list(jsonl.lines(content(self._history.tree(fault.step.parent), fault.path)))
-            new = jsonl.lines(content(self._history.tree(fault.commit), fault.heir))
-            if not order.moved(
-                *([line.text for line in side if line.text not in inserted] for side in (old, new))
-            ):
-                outcome.moved = []
+            old = Lines.of(Span.whole(content(self._history.tree(fault.step.parent), fault.path)))
+            new = Lines.of(Span.whole(content(self._history.tree(fault.commit), fault.heir)))
+            if not order.moved(Matching(old.without(inserted), new.without(inserted))):
+                outcome.moved = NO_LINES
                 mended += [line for line in old if line.text in inserted and line not in mended]
         return mended
 
-    def _judges(self, fault: Event, rows: set[bytes]) -> dict[bytes, RowRules]:
-        """For each row that had not reached the default branch, the rules that it was under."""
+    def _judges(self, fault: Event, rows: Lines) -> dict[bytes, RowRules]:
+        """For each doubtful row that had not reached the default branch, the rules that it was under."""
         if self._job.change.mode is not Mode.AUDIT:
-            return dict.fromkeys(rows - self._published(fault, rows), self._rules_at(None, fault.path))
+            now, unpublished = self._rules_at(None, fault.path), rows.without(self._published(fault, rows))
+            return {row: now for row in unpublished.texts() if now.unique_fields or now.rejects(row)}
         judges = {}
         looks_mended = functools.cache(lambda rules: self._looks_mended(fault, rules))
-        for row in filter(self._births.get, rows):
+        for row in filter(self._births.__getitem__, rows.texts()):
             birth = self._births[row][0]
             at_fault = self._rules_at(fault.step.parent, fault.path)
             at_birth = self._rules_at(birth.step.parent or birth.commit, fault.path)
@@ -87,11 +94,11 @@ class Repairs:
         rows = {row for row, event in self._insertions.items() if event.heir in ledger and event is not fault}
         if self._job.change.mode is Mode.AUDIT:
             return {row for row in rows if not self._landed_before(self._insertions[row], fault)}
-        return rows - self._published(fault, rows)
+        return rows.difference(self._published(fault, Lines.of_texts(rows)).texts())
 
-    def _published(self, fault: Event, rows: Collection[bytes]) -> set[bytes]:
+    def _published(self, fault: Event, rows: Lines) -> Lines:
         trees = map(self._history.tree, self._history.published if rows else ())
-        return set().union(*(self._store.held(tree, fault.path, rows) for tree in trees))
+        return rows.held_in(data for tree in trees for data in self._store.contents(tree, fault.path))
 
     def _landed_before(self, birth: Event, fault: Event) -> bool:
         return self._history.landing(birth.commit) not in (None, self._history.landing(fault.commit))
@@ -111,7 +118,11 @@ class Repairs:
                 return row in group and group.index(other) < group.index(row)
             if self._history.precedes(mine.commit, theirs.commit):
                 return False
-            merged = self._landed_before(theirs, fault) if is_audit else self._published(fault, [other])
+            merged = (
+                self._landed_before(theirs, fault)
+                if is_audit
+                else self._published(fault, Lines.of_texts([other]))
+            )
             # Between two branches neither is first, so the row may take a new key and nothing more.
             return (
                 self._history.precedes(theirs.commit, mine.commit)

@@ -8,12 +8,12 @@ from gatebook.gates import digests
 from gatebook.gates.ledger import edits, rules, wording
 from gatebook.gates.ledger.discovery import LedgerJob
 from gatebook.gates.ledger.inspection import inspect
+from gatebook.gates.ledger.packed import Lines
 from gatebook.gates.ledger.reverts import Outcome
 from gatebook.gates.ledger.store import Store, content, stand_in
 from gatebook.git.tree import Kind
 from gatebook.model import Rule
 from gatebook.readers import jsonl
-from gatebook.readers.jsonl import Line
 
 
 def restorations(job: LedgerJob, subjects: Collection[str]) -> dict[str, bytes]:
@@ -34,7 +34,8 @@ def restorations(job: LedgerJob, subjects: Collection[str]) -> dict[str, bytes]:
         names, kin = [event.heir, *sorted(store.names(event.path))], sorted(store.kin(event.path))
         if outcome.stands and any(name in subjects for name in kin):
             # An edit is undone where the edited row is now, which may be an archive.
-            edited_in = [name for name in kin if jsonl.held(current(name), outcome.stand_ins)]
+            stand_ins = outcome.stand_ins()
+            edited_in = [name for name in kin if jsonl.held(current(name), stand_ins)]
             path = next(filter(head.kind, [*edited_in, *names]), event.heir)
             restored[path] = _undo(
                 outcome, content(history.tree(event.step.parent), event.path), current(path)
@@ -42,23 +43,23 @@ def restorations(job: LedgerJob, subjects: Collection[str]) -> dict[str, bytes]:
     return {path: data for path, data in restored.items() if data != content(head, path)}
 
 
-def _unwaived(outcome: Outcome, rule: Rule, lines: list[Line], job: LedgerJob) -> list[Line]:
+def _unwaived(outcome: Outcome, rule: Rule, lines: Lines, job: LedgerJob) -> Lines:
     """What was redacted on purpose stays out."""
     waived = job.settings.waived.get(outcome.event.path, ())
-    return [
+    return Lines(
         line for line in lines if not digests.is_waived(wording.digest(rule, outcome.event, line), waived)
-    ]
+    )
 
 
 def _undo(outcome: Outcome, reference: bytes, current: bytes) -> bytes:
-    replacements = outcome.event.difference.replacements
+    replacements, stand_ins = outcome.event.difference.replacements, outcome.stand_ins()
     lost = {line.text for line in outcome.lost}
     edited = {
         replacements[row]
         for row in lost
-        if replacements.get(row) in outcome.stand_ins and edits.is_edit(row, replacements[row])
+        if replacements.get(row) in stand_ins and edits.is_edit(row, replacements[row])
     }
-    moved = [] if outcome.event.step.is_merge else outcome.moved
+    moved = () if outcome.event.step.is_merge else outcome.moved
     displaced = jsonl.held(current, {line.text for line in (*moved, *outcome.misplaced)})
     kept = [
         (text, raw)

@@ -5,15 +5,19 @@ that was once added in its own right never may, so a revert of a revert is a fau
 """
 
 from collections import defaultdict, deque
-from collections.abc import Collection, Sequence
+from collections.abc import Callable, Collection, Sequence
 from dataclasses import dataclass, field
+from functools import cached_property, partial
 
 from gatebook.gates.ledger import order
+from gatebook.gates.ledger.births import Births, births
+from gatebook.gates.ledger.matching import Matching
+from gatebook.gates.ledger.packed import NO_LINES, Lines, integers
+from gatebook.gates.ledger.spans import Span
 from gatebook.gates.ledger.store import Store, content
-from gatebook.gates.ledger.timeline import Event, births
+from gatebook.gates.ledger.timeline import Event
 from gatebook.git.history import History
 from gatebook.readers import jsonl
-from gatebook.readers.jsonl import Line
 
 # Only a ledger's latest reorderings can be undone. Trying them all would take quadratic time.
 _UNDOABLE_REORDERINGS = 8
@@ -24,15 +28,15 @@ class Outcome:
     """How a fault stands at the tip."""
 
     event: Event
-    lost: list[Line]
-    moved: list[Line]
+    lost: Lines
+    moved: Lines
+    # Finds the fault's replacement rows that were never added in their own right, and so may go again.
+    stand_ins: Callable[[], set[bytes]]
     # Rows that came back, but somewhere else.
-    misplaced: list[Line] = field(default_factory=list)
+    misplaced: Lines = NO_LINES
     # Whether anything came back, and the events that brought it; a merge can do so without one.
     returned: bool = False
     undone_by: list[Event] = field(default_factory=list)
-    # The fault's replacement rows that were never added in their own right, and so may go again.
-    stand_ins: set[bytes] = field(default_factory=set)
 
     @property
     def stands(self) -> bool:
@@ -46,56 +50,70 @@ class Reverts:
         """`traced` are the ledgers whose events go back to their first commit."""
         self._history = history
         self._store = store
-        faults = [event for event in events if event.is_fault]
-        lost: dict[str, set[bytes]] = defaultdict(set)
-        for fault in faults:
-            lost[fault.path].update(line.text for line in fault.difference.lost)
-        replacements = {row for fault in faults for row in fault.difference.replacements.values()}
-        self._births = births(events, replacements.union(*lost.values()))
+        self._events = events
+        self._traced = traced
+        self._faults = [event for event in events if event.is_fault]
+        by_path: dict[str, list[Lines]] = defaultdict(list)
+        for fault in self._faults:
+            by_path[fault.path].append(fault.difference.lost)
+        self._lost = {path: Lines.joined(parts) for path, parts in by_path.items()}
+        self._births = Births(events, Lines.joined(self._lost.values()))
         tip = history.tree(history.tip)
-        self._at_tip = {path: store.held(tip, path, rows) for path, rows in lost.items()}
-        # With no past to go by, a row that the change started with counts as added in its own right.
-        starts = [
-            (history.tree(commit), path) for commit in history.settled for path in lost if path not in traced
-        ]
-        self._older = {row for tree, path in starts for row in store.held(tree, path, lost[path])}
-        self._replacing: dict[bytes, set[str]] = defaultdict(set)
-        for fault in faults:
-            for replacement in fault.difference.replacements.values():
-                self._replacing[replacement].add(fault.commit)
+        self._at_tip = {path: store.held(tip, path, rows) for path, rows in self._lost.items()}
         # For a replacement: the rows that it stands in for, at any remove, which came back.
         self._originals: dict[bytes, list[tuple[Outcome, bytes]]] = defaultdict(list)
         self._disordered: dict[str, deque[Outcome]] = defaultdict(lambda: deque(maxlen=_UNDOABLE_REORDERINGS))
-        self.outcomes = [self._judge(fault) for fault in faults]
+        self.outcomes = [self._judge(fault) for fault in self._faults]
         for outcome in (
             outcome for recent in self._disordered.values() for outcome in recent if outcome.moved
         ):
             self._settle_order(outcome)
 
-    def _births_of(self, row: bytes, path: str) -> list[Event]:
-        return [event for event in self._births.get(row, ()) if event.heir in self._store.kin(path)]
+    @cached_property
+    def _older(self) -> Lines:
+        """With no past to go by, a row that the change started with counts as added in its own right."""
+        return Lines.joined(
+            self._store.held(self._history.tree(commit), path, rows)
+            for commit in self._history.settled
+            for path, rows in self._lost.items()
+            if path not in self._traced
+        )
+
+    @cached_property
+    def _replacing(self) -> dict[bytes, set[str]]:
+        commits = defaultdict(set)
+        for fault in self._faults:
+            for replacement in fault.difference.replacements.values():
+                commits[replacement].add(fault.commit)
+        return commits
+
+    @cached_property
+    def _replacement_births(self) -> Births:
+        return births(self._events, self._replacing)
+
+    def _births_of(self, row: bytes, path: str, among: Births | None = None) -> list[Event]:
+        return [event for event in (among or self._births)[row] if event.heir in self._store.kin(path)]
 
     def _judge(self, fault: Event) -> Outcome:
-        outcome = Outcome(fault, [], list(fault.difference.moved))
-        back = []
-        for line in fault.difference.lost:
-            rebirths = [e for e in self._births_of(line.text, fault.path) if self._is_after(e, fault)]
-            replacement = fault.difference.replacements.get(line.text)
-            if replacement:
-                self._originals[replacement] += self._originals.get(line.text, ())
-            if self._makes_way(fault, line.text):
-                continue
-            if rebirths or line.text in self._at_tip[fault.path]:
-                back.append(line)
+        difference = fault.difference
+        outcome = Outcome(fault, NO_LINES, difference.moved, partial(self._stand_ins, fault))
+        lost, returned = integers(), integers()
+        for position, row in enumerate(difference.lost.texts()):
+            rebirths = [e for e in self._births_of(row, fault.path) if self._is_after(e, fault)]
+            if row in self._originals:
+                if replacement := difference.replacements.get(row):
+                    self._originals[replacement] += self._originals[row]
+                if self._makes_way(fault, row):
+                    continue
+            if rebirths or self._at_tip[fault.path].has(row):
+                returned.append(position)
                 outcome.undone_by += [event for event in rebirths[:1] if event not in outcome.undone_by]
-                if replacement:
-                    self._originals[replacement].append((outcome, line.text))
+                if replacement := difference.replacements.get(row):
+                    self._originals[replacement].append((outcome, row))
             else:
-                outcome.lost.append(line)
+                lost.append(position)
+        outcome.lost, back = difference.lost.pick(lost), difference.lost.pick(returned)
         outcome.returned = bool(back)
-        outcome.stand_ins = {
-            row for row in fault.difference.replacements.values() if self._stands_in(row, fault)
-        }
         if outcome.undone_by and not any(self._in_place(back, fault, e.commit) for e in outcome.undone_by):
             outcome.misplaced = back
         if outcome.moved:
@@ -108,13 +126,16 @@ class Reverts:
         """A force push is the last thing to happen, even where it winds the branch back."""
         return not fault.step.commit.is_forced and self._history.precedes(fault.commit, event.commit)
 
+    def _stand_ins(self, fault: Event) -> set[bytes]:
+        return {row for row in fault.difference.replacements.values() if self._stands_in(row, fault)}
+
     def _stands_in(self, row: bytes, fault: Event) -> bool:
-        born = self._births_of(row, fault.path)
-        return bool(born) and row not in self._older and all(e.commit in self._replacing[row] for e in born)
+        born = self._births_of(row, fault.path, self._replacement_births)
+        return bool(born) and not self._older.has(row) and all(e.commit in self._replacing[row] for e in born)
 
     def _makes_way(self, fault: Event, row: bytes) -> bool:
         """Whether a row goes only because what it replaced comes back."""
-        undone = (original for earlier, original in self._originals.get(row, ()) if not earlier.lost)
+        undone = (original for earlier, original in self._originals[row] if not earlier.lost)
         return self._stands_in(row, fault) and any(self._comes_back(original, fault) for original in undone)
 
     def _comes_back(self, row: bytes, fault: Event) -> bool:
@@ -131,33 +152,32 @@ class Reverts:
             earlier
             for name in sorted(self._store.names(fault.path))
             for earlier in self._disordered[name]
-            if (displaced := [*earlier.moved, *earlier.misplaced])
+            if (displaced := Lines.joined([earlier.moved, earlier.misplaced]))
             and self._history.precedes(earlier.event.commit, fault.commit)
             and self._in_place(displaced, earlier.event, fault.commit)
             and not self._in_place(displaced, earlier.event, fault.step.parent)
         ]
-        excused = {line.text for earlier in undone for line in (*earlier.moved, *earlier.misplaced)}
-        if undone and not order.moved(
-            *(self._others(c, fault, excused) for c in (fault.step.parent, fault.commit))
-        ):
-            outcome.moved = []
+        excused = Lines.joined(rows for earlier in undone for rows in (earlier.moved, earlier.misplaced))
+        versions = (self._others(commit, fault, excused) for commit in (fault.step.parent, fault.commit))
+        if undone and not order.moved(Matching(*versions)):
+            outcome.moved = NO_LINES
             for earlier in undone:
-                earlier.moved, earlier.misplaced, earlier.returned = [], [], True
+                earlier.moved, earlier.misplaced, earlier.returned = NO_LINES, NO_LINES, True
                 earlier.undone_by.append(fault)
 
     def _settle_order(self, outcome: Outcome) -> None:
         """Rows can also get back to their places with no reordering, such as out of an archive."""
-        rows, tip = {line.text for line in outcome.moved}, self._history.tip
-        present = jsonl.held(self._content(tip, outcome.event), rows)
-        if present == rows and self._in_place(outcome.moved, outcome.event, tip):
-            outcome.moved, outcome.returned = [], True
+        rows, tip = outcome.moved, self._history.tip
+        absent = rows.without(rows.held_in([self._content(tip, outcome.event)]))
+        if not absent and self._in_place(rows, outcome.event, tip):
+            outcome.moved, outcome.returned = NO_LINES, True
 
-    def _others(self, commit: str | None, fault: Event, excused: Collection[bytes]) -> list[bytes]:
-        return [line.text for line in jsonl.lines(self._content(commit, fault)) if line.text not in excused]
+    def _others(self, commit: str | None, fault: Event, excused: Lines) -> Lines:
+        return Lines.of(Span.whole(self._content(commit, fault))).without(excused)
 
-    def _in_place(self, rows: Sequence[Line], fault: Event, commit: str | None) -> bool:
+    def _in_place(self, rows: Lines, fault: Event, commit: str | None) -> bool:
         reference = self._content(fault.step.parent, fault)
-        return order.in_place({line.text for line in rows}, reference, self._content(commit, fault))
+        return order.in_place(rows, reference, self._content(commit, fault))
 
     def _content(self, commit: str | None, fault: Event) -> bytes:
         tree = self._history.tree(commit)

@@ -5,8 +5,8 @@ from dataclasses import replace
 
 from gatebook.gates.capping import capped
 from gatebook.gates.ledger import rules
+from gatebook.gates.ledger.births import births
 from gatebook.gates.ledger.inspection import Inspection
-from gatebook.gates.ledger.timeline import births
 from gatebook.gates.ledger.validation import Flaw
 from gatebook.git.history import UNCOMMITTED
 from gatebook.model import Finding, State

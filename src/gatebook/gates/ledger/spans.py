@@ -20,6 +20,10 @@ class Span(NamedTuple):
     def from_offset(cls, data: bytes, start: int) -> "Span":
         return cls(data, start, len(data))
 
+    @classmethod
+    def whole(cls, data: bytes) -> "Span":
+        return cls(data, 0, len(data))
+
     @property
     def size(self) -> int:
         return self.end - self.start
@@ -32,9 +36,13 @@ class Span(NamedTuple):
         return self.data.find(part, self.start, self.end) >= 0
 
     def lines(self) -> Iterator[Line]:
+        return (line for chunk, number in self.numbered_chunks() for line in jsonl.lines(chunk, number))
+
+    def numbered_chunks(self) -> Iterator[tuple[bytes, int]]:
+        """Runs of whole lines, each with the number of its first."""
         number = self.first_number if self.size else 0
         for chunk in self._chunks():
-            yield from jsonl.lines(chunk, number)
+            yield chunk, number
             number += chunk.count(b"\n")
 
     def texts(self) -> Iterator[bytes]:

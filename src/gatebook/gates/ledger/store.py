@@ -1,15 +1,14 @@
 """A ledger's rows at any commit, wherever renames and archives have put them."""
 
-from collections.abc import Collection, Iterable
+from collections.abc import Iterator
 
 from gatebook.gates.ledger.discovery import LedgerJob
+from gatebook.gates.ledger.packed import Lines
 from gatebook.gates.ledger.settings import LedgerEntry
 from gatebook.git.tree import Kind, Tree
-from gatebook.readers import jsonl
 from gatebook.readers.errors import MAX_LEDGER_BYTES
 
 LFS_POINTER = b"version https://git-lfs"
-_FEW_ROWS = 16
 
 
 def content(tree: Tree, path: str | None) -> bytes:
@@ -62,16 +61,10 @@ class Store:
         )
         return sorted({file for file in files if file != path and self.entries(file)})
 
-    def held(self, tree: Tree, path: str, rows: Collection[bytes]) -> set[bytes]:
-        """Those of the rows that the ledger has in `tree`, under any of its names or in its archives."""
-        return _held_in(tree, {*self.kin(path), *self.archives(tree, path)}, rows) if rows else set()
+    def contents(self, tree: Tree, path: str) -> Iterator[bytes]:
+        """The ledger's files in `tree`, under any of its names and in its archives."""
+        for file in {*self.kin(path), *self.archives(tree, path)}:
+            yield content(tree, file)
 
-
-def _held_in(tree: Tree, files: Iterable[str], rows: Collection[bytes]) -> set[bytes]:
-    return set().union(*(_held_by(content(tree, file), rows) for file in files))
-
-
-def _held_by(data: bytes, rows: Collection[bytes]) -> set[bytes]:
-    """A few rows that stand in their usual form are found without splitting the file."""
-    plain = {row for row in rows if b"\n%b\n" % row in data} if len(rows) <= _FEW_ROWS else set()
-    return plain | jsonl.held(data, set(rows) - plain)
+    def held(self, tree: Tree, path: str, rows: Lines) -> Lines:
+        return rows.held_in(self.contents(tree, path))

@@ -1,13 +1,15 @@
 """What each commit did to each ledger, judged against each of its parents."""
 
-from collections import Counter, defaultdict
-from collections.abc import Collection, Iterator, Sequence
+from collections import defaultdict
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
-from itertools import combinations
+from itertools import combinations, filterfalse
 
 from gatebook.gates.base import Progress
 from gatebook.gates.ledger import moves
 from gatebook.gates.ledger.difference import Difference, compare
+from gatebook.gates.ledger.packed import NO_LINES, Lines
+from gatebook.gates.ledger.spans import Span
 from gatebook.gates.ledger.store import Store, content
 from gatebook.gates.ledger.versions import Pair, Versions
 from gatebook.git.diffs import FileChange
@@ -64,11 +66,7 @@ class Timeline:
         lost = (line for event in in_place for line in event.difference.lost)
         takers = moves.Takers(self._history, self._store, step, lost)
         events = [self._followed(event, takers) for event in in_place]
-        rotated = {
-            line.text
-            for before, after in zip(in_place, events, strict=True)
-            for line in set(before.difference.lost).difference(after.difference.lost)
-        }
+        rotated = Lines.joined(map(_found_again, in_place, events))
         if rotated:
             events = [_less_arrivals(e, rotated) if len(self._store.kin(e.path)) > 1 else e for e in events]
         heirs = {event.heir for event in events if event.heir != event.path}
@@ -114,49 +112,44 @@ class Timeline:
         difference, parent = event.difference, event.step.parent
         if not (parent and (event.is_fault or difference.reencoded or difference.removed_duplicates)):
             return event
-        tree, lost = self._history.tree, {line.text for line in difference.lost}
+        tree, lost = self._history.tree, difference.lost
         for other in (other for other in event.step.commit.parents if other != parent):
-            absent = lost - self._store.held(tree(other), event.path, lost)
-            lost -= self._at_fork(absent, event.path, parent, other)
+            absent = lost.without(self._store.held(tree(other), event.path, lost))
+            lost = lost.without(self._at_fork(absent, event.path, parent, other))
             for fork in self._history.merge_bases(parent, other):
                 theirs = compare(content(tree(fork), event.path), content(tree(other), event.heir))
                 difference = replace(
                     difference,
-                    moved=() if theirs.moved else difference.moved,
-                    removed_duplicates=() if theirs.removed_duplicates else difference.removed_duplicates,
+                    moved=NO_LINES if theirs.moved else difference.moved,
+                    removed_duplicates=NO_LINES
+                    if theirs.removed_duplicates
+                    else difference.removed_duplicates,
                     reencoded=None if theirs.reencoded else difference.reencoded,
                 )
-        replacements = {row: other for row, other in difference.replacements.items() if row in lost}
-        own = replace(
-            difference,
-            lost=[line for line in difference.lost if line.text in lost],
-            replacements=replacements,
-        )
+        own = replace(difference, lost=lost, replacements=difference.replacements.among(lost))
         return replace(event, difference=own)
 
-    def _at_fork(self, rows: set[bytes], path: str, one: str, other: str) -> set[bytes]:
+    def _at_fork(self, rows: Lines, path: str, one: str, other: str) -> Lines:
         """Those of the rows that the merge base has. Several merge bases count as merged, as in git."""
         forks = self._history.merge_bases(one, other) if rows else []
         held = {fork: self._store.held(self._history.tree(fork), path, rows) for fork in forks}
-        dropped = (self._at_fork(held[a] ^ held[b], path, a, b) for a, b in combinations(forks, 2))
-        return set().union(*held.values()).difference(*dropped)
+        kept = Lines.joined(held.values())
+        for a, b in combinations(forks, 2):
+            disputed = Lines.joined([held[a].without(held[b]), held[b].without(held[a])])
+            kept = kept.without(self._at_fork(disputed, path, a, b))
+        return kept
 
 
-def births(events: Sequence[Event], wanted: Collection[bytes]) -> dict[bytes, list[Event]]:
-    """For each wanted line, the events in which it came in, from no parent."""
-    found: dict[bytes, list[Event]] = defaultdict(list)
-    parents_lacking: Counter[tuple[str, str, bytes]] = Counter()
-    for event in events if wanted else ():
-        for text in jsonl.held(event.difference.added, wanted):
-            parents_lacking[event.commit, event.heir, text] += 1
-            if parents_lacking[event.commit, event.heir, text] == max(len(event.step.commit.parents), 1):
-                found[text].append(event)
-    return found
+def _found_again(in_place: Event, followed: Event) -> Lines:
+    lost, still_lost = in_place.difference.lost, followed.difference.lost
+    if lost is still_lost:
+        return NO_LINES
+    return lost.pick(at for at, line in enumerate(lost) if line not in still_lost) if still_lost else lost
 
 
-def _less_arrivals(event: Event, rows: set[bytes]) -> Event:
+def _less_arrivals(event: Event, rows: Lines) -> Event:
     """Rows that only moved into a file were not born there."""
-    added = b"\n".join(line.text for line in jsonl.lines(event.difference.added) if line.text not in rows)
+    added = jsonl.joined(filterfalse(rows.has, Span.whole(event.difference.added).texts()))
     return replace(event, difference=replace(event.difference, added=added))
 
 

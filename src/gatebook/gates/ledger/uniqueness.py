@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 
 from gatebook.gates.ledger.row_rules import unique_key
+from gatebook.gates.ledger.sieve import Sieve
 from gatebook.gates.ledger.store import content
 from gatebook.gates.tally import Tally
 from gatebook.git.tree import Tree
@@ -17,14 +18,16 @@ def key_of(row: jsonl.Row, field: str) -> bytes | None:
 class ArchivedKeys:
     """Read once, and asked by the ledger and by each of its archives."""
 
-    def __init__(self, tree: Tree, archives: Sequence[str], field: str) -> None:
+    def __init__(self, tree: Tree, archives: Sequence[str], field: str, sieve: Sieve | None) -> None:
+        """With a sieve, it knows only the keys that the sieve looks for."""
         self._archives = archives
         # For a key, its last place, and its last place in an earlier file than that.
         self._last, self._earlier = Tally(), Tally()
         # The rows that stand there.
         self._rows = Tally()
         for index, archive in enumerate(archives):
-            for line in jsonl.lines(content(tree, archive)):
+            data = content(tree, archive)
+            for line in sieve.lines(data) if sieve else jsonl.lines(data):
                 if key := key_of(jsonl.lenient(line.text) or {}, field):
                     if (last := self._last[key]) and last % len(archives) != index:
                         self._earlier[key] = last

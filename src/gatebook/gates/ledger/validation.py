@@ -1,16 +1,17 @@
 """The lines that a ledger has at head: new ones must be valid, and old ones never block."""
 
 from codecs import BOM_UTF8
-from collections.abc import Callable, Container, Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from dataclasses import replace
 from functools import cached_property
-from itertools import chain
+from itertools import chain, islice
 from typing import NamedTuple
 
 from gatebook.gates.ledger import rules
 from gatebook.gates.ledger.discovery import LedgerJob
 from gatebook.gates.ledger.novelty import NewLines
 from gatebook.gates.ledger.row_rules import Problem, RowRules
+from gatebook.gates.ledger.sieve import Sieve
 from gatebook.gates.ledger.store import Store, content, stand_in
 from gatebook.gates.ledger.uniqueness import ArchivedKeys, key_of
 from gatebook.gates.tally import Tally
@@ -23,6 +24,8 @@ from gatebook.readers.text import SAVE_AS_UTF8, is_utf16
 
 # A commit or a pull request reads old rows again, to count old debt, only in a ledger this small.
 _SMALL_LEDGER_BYTES = 256 * 1024
+# For more rows than this, every `unique` key is read.
+_FEW_KEYS = 50_000
 
 
 class Flaw(NamedTuple):
@@ -37,9 +40,12 @@ class Validation:
         job: LedgerJob,
         store: Store,
         path: str,
-        archived: Callable[[tuple[str, ...], str], ArchivedKeys],
+        archived: Callable[[tuple[str, ...], str, Sieve | None], ArchivedKeys],
+        sifts_archives: bool,
     ) -> None:
         """`archived` gives the keys that some archives have for a field."""
+        # Many ledgers had better share one full reading of their archives.
+        self._sifts_archives = sifts_archives
         self._archived = archived
         self._job = job
         self._store = store
@@ -77,9 +83,7 @@ class Validation:
             for problem in self._rules.problems(line.text):
                 yield Flaw(line, problem, line.number in new_lines)
         for field in self._rules.unique_fields:
-            old_lines = (line for line in jsonl.lines(self.content) if line.number not in new_lines)
-            # Old rows go first, so that a new row is the one blamed, wherever it stands.
-            yield from self._repeated(field, chain(old_lines, new_lines), new_lines)
+            yield from self._repeated(field, new_lines, every_line)
 
     def _sources(self, base: Tree) -> Iterator[bytes]:
         """The files of base from which rows may have come into this one."""
@@ -89,15 +93,23 @@ class Validation:
             others.update(file for file in base.files() if any(entry.covers(file) for entry in entries))
         yield from (content(base, file) for file in sorted(others - {self._path}))
 
-    def _repeated(self, field: str, lines: Iterable[Line], new_lines: Container[int]) -> Iterator[Flaw]:
-        others = self._store.archives(self._job.change.head, self._path)
-        # With itself among them, each archive asks for the same keys as its ledger.
-        archives = sorted([*others, self._path]) if others and self._is_archive else others
-        archived, firsts = self._archived(tuple(archives), field), Tally()
-        for line in lines:
+    def _repeated(self, field: str, new_lines: NewLines | tuple[()], every_line: bool) -> Iterator[Flaw]:
+        # Two old rows may clash in a merge.
+        judges_all = every_line or len(self._bases) > 1
+        keys = self._few_keys(field, jsonl.lines(self.content) if judges_all else new_lines)
+        if keys == set():
+            return
+        # A row with no key cannot be searched for, and its digest counts its copies.
+        sieve = None if keys is None or None in keys else Sieve(field, set(filter(None, keys)))
+        candidates = sieve.lines(self.content) if sieve else jsonl.lines(self.content)
+        archived, firsts = self._archived_keys(field, sieve), Tally()
+        # Old rows go first, so that a new row is the one blamed, wherever it stands.
+        for line in chain((line for line in candidates if line.number not in new_lines), new_lines):
             if (row := jsonl.lenient(line.text)) is None:
                 continue
             key, new = key_of(row, field), line.number in new_lines
+            if sieve and key not in sieve.keys:
+                continue
             if key is None:
                 yield Flaw(line, Problem(rules.NO_UNIQUE_KEY, f"the row has no `{field}`"), new)
             elif (first := firsts.setdefault(key, line.number)) != line.number:
@@ -105,6 +117,21 @@ class Validation:
                 yield Flaw(line, problem, new or self._meet_in_merge(first, line))
             elif place := archived.rival(key, line.text, self._path):
                 yield Flaw(line, Problem(rules.NOT_UNIQUE, f"`{field}` is the same as at `{place}`"), new)
+
+    def _few_keys(self, field: str, lines: Iterable[Line]) -> set[bytes | None] | None:
+        """The keys of the rows among the lines, or None where all of the ledger's are to be read."""
+        if self._job.change.checks_everything:
+            return None
+        rest = iter(lines)
+        rows = (jsonl.lenient(line.text) for line in islice(rest, _FEW_KEYS))
+        keys = {key_of(row, field) for row in rows if row is not None}
+        return None if any(rest) else keys
+
+    def _archived_keys(self, field: str, sieve: Sieve | None) -> ArchivedKeys:
+        others = self._store.archives(self._job.change.head, self._path)
+        # With itself among them, each archive asks for the same keys as its ledger.
+        archives = sorted([*others, self._path]) if others and self._is_archive else others
+        return self._archived(tuple(archives), field, sieve if self._sifts_archives else None)
 
     def _meet_in_merge(self, earlier: int, line: Line) -> bool:
         """Whether two old rows come from different parents of the merge that is being committed."""

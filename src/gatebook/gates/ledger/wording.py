@@ -1,10 +1,11 @@
 """A finding about some rows of an event. It names fields and lines, never a row's values."""
 
 import shlex
-from collections.abc import Sequence
+from functools import partial
 
 from gatebook.gates import digests
 from gatebook.gates.ledger import rules
+from gatebook.gates.ledger.packed import Lines
 from gatebook.gates.ledger.timeline import Event
 from gatebook.git.history import UNCOMMITTED
 from gatebook.model import Finding, Rule, Severity
@@ -18,9 +19,7 @@ _UNCOMMITTED_HINT = (
 _FORCED_HINT = "The force push discards commits that had these rows. Build on the branch's old tip instead."
 
 
-def about(
-    rule: Rule, event: Event, lines: Sequence[Line], message: str, severity: Severity | None = None
-) -> Finding:
+def about(rule: Rule, event: Event, lines: Lines, message: str, severity: Severity | None = None) -> Finding:
     commit, hint = None if event.commit == UNCOMMITTED else event.commit, rule.hint
     if rule in (*_LOSSES, rules.REORDERED):
         if event.step.commit.is_forced:
@@ -28,7 +27,7 @@ def about(
         elif commit is None and not event.step.is_merge:
             hint = _UNCOMMITTED_HINT
         hint += f' If it is meant: `gatebook waive {rule.id} {shlex.quote(event.path)} --reason "..."`.'
-    covered = tuple(digest(rule, event, line) for line in lines)
+    covered = digests.OnDemand(partial(digest, rule, event), lines)
     return rule.finding(
         event.path, lines[0].number, message, hint=hint, commit=commit, severity=severity, digests=covered
     )
@@ -41,7 +40,7 @@ def digest(rule: Rule, event: Event, line: Line) -> str:
     return digests.of(rule.id, line.text, event.difference.follows.get(line.text, b""))
 
 
-def rows(lines: Sequence[Line]) -> str:
+def rows(lines: Lines) -> str:
     """`this row`, or how many and where."""
     if len(lines) == 1:
         return "this row"
@@ -51,5 +50,5 @@ def rows(lines: Sequence[Line]) -> str:
     return f"{len(lines):,} rows (between lines {first} and {last})"
 
 
-def were(lines: Sequence[Line]) -> str:
+def were(lines: Lines) -> str:
     return f"{rows(lines)} {'was' if len(lines) == 1 else 'were'}"

@@ -3,7 +3,8 @@
 from collections.abc import Iterable, Iterator, Sequence
 
 from gatebook.gates.capping import capped
-from gatebook.gates.ledger.timeline import Event, births
+from gatebook.gates.ledger.births import births
+from gatebook.gates.ledger.timeline import Event
 from gatebook.gates.outcomes.tables import Judged
 from gatebook.git.history import UNCOMMITTED
 from gatebook.model import Finding

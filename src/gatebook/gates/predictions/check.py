@@ -35,28 +35,30 @@ def check(job: Job[Terms], subjects: Sequence[str]) -> Iterator[Result]:
 
 
 def _of_predictions(book: Book) -> Result:
-    faults: list[Located] = []
-    tasks: dict[Entry, str] = {}
-    for entry, row in _new_rows(book):
-        if isinstance(read := validation.read_prediction(row), Fault):
-            faults.append((entry, task_of(row), read))
-        else:
-            tasks[entry] = read.task_id
-    metrics = {"new_rows": len(tasks) + len(faults)}
-    faults += duplicates.among(tasks, Index(book, set(tasks.values())))
+    count, wanted = _new_tasks(book)
+    found = tuple(findings.of(_faults_of_predictions(Index(book, wanted))))
     inputs = tuple(book.files(book.change.head))
-    return Result("predictions", book.path, tuple(findings.of(faults)), metrics=metrics, inputs=inputs)
+    return Result("predictions", book.path, found, metrics={"new_rows": count}, inputs=inputs)
+
+
+def _faults_of_predictions(index: Index) -> Iterator[Located]:
+    doubtful = {}
+    for entry, row in _new_rows(index.book):
+        if isinstance(read := validation.read_prediction(row), Fault):
+            yield entry, task_of(row), read
+        elif duplicates.may_repeat(entry, read.task_id, index):
+            doubtful[entry] = read.task_id
+    yield from duplicates.among(doubtful, index)
 
 
 def _of_records(job: Job[Terms], book: Book, predictions: Book) -> Result:
-    tasks = [task_of(row) for _, row in _new_rows(book)]
-    wanted, summary = set(filter(None, tasks)), table.Summary()
+    (count, wanted), summary = _new_tasks(book), table.Summary()
     found = tuple(findings.of(_faults(job, Index(book, wanted), Index(predictions, wanted), summary)))
     return Result(
         "predictions",
         book.path,
         found,
-        metrics={"new_rows": len(tasks), **summary.metrics()},
+        metrics={"new_rows": count, **summary.metrics()},
         inputs=(*book.files(job.change.head), *predictions.files(job.change.head)),
         tables=summary.tables(),
     )
@@ -64,19 +66,31 @@ def _of_records(job: Job[Terms], book: Book, predictions: Book) -> Result:
 
 def _faults(job: Job[Terms], records: Index, predictions: Index, summary: table.Summary) -> Iterator[Located]:
     """Those of the new records. Each valid one is added to `summary` on the way."""
-    witness, tasks = Witness(predictions, records), {}
+    witness, doubtful = Witness(predictions, records), {}
     replaced, accepts = records.replaced(), acceptance(job.levels)[CALIBRATION]
     for entry, row in _new_rows(records.book):
         if isinstance(scored := validation.read_record(row), Fault):
             yield entry, task_of(row), scored
             continue
-        task = tasks[entry] = scored.record.task_id
+        task = scored.record.task_id
+        if duplicates.may_repeat(entry, task, records):
+            doubtful[entry] = task
         testimony = witness.testify(scored.record)
         summary.add(scored, testimony.proof)
         erased = erasures.faults(scored.record, replaced.get(task, ()), accepts)
         for fault in *validation.faults(scored), *_of_proof(job, testimony), *erased:
             yield entry, task, fault
-    yield from duplicates.among(tasks, records)
+    yield from duplicates.among(doubtful, records)
+
+
+def _new_tasks(book: Book) -> tuple[int, set[str]]:
+    """How many rows are new, and the tasks that they name."""
+    count, tasks = 0, set()
+    for _, row in _new_rows(book):
+        count += 1
+        if task := task_of(row):
+            tasks.add(task)
+    return count, tasks
 
 
 def _new_rows(book: Book) -> Iterator[tuple[Entry, jsonl.Row]]:

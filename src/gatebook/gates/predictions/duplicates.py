@@ -11,6 +11,14 @@ from gatebook.gates.predictions.settings import PREDICTIONS
 from gatebook.gates.predictions.validation import Fault, broken_rules
 
 
+def may_repeat(entry: Entry, task: str, index: Index) -> bool:
+    """Only such rows need be kept for `among`."""
+    change = index.book.change
+    if index.has_other(change.head, task, entry):
+        return True
+    return new_rows.has_base_moved_on(change) and index.has_other(change.trusted, task)
+
+
 def among(new: Mapping[Entry, str], index: Index) -> Iterator[Located]:
     """`new` gives each new row's task. It is the new row that is blamed, wherever it stands."""
     path, change = index.book.path, index.book.change

@@ -1,16 +1,14 @@
 """The rows that a book has for some tasks, in any commit."""
 
-from bisect import bisect_right
-from collections.abc import Callable, Collection, Iterable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Collection, Iterable, Iterator
 from functools import cache, cached_property
-from itertools import pairwise
-from operator import attrgetter
+from itertools import chain, pairwise
 from typing import NamedTuple
 
 from gatebook.gates.ledger.store import content
 from gatebook.gates.predictions import search
 from gatebook.gates.predictions.book import Book, Entry
-from gatebook.gates.predictions.search import Hit
+from gatebook.gates.predictions.hits import Hits, distinct
 from gatebook.git.object_tree import ObjectTree
 from gatebook.git.tree import Tree
 
@@ -18,21 +16,8 @@ from gatebook.git.tree import Tree
 class _Found(NamedTuple):
     """The hits in one version of a file: those that end within its `size`."""
 
-    hits: Sequence[Hit]
-    by_task: Mapping[str, Sequence[Hit]]
+    hits: Hits
     size: int
-
-    @classmethod
-    def of(cls, hits: Iterable[Hit], size: int) -> "_Found":
-        listed = list(hits)
-        by_task: dict[str, list[Hit]] = {}
-        for hit in listed:
-            by_task.setdefault(hit.task, []).append(hit)
-        return cls(listed, by_task, size)
-
-    def tasks_after(self, offset: int) -> Iterator[str]:
-        start, end = (bisect_right(self.hits, edge, key=attrgetter("end")) for edge in (offset, self.size))
-        return (hit.task for hit in self.hits[start:end])
 
 
 class Index:
@@ -44,22 +29,20 @@ class Index:
 
     def entries(self, tree: Tree, task: str) -> list[Entry]:
         """Oldest first."""
-        return [
-            Entry(file, hit.line)
-            for file, found in self._files(tree).items()
-            for hit in found.by_task.get(task, ())
-            if hit.end <= found.size
-        ]
+        return list(self._entries(tree, task))
 
-    def touched(self, old: Tree | None, new: Tree) -> set[str]:
+    def has_other(self, tree: Tree, task: str, entry: Entry | None = None) -> bool:
+        return any(other != entry for other in self._entries(tree, task))
+
+    def touched(self, old: Tree | None, new: Tree) -> Iterator[str]:
         """The tasks whose entries may differ between two trees. After an append, only the appended ones."""
         before, after = self._files(old) if old else {}, self._files(new)
-        tasks: set[str] = set()
+        tasks: list[Iterator[str]] = []
         for file in before.keys() | after.keys():
             one, other = before.get(file), after.get(file)
             shared = min(one.size, other.size) if one and other and one.hits is other.hits else 0
-            tasks.update(*(found.tasks_after(shared) for found in (one, other) if found))
-        return tasks
+            tasks += (found.hits.tasks(shared, found.size) for found in (one, other) if found)
+        return distinct(chain(*tasks))
 
     def replaced(self, among: Callable[[list[Entry]], Iterable[Entry]] = iter) -> dict[str, list[Entry]]:
         """By task, what base or a commit of the change had, and head has not. `among` picks what counts."""
@@ -72,6 +55,10 @@ class Index:
                 if lost := [e for e in among(self.entries(tree, task)) if e.line.text not in seen]:
                     gone.setdefault(task, []).extend(lost)
         return gone
+
+    def _entries(self, tree: Tree, task: str) -> Iterator[Entry]:
+        for file, found in self._files(tree).items():
+            yield from (Entry(file, line) for line in found.hits.lines(task, found.size))
 
     def _search_files(self, tree: Tree) -> dict[str, _Found]:
         files = {}
@@ -91,9 +78,9 @@ class Index:
         if file == self.book.path and data.endswith(b"\n") and latest.startswith(data):
             return found._replace(size=len(data))
         hits = (hit for hit in search.find(data, self._tasks) if self.book.owns(file, hit.line.text))
-        return _Found.of(hits, len(data))
+        return _Found(Hits(data, hits), len(data))
 
     @cached_property
     def _latest(self) -> tuple[bytes, _Found]:
         data = content(self.book.change.head, self.book.path)
-        return data, _Found.of(search.find(data, self._tasks), len(data))
+        return data, _Found(Hits(data, search.find(data, self._tasks)), len(data))

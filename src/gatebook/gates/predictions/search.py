@@ -1,5 +1,6 @@
 """Finding a few tasks' rows in a large ledger, without parsing the others."""
 
+import heapq
 import json
 import re
 from collections.abc import Container, Iterator
@@ -17,7 +18,8 @@ _ESCAPED_LETTER = re.compile(rb"\\u00(?:7[34]|6[14bB]|49)")
 class Hit(NamedTuple):
     task: str
     line: Line
-    # Where its line ends in the file.
+    # Where its line starts and ends in the file.
+    start: int
     end: int
 
 
@@ -29,10 +31,10 @@ def task_of(row: jsonl.Row | None) -> str | None:
 
 
 def find(data: bytes, tasks: Container[str]) -> Iterator[Hit]:
-    places = [found.start() for found in _TASK.finditer(data) if _named(found[1]) in tasks]
-    places += [found.start() for found in _ESCAPED_LETTER.finditer(data)]
+    named = (found.start() for found in _TASK.finditer(data) if _named(found[1]) in tasks)
+    escaped = (found.start() for found in _ESCAPED_LETTER.finditer(data))
     number, start, end = 1, 0, 0
-    for place in sorted(places):
+    for place in heapq.merge(named, escaped):
         if place < end:
             continue
         previous, start = start, data.rfind(b"\n", 0, place) + 1
@@ -40,7 +42,7 @@ def find(data: bytes, tasks: Container[str]) -> Iterator[Hit]:
         number += data.count(b"\n", previous, start)
         text = jsonl.bare(data[start:end])
         if (task := task_of(jsonl.lenient(text))) and task in tasks:
-            yield Hit(task, Line(number, text), end)
+            yield Hit(task, Line(number, text), start, end)
 
 
 def _named(token: bytes) -> str:
