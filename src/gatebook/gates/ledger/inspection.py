@@ -37,9 +37,10 @@ class Inspection:
         return grouped
 
 
-def inspect(job: LedgerJob, history: History, store: Store) -> Inspection:
+def inspect(job: LedgerJob, history: History, store: Store, to_restore: bool = False) -> Inspection:
+    """Only `to_restore` are the outcomes' stand-ins found, which takes memory for each edited row."""
     own = Timeline(history, store, history.steps(job.settings.patterns), job.progress)
-    inspection = _judged(job, history, store, own, [])
+    inspection = _judged(job, history, store, own, [], to_restore)
     doubtful = {event.path for event in own.events if _needs_past(event)} if history.settled else set()
     first_events = {event.path: event for event in reversed(own.events)} if history.settled else {}
     doubtful |= {path for path, event in first_events.items() if _undoes_last_change(event, history, store)}
@@ -48,7 +49,7 @@ def inspect(job: LedgerJob, history: History, store: Store) -> Inspection:
     wanted = [pattern for path in doubtful for entry in store.entries(path) for pattern in entry.patterns]
     try:
         earlier = Timeline(history, store, history.earlier_steps(sorted(set(wanted))), job.progress).events
-        informed = _judged(job, history, store, own, earlier)
+        informed = _judged(job, history, store, own, earlier, to_restore)
     except CannotCheck:
         # The past can only excuse a fault. Where the clone lacks it, the fault stands.
         return inspection
@@ -60,7 +61,7 @@ def inspect(job: LedgerJob, history: History, store: Store) -> Inspection:
 
 
 def _judged(
-    job: LedgerJob, history: History, store: Store, own: Timeline, earlier: Sequence[Event]
+    job: LedgerJob, history: History, store: Store, own: Timeline, earlier: Sequence[Event], to_restore: bool
 ) -> Inspection:
     inspection = Inspection(own.events, own.oversized)
     events, is_own = [*earlier, *own.events], set(own.events).__contains__
@@ -76,6 +77,7 @@ def _judged(
             inspection.repaired += [(outcome.event, line) for line in repairs.mend(outcome)]
         if is_own(outcome.event) or (undone_here and not outcome.stands):
             inspection.outcomes.append(outcome)
+            outcome.stand_ins = reverts.stand_ins(outcome.event) if to_restore else set()
     return inspection
 
 

@@ -3,10 +3,25 @@
 from collections.abc import Iterable, Iterator
 
 from gatebook.gates.ledger import spans
+from gatebook.gates.ledger.packed import ABSENT, Lines, filled
 from gatebook.gates.ledger.spans import Span
-from gatebook.gates.tally import Tally
 from gatebook.readers import jsonl
 from gatebook.readers.jsonl import Line
+
+
+class _Spares:
+    """How many copies of each of some lines are known elsewhere."""
+
+    def __init__(self, among: Span) -> None:
+        self._lines = Lines.of(among)
+        self._counts = filled(0, len(self._lines))
+
+    def add(self, text: bytes, amount: int = 1) -> int:
+        """Returns the sum."""
+        if (position := self._lines.position(text)) == ABSENT:
+            return amount
+        self._counts[position] += amount
+        return self._counts[position]
 
 
 class NewLines:
@@ -31,19 +46,21 @@ class NewLines:
 
     def discount(self, texts: Iterable[bytes]) -> None:
         """Each of the texts makes one new copy of it old."""
-        spare = Tally()
+        spare = None
         for text in texts if any(self) else ():
+            spare = spare or _Spares(Span.from_offset(self.data, self._start))
             spare.add(text)
         self._spend(spare, self)
 
     def _inherit(self, files: Iterable[bytes]) -> None:
-        spare, start = Tally(), 0
+        spare, start = None, 0
         for file in files:
             shared = 0 if start else spans.common_start(file, self.data)
             start += shared
             if start == len(self.data):
                 break
             for text in Span.from_offset(file, shared).texts():
+                spare = spare or _Spares(Span.from_offset(self.data, start))
                 spare.add(text)
         rest = Span.from_offset(self.data, start)
         first = rest.first_number
@@ -51,7 +68,9 @@ class NewLines:
         self._start = max(self._start, start)
         self._spend(spare, rest.lines())
 
-    def _spend(self, spare: Tally, lines: Iterable[Line]) -> None:
-        for line in lines if spare else ():
+    def _spend(self, spare: _Spares | None, lines: Iterable[Line]) -> None:
+        if spare is None:
+            return
+        for line in lines:
             if spare.add(line.text, -1) >= 0:
                 self._is_new[line.number] = False

@@ -36,8 +36,9 @@ def moved(lines: Matching) -> Lines:
 
 def in_place(rows: Lines, reference: bytes, content: bytes) -> bool:
     """Whether each of `rows` stands between the same neighbours in `content` as in `reference`."""
-    now, firsts = Lines.of(Span.whole(content)), Lines.of(Span.whole(reference)).distinct_texts()
-    shared = ((rows.has(text), at) for text in firsts if (at := now.position(text)) != ABSENT)
+    now = Lines.of(Span.whole(content))
+    positions = (at for at in map(now.position, Span.whole(reference).texts()) if at != ABSENT)
+    shared = ((rows.has(now.text(at)), at) for at in _firsts(positions, len(now)))
     return all(one < two for (is_one, one), (is_two, two) in pairwise(shared) if is_one or is_two)
 
 

@@ -119,9 +119,9 @@ class Lines:
     def held_in(self, files: Iterable[bytes]) -> "Lines":
         """One copy of each line that any of the files has."""
         is_held = bytearray(len(self))
-        for data in files if self else ():
-            for position in self.positions_in(data):
-                is_held[position] = True
+        # Each file is let go before the next is read.
+        for position in chain.from_iterable(map(self.positions_in, files if self else ())):
+            is_held[position] = True
         return self.pick(compress(count(), is_held))
 
     def _note(self, number: int, start: int, size: int) -> None:

@@ -27,15 +27,14 @@ def restorations(job: LedgerJob, subjects: Collection[str]) -> dict[str, bytes]:
         data = restored.get(path, content(head, path))
         return b"" if stand_in(Kind.FILE, data) else data
 
-    for outcome in reversed(inspect(job, history, store).outcomes):
+    for outcome in reversed(inspect(job, history, store, to_restore=True).outcomes):
         event = outcome.event
         outcome.lost = _unwaived(outcome, rules.ROW_REMOVED, outcome.lost, job)
         outcome.moved = _unwaived(outcome, rules.REORDERED, outcome.moved, job)
         names, kin = [event.heir, *sorted(store.names(event.path))], sorted(store.kin(event.path))
         if outcome.stands and any(name in subjects for name in kin):
             # An edit is undone where the edited row is now, which may be an archive.
-            stand_ins = outcome.stand_ins()
-            edited_in = [name for name in kin if jsonl.held(current(name), stand_ins)]
+            edited_in = [name for name in kin if jsonl.held(current(name), outcome.stand_ins)]
             path = next(filter(head.kind, [*edited_in, *names]), event.heir)
             restored[path] = _undo(
                 outcome, content(history.tree(event.step.parent), event.path), current(path)
@@ -52,12 +51,12 @@ def _unwaived(outcome: Outcome, rule: Rule, lines: Lines, job: LedgerJob) -> Lin
 
 
 def _undo(outcome: Outcome, reference: bytes, current: bytes) -> bytes:
-    replacements, stand_ins = outcome.event.difference.replacements, outcome.stand_ins()
+    replacements = outcome.event.difference.replacements
     lost = {line.text for line in outcome.lost}
     edited = {
         replacements[row]
         for row in lost
-        if replacements.get(row) in stand_ins and edits.is_edit(row, replacements[row])
+        if replacements.get(row) in outcome.stand_ins and edits.is_edit(row, replacements[row])
     }
     moved = () if outcome.event.step.is_merge else outcome.moved
     displaced = jsonl.held(current, {line.text for line in (*moved, *outcome.misplaced)})

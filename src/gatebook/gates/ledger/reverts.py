@@ -5,9 +5,9 @@ that was once added in its own right never may, so a revert of a revert is a fau
 """
 
 from collections import defaultdict, deque
-from collections.abc import Callable, Collection, Sequence
+from collections.abc import Collection, Sequence
 from dataclasses import dataclass, field
-from functools import cached_property, partial
+from functools import cached_property
 
 from gatebook.gates.ledger import order
 from gatebook.gates.ledger.births import Births, births
@@ -30,13 +30,13 @@ class Outcome:
     event: Event
     lost: Lines
     moved: Lines
-    # Finds the fault's replacement rows that were never added in their own right, and so may go again.
-    stand_ins: Callable[[], set[bytes]]
     # Rows that came back, but somewhere else.
     misplaced: Lines = NO_LINES
     # Whether anything came back, and the events that brought it; a merge can do so without one.
     returned: bool = False
     undone_by: list[Event] = field(default_factory=list)
+    # The fault's replacement rows that were never added in their own right, and so may go again.
+    stand_ins: set[bytes] = field(default_factory=set)
 
     @property
     def stands(self) -> bool:
@@ -96,7 +96,7 @@ class Reverts:
 
     def _judge(self, fault: Event) -> Outcome:
         difference = fault.difference
-        outcome = Outcome(fault, NO_LINES, difference.moved, partial(self._stand_ins, fault))
+        outcome = Outcome(fault, NO_LINES, difference.moved)
         lost, returned = integers(), integers()
         for position, row in enumerate(difference.lost.texts()):
             rebirths = [e for e in self._births_of(row, fault.path) if self._is_after(e, fault)]
@@ -126,7 +126,7 @@ class Reverts:
         """A force push is the last thing to happen, even where it winds the branch back."""
         return not fault.step.commit.is_forced and self._history.precedes(fault.commit, event.commit)
 
-    def _stand_ins(self, fault: Event) -> set[bytes]:
+    def stand_ins(self, fault: Event) -> set[bytes]:
         return {row for row in fault.difference.replacements.values() if self._stands_in(row, fault)}
 
     def _stands_in(self, row: bytes, fault: Event) -> bool:
