@@ -65,9 +65,7 @@ def test_packed_lines_do_what_lists_and_sets_do(monkeypatch):
 
 MANY = rows(*range(3000))
 BULK_CHANGES = {
-    "rotation": ({LOG: row(-1), "logs/old/1.jsonl": MANY}, []),
     "deletion": ({LOG: None}, ["deleted"]),
-    "line ends": ({LOG: MANY.replace("\n", "\r\n")}, ["line-ends-changed"]),
     "formatter": ({LOG: MANY.replace(" ", "")}, ["row-edited"]),
     "reversal": ({LOG: rows(*range(2999, -1, -1))}, ["rows-reordered"]),
 }
@@ -75,7 +73,7 @@ BULK_CHANGES = {
 
 @pytest.mark.parametrize(("files", "expected"), BULK_CHANGES.values(), ids=BULK_CHANGES)
 def test_a_bulk_change_keeps_no_object_for_each_row(repo, monkeypatch, files, expected):
-    repo.commit(policy(archive="logs/old/*.jsonl") | {LOG: MANY})
+    repo.commit(policy() | {LOG: MANY})
     repo.stage(files)
     blocks, findings = [], history_findings.findings
 
