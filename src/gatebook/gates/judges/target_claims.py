@@ -32,13 +32,12 @@ def findings(tree: Tree, layout: Layout, target: Target, records: Mapping[str, C
         if target_marks.is_captured(entry):
             yield from claims.captured(entry)
     # Under a title that joins the two parts, a file's entry is a surface and no hidden conditioning.
-    hidden = (
-        e for e in target.listed(CONDITIONING) if e not in surfaces or target_marks.names_conditioning(e)
-    )
+    shared, ruled_out = set(surfaces), target_marks.RuledOut(target)
+    hidden = (e for e in target.listed(CONDITIONING) if e not in shared or target_marks.names_conditioning(e))
     for entry in chain.from_iterable(map(target_marks.separated, hidden)):
         if target_marks.is_exposed(entry):
             yield from claims.captured(entry) if target_marks.is_captured(entry) else claims.exposed(entry)
-        elif not target_marks.is_ruled_out(entry, target):
+        elif entry not in ruled_out:
             message = f"{quoted(target_marks.topic(entry))} is neither exposed nor declared unjudgeable"
             key = target_marks.topic(entry).casefold()
             yield rules.HIDDEN_CONDITIONING.finding(layout.target, entry.line, message, key=key)

@@ -1,6 +1,8 @@
 """What an entry of target.md says about a surface or a piece of hidden conditioning."""
 
 import re
+from bisect import bisect_right
+from collections import defaultdict
 from itertools import pairwise
 
 from gatebook.gates.judges.target_parts import CONDITIONING, Entry, Target
@@ -62,16 +64,33 @@ def names_conditioning(entry: Entry) -> bool:
     return bool(_KINDS.search(topic(entry)))
 
 
-def is_ruled_out(entry: Entry, target: Target) -> bool:
-    """Said not to exist, or declared unjudgeable: in the entry, around its list, or by name elsewhere."""
-    said = entry.text[len(topic(entry)) :].lstrip(" :|(.-\u2013\u2014")
-    if _ABSENT.match(entry.text) or _ABSENT.match(said) or _NO_SUCH.search(entry.text) or _declares(entry):
-        return True
-    if entry.is_listed and _is_declared_below(entry, target):
-        return True
-    wanted = _stems(topic(entry))
-    others = (other for other in target.entries if other.line != entry.line)
-    return bool(wanted) and any(wanted <= _stems(other.text) and _declares(other) for other in others)
+class RuledOut:
+    """Holds each entry that is said not to exist, or is declared unjudgeable: in it, near it or by name."""
+
+    def __init__(self, target: Target) -> None:
+        self._prose = [each for each in target.parts.get(CONDITIONING, ()) if not each.is_listed]
+        self._closing = {each.line for each in self._prose if _declares_list(each)}
+        # For each word, the lines that have it and declare something unjudgeable.
+        self._declaring: dict[str, set[int]] = defaultdict(set)
+        for entry in filter(_declares, target.entries):
+            for stem in _stems(entry.text):
+                self._declaring[stem].add(entry.line)
+
+    def __contains__(self, entry: Entry) -> bool:
+        said = entry.text[len(topic(entry)) :].lstrip(" :|(.-\u2013\u2014")
+        if _ABSENT.match(entry.text) or _ABSENT.match(said) or _NO_SUCH.search(entry.text):
+            return True
+        return _declares(entry) or self._is_declared_below(entry) or self._is_declared_by_name(entry)
+
+    def _is_declared_below(self, entry: Entry) -> bool:
+        place = bisect_right(self._prose, entry.line, key=lambda each: each.line)
+        below = self._prose[place : place + 1] if entry.is_listed else []
+        return any(each.line in self._closing and each.lead == entry.lead for each in below)
+
+    def _is_declared_by_name(self, entry: Entry) -> bool:
+        places = [self._declaring[stem] for stem in _stems(topic(entry))]
+        others = (line for line in min(places, key=len, default=set[int]()) if line != entry.line)
+        return any(all(line in lines for lines in places) for line in others)
 
 
 def separated(entry: Entry) -> list[Entry]:
@@ -105,13 +124,11 @@ def _is_marked(mark: re.Pattern[str], entry: Entry) -> bool:
     return _affirms(mark, entry.lead) and not _UNJUDGEABLE.search(entry.lead)
 
 
-def _is_declared_below(entry: Entry, target: Target) -> bool:
-    """As by "The rubric cannot judge any of these." right after the list."""
-    below = (each for each in target.parts[CONDITIONING] if each.line > entry.line and not each.is_listed)
-    last = next(below, None)
-    if last is None or last.lead != entry.lead or last.text.endswith(":") or _affirms(_EXPOSED, last.text):
+def _declares_list(entry: Entry) -> bool:
+    """As "The rubric cannot judge any of these." does, right after the list."""
+    if entry.text.endswith(":") or _affirms(_EXPOSED, entry.text):
         return False
-    return bool(_WHOLE_LIST.search(last.text)) and _declares(last)
+    return bool(_WHOLE_LIST.search(entry.text)) and _declares(entry)
 
 
 def _declares(entry: Entry) -> bool:
