@@ -1,14 +1,14 @@
 """Finding a task's rows in the ledgers and their archives, and making the lines to add to them."""
 
 import json
-from collections.abc import Callable, Iterable, Iterator, Mapping
+from collections.abc import Iterator, Mapping
 
 from gatebook.authoring import tail
 from gatebook.authoring.project import Project
-from gatebook.gates.ledger.settings import LedgerSettings
+from gatebook.gates.ledger.settings import archives_of
 from gatebook.gates.ledger.store import content
 from gatebook.gates.predictions import search
-from gatebook.gates.predictions.settings import CALIBRATION
+from gatebook.gates.predictions.book import is_row_of
 from gatebook.git.tree import Tree
 from gatebook.model import CannotCheck
 from gatebook.readers import jsonl
@@ -22,9 +22,7 @@ def files(project: Project, path: str, tree: Tree | None = None) -> list[str]:
         found = (project.root / folder).rglob("*")
         return (file.relative_to(project.root).as_posix() for file in found if file.is_file())
 
-    listing: Callable[[str], Iterable[str]] = tree.files if tree else on_disk
-    rotating = [entry for entry in LedgerSettings(project.settings.ledgers).covering(path) if entry.archive]
-    archives = {file for entry in rotating for file in listing(entry.archive_folder) if entry.archives(file)}
+    archives = archives_of(project.settings.ledgers, path, tree.files if tree else on_disk)
     return [*sorted(archives - {path}), path]
 
 
@@ -34,8 +32,7 @@ def of_task(project: Project, path: str, task: str, tree: Tree | None = None) ->
         data = content(tree, file) if tree else b"\n".join([*tail.lines(project.root / file, [task])][::-1])
         for hit in search.find(data, {task}):
             row = jsonl.lenient(hit.line.text) or {}
-            # Ledgers may share an archive.
-            if file == path or ("predictions" in row and ("actuals" in row) == (path == CALIBRATION)):
+            if file == path or is_row_of(path, row):
                 yield row
 
 

@@ -5,7 +5,7 @@ from collections.abc import Collection, Iterator, Sequence
 from contextlib import suppress
 
 from gatebook.gates.judges.layout import AGENTS, HOME, REGISTRY, Layout
-from gatebook.gates.ledger.settings import LedgerEntry
+from gatebook.gates.ledger.settings import LedgerEntry, touches_archive
 from gatebook.git import paths
 from gatebook.git.change import Change
 from gatebook.git.tree import Kind, Tree
@@ -65,8 +65,7 @@ def _is_touched(
     own = layout.folder, layout.target, layout.surfaces, layout.rubric, layout.anchors, layout.config
     if any(_leads_to(change, path, around) for path in (*own, layout.runs, layout.panel, layout.report)):
         return True
-    rotating = [entry for entry in ledgers if entry.archive and entry.covers(layout.runs)]
-    if any(entry.archives(path) for entry in rotating for path in change.changed):
+    if touches_archive(ledgers, layout.runs, change.changed):
         return True
     return not set(_mentioned(change.head, layout)).isdisjoint(change.changed)
 

@@ -10,7 +10,7 @@ from pydantic import ValidationError
 from gatebook.gates.judges import rows
 from gatebook.gates.judges.layout import Layout
 from gatebook.gates.judges.rows import BadLine, Judgment
-from gatebook.gates.ledger.settings import LedgerEntry
+from gatebook.gates.ledger.settings import LedgerEntry, archives_of
 from gatebook.gates.ledger.store import content
 from gatebook.git.tree import Tree
 from gatebook.readers import jsonl
@@ -27,8 +27,7 @@ class Run(NamedTuple):
 
 
 def files(tree: Tree, layout: Layout, ledgers: Sequence[LedgerEntry]) -> list[str]:
-    rotating = [entry for entry in ledgers if entry.archive and entry.covers(layout.runs)]
-    archives = {f for entry in rotating for f in tree.files(entry.archive_folder) if entry.archives(f)}
+    archives = archives_of(ledgers, layout.runs, tree.files)
     own = tree.resolve(layout.runs)
     return [*sorted(archives - {own}), *([own] if own else [])]
 

@@ -1,6 +1,6 @@
 """Which files are ledgers, and what their rows must be."""
 
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 
 from gatebook.gates.settings import Section, described
@@ -52,6 +52,21 @@ def _matches(pattern: str, path: str) -> bool:
 
 def _is_housekeeping(path: str) -> bool:
     return paths.name(path).startswith(".git") or path.lower().endswith((".md", ".json", ".yml", ".yaml"))
+
+
+def archives_of(
+    entries: Iterable[LedgerEntry], path: str, listing: Callable[[str], Iterable[str]]
+) -> set[str]:
+    """The files that a ledger's old rows may be in. `listing` gives the files under a folder."""
+    rotating = [entry for entry in entries if entry.archive and entry.covers(path)]
+    return {file for entry in rotating for file in listing(entry.archive_folder) if entry.archives(file)}
+
+
+def touches_archive(entries: Iterable[LedgerEntry], path: str, changed: Sequence[str]) -> bool:
+    # In this order, most commits are spared the import of pathspec.
+    return any(
+        entry.archive and any(map(entry.archives, changed)) and entry.covers(path) for entry in entries
+    )
 
 
 DEFAULTS = tuple(

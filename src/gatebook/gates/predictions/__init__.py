@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from functools import partial
 
 from gatebook.gates.base import Job
-from gatebook.gates.ledger.settings import LedgerSettings
+from gatebook.gates.ledger.settings import LedgerSettings, touches_archive
 from gatebook.gates.predictions.settings import CALIBRATION, PREDICTIONS, PredictionsSettings
 from gatebook.model import Mode, Result, Rule, Severity
 
@@ -30,11 +30,7 @@ class PredictionsGate:
         change = job.change
         # An audit has no new rows, and old ones never block.
         for path in () if change.mode is Mode.AUDIT else (PREDICTIONS, CALIBRATION):
-            is_archived = any(
-                any(map(entry.archives, change.changed)) and entry.covers(path)
-                for entry in job.settings.ledgers.named
-                if entry.archive
-            )
+            is_archived = touches_archive(job.settings.ledgers.named, path, change.changed)
             is_touched = change.checks_everything or path in change.changed
             if is_archived or (is_touched and change.head.kind(path)):
                 yield path

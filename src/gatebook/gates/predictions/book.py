@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 from gatebook.gates import new_rows
 from gatebook.gates.ledger.novelty import NewLines
-from gatebook.gates.ledger.settings import LedgerSettings
+from gatebook.gates.ledger.settings import LedgerSettings, archives_of
 from gatebook.gates.ledger.store import content
 from gatebook.gates.predictions.settings import CALIBRATION
 from gatebook.git import patterns
@@ -26,6 +26,11 @@ class Entry(NamedTuple):
         return f"{self.path}:{self.line.number}"
 
 
+def is_row_of(path: str, row: jsonl.Row) -> bool:
+    """Ledgers may share an archive. There, a row's shape says whose it is."""
+    return "predictions" in row and ("actuals" in row) == (path == CALIBRATION)
+
+
 class Book:
     def __init__(self, change: Change, ledgers: LedgerSettings, path: str) -> None:
         self.change = change
@@ -34,15 +39,11 @@ class Book:
 
     def files(self, tree: Tree) -> list[str]:
         """Oldest first."""
-        archives = {f for e in self._rotating for f in tree.files(e.archive_folder) if e.archives(f)}
+        archives = archives_of(self._rotating, self.path, tree.files)
         return [file for file in (*sorted(archives - {self.path}), self.path) if tree.kind(file) is Kind.FILE]
 
     def owns(self, file: str, text: bytes) -> bool:
-        """Ledgers may share an archive. There, a row's shape says whose it is."""
-        if file == self.path:
-            return True
-        row = jsonl.lenient(text) or {}
-        return "predictions" in row and ("actuals" in row) == (self.path == CALIBRATION)
+        return file == self.path or is_row_of(self.path, jsonl.lenient(text) or {})
 
     def added(self) -> Iterator[Entry]:
         """The change's own new rows."""
