@@ -124,7 +124,7 @@ def test_the_sieve_passes_every_spelling_of_a_key(field):
 
 
 def test_an_append_parses_only_the_rows_that_may_share_its_keys(repo, monkeypatch):
-    monkeypatch.setattr(validation, "_SMALL_LEDGER_BYTES", 0)
+    monkeypatch.setattr(validation, "SMALL_LEDGER_BYTES", 0)
     old = rows(*range(100, 200), 7.0)
     repo.commit(
         policy(unique="id", archive="logs/old/*.jsonl") | {LOG: old, "logs/old/1.jsonl": rows(*range(7))}

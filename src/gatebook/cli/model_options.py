@@ -78,19 +78,22 @@ def other_model_options(
         ("_name", "NAME", f"The name to record for the model behind {flag}-command."),
     )
 
+    add_options = together(
+        *(
+            click.option(
+                _flag(stem + end), metavar=metavar, envvar=_variable(stem + end), show_envvar=True, help=text
+            )
+            for end, metavar, text in options
+        )
+    )
+
     def decorate(command: Callable[..., Returned]) -> Callable[..., Returned]:
         @functools.wraps(command)
         def with_model(*args: Any, **given: Any) -> Returned:
             given[stem] = _chosen(stem, given, click.get_current_context().params["model_timeout"])
             return command(*args, **given)
 
-        for ending, metavar, text in reversed(options):
-            name = stem + ending
-            option = click.option(
-                _flag(name), metavar=metavar, envvar=_variable(name), show_envvar=True, help=text
-            )
-            with_model = option(with_model)
-        return with_model
+        return add_options(with_model)
 
     return decorate
 

@@ -50,3 +50,10 @@ def any_value(old: object, new: object) -> bool:
 def later_in(order: Sequence[object]) -> AsStrict:
     """For choices listed from lenient to strict."""
     return lambda old, new: order.index(new) >= order.index(old)
+
+
+def value_at(value: object, keys: Sequence[str]) -> object:
+    """What a settings file holds under nested keys, or None."""
+    for key in keys:
+        value = value.get(key) if isinstance(value, dict) else None
+    return value

@@ -9,7 +9,7 @@ from typing import Any, TypeVar
 from pydantic import BaseModel, ValidationError
 
 from gatebook.llm.model import Model, UnusableReply
-from gatebook.wording import counted
+from gatebook.wording import counted, encodable
 
 Reply = TypeVar("Reply", bound=BaseModel)
 
@@ -27,7 +27,7 @@ _LONGEST_FAULT = 200
 
 def as_data(name: str, text: str) -> str:
     """Users' text, fenced. The fence's id is a hash of the text, so the text cannot hold its closing line."""
-    text = text.encode(errors="backslashreplace").decode()
+    text = encodable(text)
     mark = hashlib.sha256(text.encode()).hexdigest()[:16]
     label = re.sub(r"[^\w ./:-]", "_", name)
     return f"<<<DATA {mark} {label}>>>\n{text.rstrip()}\n<<<END {mark}>>>"

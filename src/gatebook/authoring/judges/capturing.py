@@ -14,6 +14,7 @@ from gatebook.authoring.judges import agent_run, scaffold
 from gatebook.authoring.judges.workspace import Workspace
 from gatebook.gates.judges import captures
 from gatebook.gates.judges.captures import FETCHED, OUTPUT, RECORD, Bound, Capture
+from gatebook.gates.row_values import stamp
 from gatebook.git.tree import Kind
 from gatebook.model import CannotCheck
 from gatebook.readers.errors import MAX_LEDGER_BYTES, too_large
@@ -98,7 +99,7 @@ def _run(workspace: Workspace, request: Request, draft: Path) -> Capture:
     record = Capture(
         id=request.id,
         program=Path(request.command[0]).name,
-        captured_at=datetime.now(UTC).strftime("%Y-%m-%dT%H:%M:%SZ"),
+        captured_at=stamp(datetime.now(UTC)),
         output=_bound(draft, OUTPUT, request),
         surfaces=tuple(_bound(draft, path, request) for path in saved),
         inputs=inputs,

@@ -33,14 +33,10 @@ class Snapshot:
         if not text.strip():
             raise CannotCheck(f"{layout.rubric} is empty", "Write the rubric that the judge is to apply.")
         pairs = content(tree, tree.resolve(layout.anchors))
-        anchors = rows.anchors(pairs)
-        if anchors.bad:
-            line, message, hint = anchors.bad[0]
-            raise CannotCheck(f"{layout.anchors}:{line.number}: {message}", hint)
-        if not anchors.by_line:
+        if not (anchors := workspace.parsed_anchors(pairs)):
             cure = "Add a JSON row for each pair, with `id`, `input`, `better`, `worse` and `source`."
             raise CannotCheck(f"there are no anchors in {layout.anchors}", cure)
-        return cls(workspace, text, _blob_id(workspace, rubric), list(anchors), _blob_id(workspace, pairs))
+        return cls(workspace, text, _blob_id(workspace, rubric), anchors, _blob_id(workspace, pairs))
 
     def edited(self) -> str | None:
         """The path of a file that is no longer as it was."""

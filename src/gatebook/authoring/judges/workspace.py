@@ -46,11 +46,13 @@ class Workspace:
         return self.change.head.blob_id(self._resolved(path))
 
     def anchors(self) -> list[rows.Anchor]:
-        path = self.layout.anchors
-        found = rows.anchors(content(self.change.head, self._resolved(path)))
+        return self.parsed_anchors(content(self.change.head, self._resolved(self.layout.anchors)))
+
+    def parsed_anchors(self, data: bytes) -> list[rows.Anchor]:
+        found = rows.anchors(data)
         if found.bad:
             line, message, hint = found.bad[0]
-            raise CannotCheck(f"{path}:{line.number}: {message}", hint)
+            raise CannotCheck(f"{self.layout.anchors}:{line.number}: {message}", hint)
         return list(found)
 
     def judgments(self) -> rows.Rows[rows.Judgment]:

@@ -71,7 +71,7 @@ def _find(root: Path, agent: str) -> str | None:
 
 def _pages(root: Path) -> Iterator[Path]:
     for top in _FOLDERS:
-        if Path(os.path.realpath(root / top)).is_relative_to(root):
+        if disk.real(root / top).is_relative_to(root):
             for folder, inner, names in os.walk(root / top):
                 inner[:] = (name for name in inner if name not in ("node_modules", ".venv", ".git"))
                 pages = (Path(folder, name) for name in names if name.lower().endswith(".md"))

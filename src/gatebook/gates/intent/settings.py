@@ -4,7 +4,7 @@ from dataclasses import dataclass
 from decimal import Decimal
 from typing import Literal
 
-from gatebook.gates.settings import Section, any_value, higher, setting, unchanged
+from gatebook.gates.settings import Section, any_value, higher, setting, unchanged, value_at
 from gatebook.git import paths
 
 LOCAL_SETTINGS = ".claude/sdlc.local.md"
@@ -70,10 +70,4 @@ class IntentSettings(Section):
 def local_keys(frontmatter: object) -> dict[str, tuple[str, ...]]:
     """The key path of each of our fields that the file sets. Another tool owns the rest of it."""
     wanted = {"spec_dir": ("spec_dir",), **{key: ("gates", "eval-intent", key) for key in _GATE_KEYS}}
-    return {name: keys for name, keys in wanted.items() if _value_at(frontmatter, keys) is not None}
-
-
-def _value_at(value: object, keys: tuple[str, ...]) -> object:
-    for key in keys:
-        value = value.get(key) if isinstance(value, dict) else None
-    return value
+    return {name: keys for name, keys in wanted.items() if value_at(frontmatter, keys) is not None}

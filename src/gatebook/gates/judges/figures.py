@@ -31,10 +31,14 @@ def interval(stats: Stats) -> str:
     return f"95% interval {low} to {high}, over {counted(stats.pairs, 'pair')}"
 
 
+def in_full(stats: Stats, key: str) -> str:
+    """One figure, with its interval where it has one."""
+    reach = interval(stats) if key == "anchor_agreement" else ""
+    return shown(getattr(stats, key)) + (f" ({reach})" if reach else "")
+
+
 def text(stats: Stats) -> str:
-    values = {name: shown(getattr(stats, key)) for key, name in NAMES.items()}
-    if reach := interval(stats):
-        values[NAMES["anchor_agreement"]] += f" ({reach})"
+    values = {name: in_full(stats, key) for key, name in NAMES.items()}
     values["Anchors"] = f"{stats.anchor_count:,}"
     values["Judgments"] = f"{stats.judgments:,} ({stats.unusable:,} unusable)"
     width = max(map(len, values))

@@ -5,8 +5,7 @@ from collections.abc import Iterator
 
 from gatebook.gates.judges import figures
 from gatebook.gates.judges.assessment import Assessment, command
-from gatebook.gates.judges.figures import NAMES, shown
-from gatebook.gates.judges.stats import Stats
+from gatebook.gates.judges.figures import NAMES
 
 _CODE_SPAN = re.compile(r"((?<!`)(`+)(?!`).+?(?<!`)\2(?!`))")
 _MARKUP = re.compile(r"[\\<>\[\]*|&!`]")
@@ -37,16 +36,13 @@ def _figures(assessment: Assessment) -> Iterator[str]:
         columns = {"Before": assessment.first, "After": assessment.stats}
         yield "Before is the first rubric that was run on these anchors. After is the present one."
     rows = [["Figure", *columns], [":--"] * (len(columns) + 1)]
-    rows += ([name, *(_cell(stats, key) for stats in columns.values())] for key, name in NAMES.items())
+    rows += (
+        [name, *(figures.in_full(stats, key) for stats in columns.values())] for key, name in NAMES.items()
+    )
     yield "\n".join(f"| {' | '.join(row)} |" for row in rows)
     yield f"Made with the rubric `{evidence.rubric.id}` and the anchors `{evidence.anchors_version.id}`."
     if signal := assessment.goodhart:
         yield f"**Goodhart signal:** {signal}."
-
-
-def _cell(stats: Stats, key: str) -> str:
-    reach = figures.interval(stats) if key == "anchor_agreement" else ""
-    return shown(getattr(stats, key)) + (f" ({reach})" if reach else "")
 
 
 def _next_level(assessment: Assessment) -> Iterator[str]:

@@ -10,11 +10,10 @@ from gatebook.model import Table
 
 def of(assessment: Assessment) -> Iterator[Table]:
     stats, anchors = assessment.stats, assessment.evidence.anchors
-    reach = figures.interval(stats)
     cells = {
         "Claimed": assessment.claimed or "nothing",
         "Computed": assessment.level,
-        "Anchor agreement": shown(stats.anchor_agreement) + (f" ({reach})" if reach else ""),
+        "Anchor agreement": figures.in_full(stats, "anchor_agreement"),
         "Swap symmetry": shown(stats.swap_symmetry),
         "Repeat variance": shown(stats.repeat_variance),
         "Anchors": f"{len(anchors.counted):,} ({anchors.independent:,} independent)",

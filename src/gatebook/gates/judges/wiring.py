@@ -5,6 +5,7 @@ from collections.abc import Iterator
 
 from gatebook.gates.judges import rules
 from gatebook.gates.judges.layout import Layout
+from gatebook.gates.settings import value_at
 from gatebook.model import Finding, Severity
 from gatebook.readers import yaml
 from gatebook.readers.errors import Unreadable
@@ -34,10 +35,10 @@ def findings(text: str, layout: Layout, rubric: str) -> Iterator[Finding]:
         yield rules.NOT_WIRED.finding(path, error.line, error.message, hint=error.hint, key="syntax")
         return
     for keys in ((*_PROMPT[:depth], key) for depth in range(len(_PROMPT)) for key in _RUBRIC_KEYS):
-        if _is_rubric(_at(document.value, keys), keys):
+        if _is_rubric(value_at(document.value, keys), keys):
             name = ".".join(keys)
             yield rules.INLINED.finding(path, document.line(*keys), f"`{name}` holds a rubric", key=name)
-    mode, prompt = _at(document.value, ("metric", "mode")), _at(document.value, _PROMPT)
+    mode, prompt = value_at(document.value, ("metric", "mode")), value_at(document.value, _PROMPT)
     line = document.line(*_PROMPT)
     if not isinstance(prompt, str):
         yield rules.NOT_WIRED.finding(path, line, "there is no `metric.subagent.prompt`", key="prompt")
@@ -78,12 +79,6 @@ def _awards_partial_credit(prompt: str) -> bool:
     """To say what 0 and 1 mean only explains the scale."""
     scores = set(map(float, _SCORE_IF.findall(prompt)))
     return len(scores) > 1 and not scores <= {0, 1}
-
-
-def _at(value: object, keys: tuple[str, ...]) -> object:
-    for key in keys:
-        value = value.get(key) if isinstance(value, dict) else None
-    return value
 
 
 def _is_rubric(value: object, keys: tuple[str, ...]) -> bool:

@@ -22,8 +22,8 @@ from gatebook.readers.errors import MAX_LEDGER_BYTES, too_large
 from gatebook.readers.jsonl import Line
 from gatebook.readers.text import SAVE_AS_UTF8, is_utf16
 
-# A commit or a pull request reads old rows again, to count old debt, only in a ledger this small.
-_SMALL_LEDGER_BYTES = 256 * 1024
+# Where old rows need not be judged, they are read again, to count old debt, only in a ledger this small.
+SMALL_LEDGER_BYTES = 256 * 1024
 # For more rows than this, every `unique` key is read.
 _FEW_KEYS = 50_000
 
@@ -77,7 +77,7 @@ class Validation:
         if is_utf16(self.content) or stand_in(Kind.FILE, self.content):
             return
         new_lines = () if self._is_audit else NewLines(self.content, map(self._sources, self._bases))
-        every_line = self._job.change.checks_everything or len(self.content) <= _SMALL_LEDGER_BYTES
+        every_line = self._job.change.checks_everything or len(self.content) <= SMALL_LEDGER_BYTES
         lines: Iterable[Line] = jsonl.lines(self.content) if every_line else new_lines
         for line in lines:
             for problem in self._rules.problems(line.text):

@@ -8,6 +8,7 @@ from gatebook.gates.base import Job, no_progress
 from gatebook.gates.ledger.novelty import NewLines
 from gatebook.gates.ledger.store import Store, content
 from gatebook.gates.ledger.timeline import Event, Timeline
+from gatebook.gates.ledger.validation import SMALL_LEDGER_BYTES
 from gatebook.gates.outcomes import arrivals, erasures, patterns, recent, row_findings, rules, tables
 from gatebook.gates.outcomes.claims import Claims
 from gatebook.gates.outcomes.patterns import Pattern
@@ -20,8 +21,6 @@ from gatebook.readers import jsonl
 from gatebook.readers.errors import Unreadable
 from gatebook.readers.jsonl import Line
 
-# A check of the whole tree reads old rows again, to count old debt, only in a ledger this small.
-_SMALL_LEDGER_BYTES = 256 * 1024
 _OLD_ROW_HINT = "Old rows never block, and stay as they are. To correct one, append another."
 
 
@@ -52,7 +51,7 @@ def check(job: Job[OutcomesPolicy], subjects: Sequence[str], touched: set[str]) 
         if change.history:
             head = (content(change.head, file) for file in touched)
             findings += erasures.findings(path, change.history, events, claims, head)
-        if change.checks_everything and len(added.data) <= _SMALL_LEDGER_BYTES:
+        if change.checks_everything and len(added.data) <= SMALL_LEDGER_BYTES:
             findings += _old_debt(path, added, claims)
         found = [pattern for pattern, finding in completed if job.graded([finding])]
         yield Result(

@@ -4,6 +4,7 @@ from dataclasses import dataclass
 from pathlib import PureWindowsPath
 from typing import Literal
 
+from gatebook.gates.ledger.settings import READ_BY_NAME
 from gatebook.gates.settings import Section, any_value, later_in, setting
 from gatebook.git import paths
 
@@ -12,16 +13,7 @@ CALIBRATION = ".gatebook/calibration.jsonl"
 REFLECTIONS = ".gatebook/reflections.jsonl"
 LEARNINGS = ".claude/context/memory/learnings.md"
 # Gates read these, so an event line among their rows would block the next commit.
-_JUDGED = (
-    PREDICTIONS,
-    CALIBRATION,
-    REFLECTIONS,
-    ".gatebook/effectiveness.jsonl",
-    ".gatebook/waivers.jsonl",
-    ".supervibe/memory/effectiveness.jsonl",
-    ".gatebook.yml",
-    ".gatebook.yaml",
-)
+_JUDGED = (*READ_BY_NAME, ".gatebook.yml", ".gatebook.yaml")
 
 
 @dataclass(frozen=True)
