@@ -26,7 +26,7 @@ class Original:
     @classmethod
     def read(cls, workspace: Workspace) -> Self:
         rubric = workspace.layout.rubric
-        text = workspace.text(rubric).replace("\r\n", "\n").strip()
+        text = workspace.text(rubric).strip()
         path = workspace.change.head.resolve(rubric) or rubric
         if (content := _content(workspace, path)) is None:
             raise CannotCheck(f"cannot read {path}", "Check it out, and make it readable.")

@@ -49,6 +49,7 @@ class Recheck:
         earlier = [each for each in judged if each.replica < self.replicas.start]
         now = [each for each in judged if each.replica in self.replicas]
         stats = measure(self._anchors, now)
+        agreement = stats.anchor_agreement or 0.0
         slipped = [
             anchor.id
             for anchor in self._anchors
@@ -58,11 +59,11 @@ class Recheck:
         return Comparison(
             anchors=len(ids),
             earlier=_agreement(earlier),
-            now=_agreement(now),
+            now=agreement,
             now_low=stats.anchor_agreement_low,
             now_high=stats.anchor_agreement_high,
             floor=floor,
-            holds=_agreement(now) >= floor,
+            holds=agreement >= floor,
             slipped=slipped,
         )
 

@@ -41,17 +41,16 @@ def check(job: Job[Terms], subjects: Sequence[str]) -> Iterator[Result]:
     if REGISTRY in job.change.named:
         names.update(name for name in entries or () if not job.is_excluded(Layout(name).folder))
     for done, name in enumerate(sorted(names), 1):
-        entry = (entries or {}).get(name)
-        if (entry and not _is_scored_by_program(tree, Layout(name), entry)) or discovery.is_judge(
-            tree, Layout(name)
-        ):
+        if _has_judge(tree, Layout(name), (entries or {}).get(name)):
             yield _of_judge(job, Layout(name), entries)
         job.progress("Assessing judges", done, len(names))
 
 
-def _is_scored_by_program(tree: Tree, layout: Layout, entry: Entry) -> bool:
-    """The registry also lists agents that have no judge, and claims no trust for them."""
-    return entry.fault == registry.NO_TRUST and bool(tree.resolve(layout.config))
+def _has_judge(tree: Tree, layout: Layout, entry: Entry | None) -> bool:
+    """The registry also lists agents that a program scores, and claims no trust for them."""
+    if discovery.is_judge(tree, layout):
+        return True
+    return entry is not None and not (entry.fault == registry.NO_TRUST and tree.resolve(layout.config))
 
 
 def _of_broken_registry(tree: Tree, error: Unreadable) -> Result:

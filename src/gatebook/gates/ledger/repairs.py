@@ -73,20 +73,22 @@ class Repairs:
                 judges[row] = at_fault
             # A rebase or fast-forward leaves no trace of where the pull request began. There, only a
             # row that was refused from the start can have been mended in time.
-            elif all(self._history.landing(event.commit) == event.commit for event in (birth, fault)):
-                judges |= {row: at_birth} if looks_mended(at_birth) else {}
+            elif all(map(self._is_on_mainline, (birth, fault))) and looks_mended(at_birth):
+                judges[row] = at_birth
         return judges
 
     def _looks_mended(self, fault: Event, rules: RowRules) -> bool:
         """A repair leaves rows that pass, and no better news. Tampering with old, loose rows does not."""
-        lost, added = fault.difference.lost, list(jsonl.lines(fault.difference.added))
+        lost, added = fault.difference.lost, jsonl.lines(fault.difference.added)
         if weigh := self._job.settings.bad_news.get(fault.path):
             before, after = (sum(weigh(line.text) for line in side) for side in (lost, added))
             if after < before:
                 return False
-        left = list(jsonl.lines(content(self._history.tree(fault.commit), fault.heir)))
-        later = [line for line in left if line.number >= lost[0].number] or left[-1:]
-        return bool(later) and not any(rules.rejects(line.text) for line in later)
+        left = Lines.of(Span.whole(content(self._history.tree(fault.commit), fault.heir)))
+        if not left:
+            return False
+        first = min(lost[0].number, left[-1].number)
+        return not any(rules.rejects(line.text) for line in left if line.number >= first)
 
     def _refused_insertions(self, fault: Event) -> set[bytes]:
         """Rows put before the end of a `strict` ledger, and not yet merged."""
@@ -99,6 +101,9 @@ class Repairs:
     def _published(self, fault: Event, rows: Lines) -> Lines:
         trees = map(self._history.tree, self._history.published if rows else ())
         return rows.held_in(data for tree in trees for data in self._store.contents(tree, fault.path))
+
+    def _is_on_mainline(self, event: Event) -> bool:
+        return self._history.landing(event.commit) == event.commit
 
     def _landed_before(self, birth: Event, fault: Event) -> bool:
         return self._history.landing(birth.commit) not in (None, self._history.landing(fault.commit))

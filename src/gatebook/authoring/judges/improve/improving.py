@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING
 from gatebook.authoring.judges.adopting import Original
 from gatebook.authoring.judges.held_out import Split
 from gatebook.authoring.judges.improve import readiness, verdicts
-from gatebook.authoring.judges.improve.bench import Bench
+from gatebook.authoring.judges.improve.bench import Bench, stats_of
 from gatebook.authoring.judges.improve.result import ADOPTED, KEPT, PROPOSED, Comparison, Improvement
 from gatebook.authoring.judges.improve.spending import Spending
 from gatebook.authoring.judges.surfaces import Surfaces
@@ -102,7 +102,7 @@ def _held_out_cost(bench: Bench, sides: Split) -> int:
 def _starting_point(bench: Bench, rubric: str, training: list[Anchor]) -> Stats:
     bench.spending.begin("Judging with the present rubric", bench.cost(training))
     trials = bench.trials(rubric, training)
-    stats = bench.stats(rubric, training)
+    stats = stats_of(trials)
     if stats.unusable == stats.judgments:
         bench.spending.replies.clear()
         fault = next(iter(trials[0].opinions.values())).feedback
