@@ -36,7 +36,7 @@ def _json(reports: Mapping[str, Report]) -> str:
     owners = (ref for ref, report in reports.items() for _ in report.results)
     for result, ref in zip(document["results"], owners, strict=True):
         result["ref"] = encodable(ref)
-    return json.dumps(document, indent=2) + "\n"
+    return data.json_text(document)
 
 
 def _joined(reports: Mapping[str, Report]) -> Report:
