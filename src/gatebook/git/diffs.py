@@ -1,5 +1,6 @@
 """Which files differ between trees, by id alone: no blob is read."""
 
+import functools
 from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
@@ -31,11 +32,12 @@ def between_commits(
     options = ("--no-renames", "--stdin", "--always", "--root", "--", *patterns.pathspecs(wanted))
     records = iter(git.without_index().records(*_DIFF, *options, stdin=asked) if pairs else ())
     changes: list[list[FileChange]] = []
+    is_wanted = functools.cache(functools.partial(patterns.matches, wanted))
     for record in records:
-        if record.startswith(":"):
-            changes[-1].append(_parsed(record, next(records)))
-        else:
+        if not record.startswith(":"):
             changes.append([])
+        elif is_wanted(path := next(records)):
+            changes[-1].append(_parsed(record, path))
     return changes
 
 

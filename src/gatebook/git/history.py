@@ -73,7 +73,7 @@ class History:
         return commits
 
     def steps(self, wanted: Sequence[str]) -> list[Step]:
-        """The steps that change a file which may match the patterns, parents before children."""
+        """The steps that change a file which matches the patterns, parents before children."""
         key = tuple(wanted)
         if key not in self._steps:
             pending = self._pending_steps(self._tip, key) if isinstance(self._tip, Commit) else []

@@ -12,14 +12,30 @@ from gatebook.readers.errors import MAX_DOCUMENT_BYTES
 if TYPE_CHECKING:
     from pathspec import GitIgnoreSpec
 
-_WILDCARD = re.compile(r"\[.*\]|[*?/]|\\.")
+_WILDCARD = re.compile(r"\[.*\]|[*?/]|\\.?", re.DOTALL)
+# git matches bytes where pathspec matches letters, reads brackets its own way, and on macOS composes
+# the accents in its arguments. Only what is left means the same to both.
+_NOT_PLAIN = re.compile(r"(?:/?\*\*+/?|\[.*\]|\\.?|[*?\[]|[^!-~])+", re.DOTALL)
+# git knows these inside brackets, and pathspec does not.
+_POSIX_CLASSES = {
+    "[:alnum:]": "0-9A-Za-z",
+    "[:alpha:]": "A-Za-z",
+    "[:digit:]": "0-9",
+    "[:lower:]": "a-z",
+    "[:upper:]": "A-Z",
+    "[:xdigit:]": "0-9A-Fa-f",
+}
 
 
 @functools.cache
 def _compiled(patterns: tuple[str, ...]) -> "GitIgnoreSpec":
     from pathspec import GitIgnoreSpec
 
-    return GitIgnoreSpec.from_lines(patterns)
+    return GitIgnoreSpec.from_lines(map(_with_ranges, patterns))
+
+
+def _with_ranges(pattern: str) -> str:
+    return re.sub(r"\[:[a-z]+:\](?=[^/]*\])", lambda name: _POSIX_CLASSES.get(name[0], name[0]), pattern)
 
 
 @functools.cache
@@ -51,7 +67,7 @@ def tidy(pattern: str) -> str:
 
 def literal(path: str) -> str:
     """The pattern that matches this one path."""
-    return "/" + re.sub(r"[*?]| $", r"[\g<0>]", path.replace("[", "\\["))
+    return "/" + re.sub(r"[*?\\\[]|\s\Z", lambda mark: "\\[" if mark[0] == "[" else f"[{mark[0]}]", path)
 
 
 def fixed_folder(pattern: str) -> str:
@@ -61,11 +77,15 @@ def fixed_folder(pattern: str) -> str:
 
 
 def pathspecs(patterns: Iterable[str]) -> Iterator[str]:
-    """Arguments that narrow a git command to what the patterns match, or to a little more."""
+    """Return arguments that narrow a git command to at least what the patterns match.
+
+    Only `matches` decides, so filter git's answer through it.
+    """
     for pattern in patterns:
-        glob = pattern.rstrip("/")
-        glob = glob.lstrip("/") if "/" in glob else f"**/{glob}"
-        yield from (f":(top,glob){glob}", f":(top,glob){glob}/**")
+        glob = pattern.rstrip().rstrip("/")
+        # Without the `glob` magic, git's `*` also crosses folders.
+        glob = _NOT_PLAIN.sub("*", glob.lstrip("/") if "/" in glob else f"*{glob}")
+        yield from (f":(top){glob}", f":(top){glob}/*") if "*" in glob else (f":(top){glob}",)
 
 
 def ignoring_line(tree: Tree, path: str) -> tuple[str, int] | None:
