@@ -66,3 +66,19 @@ def test_a_test_merge_that_the_server_has_dropped_is_checked_from_its_parents(jo
     job.repo.git("reflog", "expire", "--expire=now", "--all")
     job.repo.git("gc", "--quiet", "--prune=now")
     assert (job.run(checkout=checkout).code, job.headlines) == (1, ["blocked by 1 error"])
+
+
+@pytest.mark.parametrize("partial", [False, True])
+@pytest.mark.parametrize("shape", ["http://{secret}@{host}/a", "http://{host}/a?access_token={secret}"])
+def test_a_token_in_the_remotes_url_is_not_shown_when_fetching_fails(job, server, shape, partial):
+    job.repo.git("config", "uploadpack.allowFilter", "true")
+    job.push(EDITED)
+    checkout = job.checkout("HEAD", *(["--filter=blob:none", "--depth=9"] if partial else []))
+    host = server.address.removeprefix("http://")
+    checkout.git("remote", "set-url", "origin", shape.format(secret="hunter2", host=host))
+    server.expected, server.refusal = "another", 401 if "@" in shape else 403
+    run = job.run(checkout=checkout)
+    assert (run.code, "partial clone" in run.err) == (2, partial)
+    for shown in run.out, run.err, job.summary, job.github.bodies[0]:
+        assert "127.0.0.1" in shown.replace("\\", "")
+        assert "hunter2" not in shown

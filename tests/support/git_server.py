@@ -15,6 +15,7 @@ class GitServer(HTTPServer):
         self.url = f"{self.address}/{repo.path.name}"
         self.expected = "Basic " + base64.b64encode(f"x-access-token:{token}".encode()).decode()
         self.redirect = None
+        self.refusal = 403
         self.credentials = []
 
     def __enter__(self):
@@ -34,7 +35,7 @@ class _Handler(BaseHTTPRequestHandler):
         if self.server.redirect:
             answer = f"HTTP/1.0 302 Found\r\nLocation: {self.server.redirect}{self.path}\r\n\r\n".encode()
         elif sent != [self.server.expected]:
-            answer = b"HTTP/1.0 403 Forbidden\r\n\r\n"
+            answer = f"HTTP/1.0 {self.server.refusal} No\r\n\r\n".encode()
         else:
             answer = b"HTTP/1.0 200 OK\r\n" + self._backend(body)
         self.wfile.write(answer)

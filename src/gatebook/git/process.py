@@ -2,6 +2,7 @@
 
 import copy
 import os
+import re
 import subprocess
 from collections.abc import Collection, Iterable
 from pathlib import Path
@@ -19,15 +20,36 @@ _FIXED = {
     "GIT_NO_REPLACE_OBJECTS": "1",
     "GIT_GRAFT_FILE": os.path.join(os.devnull, "none"),
 }
+# Each match gives way to `***`, but for its group.
+_CREDENTIALS = (
+    # A URL's user and password. Up to the last `@`, since people leave `@` and `/` in a password unescaped.
+    r"(://).*(?=@)",
+    # The same where the scheme is missing, or git has cut the URL at the wrong `@`.
+    r"""(^|[ '"])(?!\w+://)[^\s'"@/][^\s'"]*(?<!/)(?=@[\w\[])""",
+    # A URL's query, and a header.
+    r"(://[^\s?#]*[?#])\S*[^\s':]",
+    r"(\b(?:authorization|cookie|[\w-]*-(?:token|key)): *|\bextraheader'?=).+",
+)
 
 
 class GitFailed(CannotCheck):
+    """`reason` is git's own words, without credentials: it may reach a log, a summary or a comment."""
+
     def __init__(self, command: str, stderr: bytes) -> None:
         lines = decode(stderr).strip().splitlines()
         reasons = [line.partition(": ")[2] for line in lines if line.startswith(("fatal: ", "error: "))]
-        self.reason = "; ".join((reasons or lines or ["no reason given"])[:3])
+        self.reason = "; ".join(map(_without_credentials, (reasons or lines or ["no reason given"])[:3]))
         cure = "Fetch what is missing, or run `git fsck` to see whether the repository is damaged."
         super().__init__(f"`git {command}` failed: {self.reason}", cure)
+
+
+def _without_credentials(line: str) -> str:
+    from gatebook.secrets import hidden
+
+    line = hidden(line)
+    for shape in _CREDENTIALS:
+        line = re.sub(shape, r"\1***", line, flags=re.IGNORECASE)
+    return line
 
 
 def decode(output: bytes) -> str:

@@ -14,7 +14,7 @@ from dataclasses import dataclass, field
 from pathlib import Path
 
 from gatebook.llm.model import DEFAULT_TIMEOUT, ModelError, Schema, UnusableReply
-from gatebook.llm.secrets import quoted
+from gatebook.secrets import quoted
 
 SCHEMA_VARIABLE = "GATEBOOK_REPLY_SCHEMA"
 _LONGEST_REPLY = 1 << 20

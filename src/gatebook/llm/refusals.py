@@ -8,7 +8,7 @@ from dataclasses import dataclass
 import httpx2
 
 from gatebook.llm.model import ModelError
-from gatebook.llm.secrets import quoted
+from gatebook.secrets import quoted
 
 _OVERFLOW = re.compile(
     r"context[ _](?:size|length|window|limit)|(?:prompt|input) is too long|too many (?:input )?tokens",

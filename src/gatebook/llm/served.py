@@ -13,7 +13,7 @@ from pydantic import ValidationError
 from gatebook.llm.metering import charge_retry
 from gatebook.llm.model import ModelError, Schema, UnusableReply
 from gatebook.llm.refusals import Refusal, explanation
-from gatebook.llm.secrets import quoted
+from gatebook.secrets import quoted
 
 # The libraries' own retries are off: they repeat a timeout, and obey a `Retry-After` of any length.
 _PAUSES = (1.0, 4.0, 15.0)

@@ -15,8 +15,8 @@ from gatebook.gates.intent.scoring.flags import Dimension
 from gatebook.git import paths
 from gatebook.llm.asking import ask
 from gatebook.llm.model import Model
-from gatebook.llm.secrets import quoted
 from gatebook.model import Severity
+from gatebook.secrets import quoted
 
 _THE_SPEC = "spec"
 _LONGEST_TEXT = 600

@@ -9,7 +9,7 @@ from gatebook.gates.judges import rows
 from gatebook.gates.judges.rows import Anchor, Scores
 from gatebook.llm.asking import as_data, ask
 from gatebook.llm.model import Model, UnusableReply
-from gatebook.llm.secrets import quoted
+from gatebook.secrets import quoted
 
 _LONGEST_FEEDBACK = 300
 _TASK = """\

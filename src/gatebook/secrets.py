@@ -12,7 +12,8 @@ _ASSIGNMENT = re.compile(r"""(?<![\w-])(-[\w-]+(?= )|[\w-]+(?==))(?=[= ]+["']?([
 _SHORTEST_SECRET = 6
 
 
-def _hidden(text: str, command: str) -> str:
+def hidden(text: str, command: str = "") -> str:
+    """Return the text with `***` for the secrets of the environment and of `command`, and for their like."""
     named = [*os.environ.items(), *_ASSIGNMENT.findall(command)]
     values = {value.strip() for name, value in named if _SECRET_NAME.search(name)}
     for value in sorted(values, key=len, reverse=True):
@@ -23,7 +24,7 @@ def _hidden(text: str, command: str) -> str:
 
 def quoted(text: str, longest: int = 300, *, ending: bool = False, assigned_in: str = "") -> str:
     """One short line: the start of the text, or its ending."""
-    line = " ".join(_hidden(text, assigned_in).split())
+    line = " ".join(hidden(text, assigned_in).split())
     if len(line) <= longest:
         return line
     return f"...{line[-longest:]}" if ending else f"{line[:longest]}..."
