@@ -175,6 +175,8 @@ class Report:
     policy_digest: str = ""
     # None where the change adds no exception.
     approval: Approval | None = None
+    # The gates that `--only` named, sorted. `gates` can also hold the policy gate, unasked.
+    only: tuple[str, ...] = ()
 
     def findings(self) -> Iterator[Finding]:
         return (finding for result in self.results for finding in result.findings)

@@ -141,3 +141,15 @@ def test_users_text_reads_back_with_no_placeholder_link_or_command(text):
     assert not {*"{}[]\\"} & {*tokens}
     assert "".join(token[-1] for token in tokens) == f"{text}. {text}"
     assert "##[" not in written
+
+
+def test_each_choice_of_gates_has_a_category_whatever_the_change_holds(repo):
+    def category(*gates):
+        done = repo.gatebook("check", "--base", "main", "--format", "sarif", *(f"--only={g}" for g in gates))
+        return valid_run(done.out).get("automationDetails", {}).get("id")
+
+    repo.fork(policy() | {LOG: START})
+    repo.commit({".gatebook.yml": "ledgers: []\n"})  # a loosening brings in the policy gate, unasked
+    assert category("ledger") == "gatebook/ledger/"
+    assert category("policy", "ledger", "policy") == "gatebook/ledger+policy/"
+    assert category() is None

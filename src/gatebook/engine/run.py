@@ -44,6 +44,7 @@ def check(
     report = Report(
         change.mode, tuple(results), tuple(names), change.base_id, change.head_id, policies.applied.digest
     )
+    report = replace(report, only=tuple(sorted(set(only))))
     return replace(report, approval=approval.needed(report, change, policies.applied))
 
 

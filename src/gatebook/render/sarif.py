@@ -34,6 +34,10 @@ def render(report: Report) -> str:
         "results": [_result(finding, identity) for _, finding, identity in kept],
         "properties": {"verdict": report.verdict, "base": report.base, "head": report.head},
     }
+    if report.only:
+        # An upload replaces the last of its category, which is the id up to its last slash. A run of every
+        # gate names none, and so leaves the choice to whoever uploads it.
+        run["automationDetails"] = {"id": f"gatebook/{'+'.join(report.only)}/"}
     return json.dumps({"$schema": _SCHEMA, "version": "2.1.0", "runs": [run]}, indent=2) + "\n"
 
 
