@@ -94,6 +94,8 @@ runs:
       env:
         GITHUB_TOKEN: ${{ inputs.token }}
         GATEBOOK_PYTHON: ${{ steps.install.outputs.python }}
+        # The runner does not reliably set GITHUB_ACTION_REPOSITORY in a composite action.
+        GATEBOOK_ACTION_REPOSITORY: ${{ github.action_repository }}
         GATEBOOK_COMMENT: ${{ inputs.comment }}
         GATEBOOK_COMMENT_AUTHOR: ${{ inputs.comment-author }}
         GATEBOOK_STATUSES: ${{ inputs.statuses }}

@@ -24,6 +24,7 @@ STEPS = {step["id"]: step for step in ACTION["runs"]["steps"]}
 def run_step(job, step_id, inputs, action_path=ROOT):
     values = {f"inputs.{name}": inputs.get(name, spec["default"]) for name, spec in ACTION["inputs"].items()}
     values |= {"inputs.token": TOKEN, "steps.install.outputs.python": sys.executable}
+    values["github.action_repository"] = "acme/merge-gate"
     step = STEPS[step_id]
     env = {name: values[expression.strip("${} ")] for name, expression in step["env"].items()}
     return subprocess.run(
@@ -43,6 +44,13 @@ def test_the_check_step_passes_its_inputs_and_imports_nothing_from_the_change(jo
     assert done.returncode == 1, done.stderr
     assert job.outputs == {"verdict": "fail", "evidence-path": str(evidence)}
     assert job.github.bodies[0].startswith("<!-- gatebook ledger skills -->\n## ❌")
+
+
+def test_the_check_step_knows_its_own_repository_by_any_name(job):
+    workflow = "jobs: {check: {steps: [{uses: acme/merge-gate@v1}]}}\n"
+    job.push({".gatebook.yml": "ledgers: []\n", ".github/workflows/check.yml": workflow})
+    assert job.run().code == 1
+    assert run_step(job, "check", {}).returncode == 0
 
 
 @pytest.mark.parametrize(
@@ -85,6 +93,7 @@ def test_the_examples_agree_on_their_names():
         "required_status_checks"
     ]
     assert (required["context"], {"if", "needs"} & set(job)) == (job["name"], set())
+    assert "concurrency" not in {*check, *job}, "a cancelled run can be the one that counts"
     # YAML 1.1 reads the key `on` as true.
     assert forks[True]["workflow_run"]["workflows"] == [check["name"]]
     download, relay = forks["jobs"]["comment"]["steps"]

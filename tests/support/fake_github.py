@@ -34,6 +34,7 @@ class Interruption:
 class FakeGitHub:
     def __init__(self, head="a" * 40):
         self.head = head
+        self.base = {"ref": "main"}
         self.login = BOT
         self.read_only = False
         self.comments = []
@@ -133,7 +134,7 @@ class FakeGitHub:
             case "POST", "statuses", commit:
                 return self._add_status(commit, json.loads(payload))
             case "GET", "pulls", number if number == str(NUMBER):
-                return 200, {"number": NUMBER, "head": {"sha": self.head}}, {}
+                return 200, {"number": NUMBER, "head": {"sha": self.head}, "base": self.base}, {}
             case "GET", "issues", number, "comments" if number == str(NUMBER):
                 return self._page(self.comments, url)
             case "POST", "issues", number, "comments" if number == str(NUMBER):

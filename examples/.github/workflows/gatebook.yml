@@ -15,10 +15,7 @@ on:
 
 permissions: {}
 
-# One group for each event, or a review would cancel the run that it starts again.
-concurrency:
-  group: gatebook-${{ github.event_name }}-${{ github.event.pull_request.number || github.run_id }}
-  cancel-in-progress: true
+# No `concurrency`: an edit or a review starts a second run on the same commit, and a cancelled one can block the merge.
 
 jobs:
   gatebook:

@@ -2,7 +2,7 @@
 
 import base64
 import os
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
 
 from gatebook.git.process import Git, GitFailed
@@ -48,14 +48,16 @@ def signed_in(repo: Repository, server: str, token: str) -> Iterator[None]:
         os.environ.update(before)
 
 
-def complete(repo: Repository, commits: Sequence[str], branches: Sequence[str]) -> str | None:
+def complete(repo: Repository, commits: Sequence[str], branches: Mapping[str, str | None]) -> str | None:
     """Fetch the whole history of these commits and branches, unless it is here. Returns why that failed.
 
+    `branches` gives each one's expected tip, if any: a branch that is here with another is fetched anew.
     What `repo` has read may be out of date afterwards, so open it again.
     """
     lacking = [commit for commit in dict.fromkeys(commits) if not repo.find_commit(commit)]
     is_shallow = bool(repo.shallow_commits)
-    stale = [name for name in dict.fromkeys(branches) if is_shallow or not repo.find_commit(tracking(name))]
+    tips = {name: repo.find_commit(tracking(name)) for name in branches}
+    stale = [name for name, tip in tips.items() if is_shallow or not tip or branches[name] not in (None, tip)]
     wanted = [*(f"+refs/heads/{name}:{tracking(name)}" for name in stale), *lacking]
     if not wanted and is_shallow:
         wanted = list(commits) or ["HEAD"]

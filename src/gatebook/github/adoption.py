@@ -14,7 +14,8 @@ _COMMAND = re.compile(r"\bgatebook\s+github\b")
 
 def is_first(runner: Runner, head: Tree, bases: Iterable[Tree]) -> bool:
     """In doubt it is not: the cost of that is one review."""
-    names = {"gatebook", runner.variable("GITHUB_ACTION_REPOSITORY").lower()} - {""}
+    action = runner.variable("GATEBOOK_ACTION_REPOSITORY") or runner.variable("GITHUB_ACTION_REPOSITORY")
+    names = {"gatebook", action.lower()} - {""}
     for base in bases:
         # A workflow that goes may have run gatebook by a name that is not known here.
         known = workflow_file.paths(base)

@@ -53,20 +53,22 @@ def opened(runner: Runner, event: Checkable) -> Iterator[tuple[Repository, Chang
 
 
 def _fetch(repo: Repository, event: Checkable) -> str | None:
-    branches = [event.default_branch]
+    branches: dict[str, str | None] = {event.default_branch: None}
     commits: list[str | None]
     match event:
         case PullRequest():
             merge = _test_merge(repo, event)
-            commits = [*repo.parents(merge)] if merge else [event.base, event.head]
-            branches.append("" if merge else event.base_branch)
+            base = repo.parents(merge)[0] if merge else event.base
+            commits = [base, event.base, event.head]
+            branches[event.base_branch] = base
         case MergeGroup():
             commits = [event.base, event.head]
         case Push():
             commits = [event.head, event.before if event.lands else None]
         case Audit():
             commits = [repo.find_commit("HEAD")]
-    failure = fetching.complete(repo, list(filter(None, commits)), list(filter(None, branches)))
+    branches.pop("", None)
+    failure = fetching.complete(repo, list(filter(None, commits)), branches)
     if event.default_branch:
         fetching.set_default_branch(repo, event.default_branch)
     return failure
@@ -93,17 +95,35 @@ def _test_merge(repo: Repository, pull: PullRequest) -> str | None:
 
 
 def _proposed(repo: Repository, pull: PullRequest) -> Change:
-    head = _commit(repo, pull.head)
-    # The test merge is what would land, and the payload's base can lag behind its first parent.
-    if merge := _test_merge(repo, pull):
-        # It stays cut off from its parents if the server has dropped it since the checkout.
-        usable = merge not in repo.shallow_commits
-        return changes.between(repo, _commit(repo, repo.parents(merge)[0]), merge if usable else head)
-    base = _commit(repo, pull.base)
-    tip = repo.find_commit(fetching.tracking(pull.base_branch)) if pull.base_branch else None
-    if tip and _reaches(repo, tip, base) and not _reaches(repo, tip, head):
-        base = tip
+    """Return the pull request's change, under the policy at the tip of its base branch.
+
+    After a change of base, the test merge can still be one into the former base. If that branch is an
+    ancestor of the new one, it looks just like a base that has moved on, so a merge's parent sets no rules.
+    """
+    head, merge = _commit(repo, pull.head), _test_merge(repo, pull)
+    parent = repo.find_commit(repo.parents(merge)[0]) if merge else None
+    base = _base(repo, pull, head, parent)
+    # A test merge stays cut off from its parents if the server has dropped it since the checkout.
+    if merge and merge not in repo.shallow_commits and repo.merge_bases(base, merge) == [parent]:
+        return changes.between(repo, base, merge)
     return changes.between(repo, base, head)
+
+
+def _base(repo: Repository, pull: PullRequest, head: str, parent: str | None) -> str:
+    """Return the tip of the base branch, as well as it is known. `parent` is the test merge's first."""
+    # Without a test merge, a local branch of that name may be the head, checked out from a fork.
+    names = [fetching.tracking(pull.base_branch), *([f"refs/heads/{pull.base_branch}"] if parent else [])]
+    tip = next(filter(None, map(repo.find_commit, names)), None)
+    if tip and not _reaches(repo, tip, head):
+        return tip
+    # Once head is merged, the tip would leave nothing to check.
+    if tip and parent and _reaches(repo, tip, parent):
+        return parent
+    base = _commit(repo, pull.base)
+    if not tip and parent and parent != base and _reaches(repo, parent, base):
+        # Either the payload lags behind the branch, or the merge is into another that is ahead of it.
+        raise _Missing(f"the checkout lacks the base branch `{pull.base_branch}`", _CANNOT_FETCH)
+    return base
 
 
 def _landed(repo: Repository, push: Push) -> Change:

@@ -1,7 +1,7 @@
 """The one comment on a pull request, kept current.
 
 Racing runs agree without a lock: the oldest comment is the one that stays, anyone may delete the
-others, and only a run for the pull request's present head writes.
+others, and only a run for the pull request's present head and base writes.
 """
 
 from collections.abc import Sequence
@@ -23,7 +23,7 @@ class Done(StrEnum):
     UPDATED = "Updated the comment."
     UNCHANGED = "The comment is up to date."
     NOT_NEEDED = "No comment is needed."
-    OUTDATED = "Left the comment alone: the pull request has a newer commit."
+    OUTDATED = "Left the comment alone: the pull request has a newer commit or another base."
 
 
 def marker(gates: Sequence[str] = ()) -> str:
@@ -111,18 +111,18 @@ class StickyComment:
 
     def _token_owner(self) -> str:
         # An app's token, as GITHUB_TOKEN is, may not ask who it is.
-        return self._look_up("/user", "login") or ACTIONS_BOT
+        return dig(self._look_up("/user"), "login") or ACTIONS_BOT
 
     def _is_outdated(self) -> bool:
-        head = self._look_up(f"{self._root}/pulls/{self._pull.number}", "head.sha")
-        return head not in (None, self._pull.head)
+        now = self._look_up(f"{self._root}/pulls/{self._pull.number}")
+        checked = {"head.sha": self._pull.head, "base.ref": self._pull.base_branch}
+        return any(value and dig(now, field) not in ("", value) for field, value in checked.items())
 
-    def _look_up(self, path: str, field: str) -> str | None:
-        """One field of a resource, or None where this token may not read it."""
+    def _look_up(self, path: str) -> object:
+        """Return a resource, or None where this token may not read it."""
         try:
-            value = self._api.call("GET", path)
+            return self._api.call("GET", path)
         except ApiError as error:
             if error.is_refusal:
                 return None
             raise
-        return dig(value, field) or None

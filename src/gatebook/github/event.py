@@ -3,11 +3,12 @@
 import json
 import re
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
 
-from gatebook.github.api import dig
+from gatebook.github.api import ApiError, dig
+from gatebook.github.retry import retrying
 from gatebook.github.runner import Runner
 from gatebook.model import CannotCheck
 
@@ -31,6 +32,7 @@ class PullRequest:
 class MergeGroup:
     base: str
     head: str
+    base_branch: str
     default_branch: str
 
 
@@ -87,7 +89,22 @@ def read(runner: Runner) -> Event:
             f"the `{name}` event is not supported",
             f"Run this step on one of {', '.join(_READERS)}. Use `gatebook check --base REV` for others.",
         )
-    return _READERS[name](_payload(runner.variable("GITHUB_EVENT_PATH")))
+    event = _READERS[name](_payload(runner.variable("GITHUB_EVENT_PATH")))
+    is_rerun = runner.variable("GITHUB_RUN_ATTEMPT") not in ("", "1")
+    return _with_present_base(runner, event) if is_rerun and isinstance(event, PullRequest) else event
+
+
+def _with_present_base(runner: Runner, pull: PullRequest) -> PullRequest:
+    """Return the pull request with the base that it has now. A re-run gets the first attempt's payload."""
+    try:
+        now = retrying(lambda: runner.api().call("GET", f"/repos/{runner.repository}/pulls/{pull.number}"))
+    except ApiError as error:
+        if error.wait is None:  # a job need not have a token that may read pull requests
+            return pull
+        raise CannotCheck(f"the pull request's base cannot be read: {error}", "Run the job again.") from None
+    if (branch := _branch(now, "base.ref")) in ("", pull.base_branch):
+        return pull
+    return replace(pull, base=_commit(now, "base.sha"), base_branch=branch)
 
 
 def _payload(path: str) -> Any:
@@ -110,7 +127,8 @@ def _pull_request(payload: Any) -> PullRequest:
 
 def _merge_group(payload: Any) -> MergeGroup:
     base, head = _commit(payload, "merge_group.base_sha"), _commit(payload, "merge_group.head_sha")
-    return MergeGroup(base, head, _branch(payload, "repository.default_branch"))
+    base_branch = _branch(payload, "merge_group.base_ref").removeprefix("refs/heads/")
+    return MergeGroup(base, head, base_branch, _branch(payload, "repository.default_branch"))
 
 
 def _push(payload: Any) -> Push | Deletion:

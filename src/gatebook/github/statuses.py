@@ -1,5 +1,7 @@
 """A commit status for each gate."""
 
+import hashlib
+import re
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from functools import partial
@@ -11,6 +13,8 @@ from gatebook.github.retry import retrying
 from gatebook.github.runner import Runner
 from gatebook.model import Approval, CannotCheck, Report, State
 from gatebook.wording import counted
+
+_LONGEST_BRANCH = 100
 
 
 @dataclass(frozen=True)
@@ -25,7 +29,7 @@ def post(runner: Runner, event: Event, outcome: Report | CannotCheck, only: Sequ
     """The newest status of a name wins, so a run that judges by other rules must not use that name."""
     if not isinstance(event, PullRequest | MergeGroup | Push):
         return
-    suffix = " (push)" if isinstance(event, Push) and not event.lands else ""
+    suffix = _suffix(event)
     api, address = runner.api(), f"/repos/{runner.repository}/statuses/{event.head}"
     link = {"target_url": runner.run_url} if runner.run_url else {}
     # Should the server stop answering halfway, it has heard the bad news.
@@ -33,6 +37,23 @@ def post(runner: Runner, event: Event, outcome: Report | CannotCheck, only: Sequ
         context = f"gatebook/{status.gate}{suffix}"
         body = {"context": context, "state": status.state, "description": status.description, **link}
         retrying(partial(api.call, "POST", address, body))
+
+
+def _suffix(event: PullRequest | MergeGroup | Push) -> str:
+    """Return what sets a run's statuses apart from those of a change to the default branch.
+
+    A status belongs to a commit, and one commit can be the head of pull requests into several branches.
+    """
+    if isinstance(event, Push):
+        return "" if event.lands else " (push)"
+    branch = event.base_branch
+    if not (branch and event.default_branch) or branch == event.default_branch:
+        return ""
+    # GitHub ignores the case of a status's name, and refuses a long one and some characters.
+    name = re.sub(r"[^!-~]", "?", branch.lower())[:_LONGEST_BRANCH]
+    if name != branch:
+        name += f" {hashlib.sha256(branch.encode(errors='surrogatepass')).hexdigest()[:12]}"
+    return f" (into {name})"
 
 
 def _statuses(outcome: Report | CannotCheck, only: Sequence[str]) -> Iterator[_Status]:
