@@ -24,8 +24,15 @@ class BadPolicy(CannotCheck):
 
 class Severity(StrEnum):
     ERROR = "error"
+    # Someone other than the author has to approve the change.
+    APPROVE = "approve"
     WARNING = "warning"
     NOTE = "note"
+
+    @property
+    def reported(self) -> "Severity":
+        """Return the severity for formats that know only errors, warnings and notes."""
+        return Severity.WARNING if self is Severity.APPROVE else self
 
 
 class State(StrEnum):
@@ -35,7 +42,7 @@ class State(StrEnum):
 
 
 class Approval(StrEnum):
-    """Where a change's waivers, overrides and loosenings stand."""
+    """Where the approval of a change's `approve` findings stands."""
 
     AWAITING = "awaiting"
     NOT_REQUIRED = "not-required"
@@ -65,8 +72,6 @@ class Finding:
     state: State = State.NEW
     # The content that a waiver has to name, where that is finer than the whole subject.
     digests: Collection[str] = ()
-    # Whether it tells of a waiver, override or loosening, which someone else has to approve.
-    is_exception: bool = False
 
     @property
     def blocks(self) -> bool:
@@ -74,7 +79,11 @@ class Finding:
 
     @property
     def warns(self) -> bool:
-        return self.severity is Severity.WARNING and self.state is State.NEW
+        return self.severity.reported is Severity.WARNING and self.state is State.NEW
+
+    @property
+    def needs_approval(self) -> bool:
+        return self.severity is Severity.APPROVE and self.state is State.NEW
 
 
 @dataclass(frozen=True)
@@ -88,7 +97,10 @@ class Rule:
     hint: str
     before: str = ""
     after: str = ""
+    # It reports a written exception, such as a waiver. No policy lowers it below `approve`.
     is_exception: bool = False
+    # It reports a file or row that no gate can read, so it holds for every gate that reads the file.
+    is_unreadable: bool = False
 
     def finding(
         self,
@@ -103,9 +115,7 @@ class Rule:
         digests: Collection[str] = (),
     ) -> Finding:
         severity, hint = severity or self.severity, hint or self.hint
-        return Finding(
-            self.id, severity, path, line, message, hint, key, commit, State.NEW, digests, self.is_exception
-        )
+        return Finding(self.id, severity, path, line, message, hint, key, commit, State.NEW, digests)
 
 
 Metric = int | float | str | bool | None
@@ -182,7 +192,8 @@ class Report:
         return (finding for result in self.results for finding in result.findings)
 
     def exceptions(self) -> Iterator[Finding]:
-        return (finding for finding in self.findings() if finding.is_exception and finding.state is State.NEW)
+        """Return the findings that someone other than the author has to approve."""
+        return (finding for finding in self.findings() if finding.needs_approval)
 
     @property
     def blocked(self) -> bool:

@@ -81,3 +81,50 @@ def test_first_push_is_checked_from_the_root(repo):
     assert not report_on(repo, changes.from_root, ["HEAD"]).blocked
     repo.commit({LOG: POLISHED})
     assert report_on(repo, changes.from_root, ["HEAD"]).blocked
+
+
+SKILL = {"skills/notes/SKILL.md": "---\nname: notes\ndescription: Formats release notes.\n---\nBody.\n"}
+ASKING = "rules: {skills/no-trigger: approve}"
+
+
+@pytest.mark.parametrize("only", [(), ("--only", "skills")])
+def test_any_rule_can_ask_for_approval(repo, only):
+    repo.fork({POLICY: ASKING})
+    repo.commit(SKILL)
+    verdict = repo.review(*only)
+    (finding,) = verdict.warnings
+    assert (finding["rule"], finding["needs_approval"]) == ("skills/no-trigger", True)
+    assert (verdict.blocked, verdict.data["approval"]) == (False, "awaiting")
+    assert ("skills" in verdict.data["gates"]) == ("ledger" not in only)
+
+
+def test_old_debt_needs_no_approval(repo):
+    repo.fork({POLICY: ASKING} | SKILL)
+    repo.commit({path: text + "More.\n" for path, text in SKILL.items()})
+    assert repo.review().data["approval"] is None
+
+
+@pytest.mark.parametrize(("level", "found"), [("warning", ["policy/loosened"]), ("error", [])])
+def test_approve_lies_between_warning_and_error(repo, level, found):
+    repo.fork({POLICY: ASKING})
+    repo.commit({POLICY: ASKING.replace("approve", level)})
+    assert repo.review().rules() == found
+
+
+@pytest.mark.parametrize("level", ["note", "warning"])
+def test_a_lower_level_spares_no_loosening_its_approval(repo, level):
+    repo.fork({POLICY: f"rules: {{policy/loosened: {level}}}"})
+    repo.commit({POLICY: "exclude: [a]"})
+    assert repo.review().data["approval"] == "awaiting"
+
+
+@pytest.mark.parametrize(
+    ("gate", "path"),
+    [("outcomes", ".gatebook/effectiveness.jsonl"), ("predictions", ".gatebook/calibration.jsonl")],
+)
+@pytest.mark.parametrize("line", ['{"outcome": "success", "cost": NaN}\n', '{"outcome": "succ\n'])
+def test_only_passes_no_row_that_it_cannot_read(repo, gate, path, line):
+    repo.fork()
+    repo.commit({path: line})
+    verdict = repo.review("--only", gate)
+    assert (verdict.rules("error"), verdict.data["gates"]) == (["ledger/invalid-row"], [gate])

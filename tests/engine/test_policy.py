@@ -24,7 +24,7 @@ BROKEN_SKILL = {"skills/a/SKILL.md": skill_file("b")}
         ("intent:\n  weights: {intent_coverage: 0.9}", "add up to"),
         ("intent:\n  weights: {coverage: 0.3}", "Did you mean `intent_coverage`?"),
         ("rules:\n  ledger/bomb: off", ":2: unknown rule `ledger/bomb`\n  hint: Did you mean `ledger/bom`?"),
-        ("rules: {ledger/bom: loud}", "should be 'off', 'note', 'warning' or 'error'"),
+        ("rules: {ledger/bom: loud}", "should be 'off', 'note', 'warning', 'approve' or 'error'"),
         ("exclude: [a]\nexclude: [b]", ":2: the key `exclude` is already on line 1"),
         ("- a", "not a mapping"),
         ("1: 2", "unknown key `1`"),

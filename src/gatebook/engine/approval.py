@@ -5,11 +5,11 @@ from dataclasses import replace
 from gatebook.engine.policy import rules
 from gatebook.engine.policy.model import Policy
 from gatebook.git.change import Change
-from gatebook.model import Approval, Report
+from gatebook.model import Approval, Mode, Report
 
 
 def needed(report: Report, change: Change, policy: Policy) -> Approval | None:
-    if not any(report.exceptions()):
+    if change.mode is Mode.AUDIT or not any(report.exceptions()):
         return None
     is_asked = policy.settings.overrides.approval == "required" and not change.landed
     return Approval.AWAITING if is_asked else Approval.NOT_REQUIRED
@@ -18,8 +18,8 @@ def needed(report: Report, change: Change, policy: Policy) -> Approval | None:
 def settle(report: Report, state: Approval, why: str) -> Report:
     """Record what the forge's reviews say of a report that is awaiting approval."""
     results = list(report.results)
-    holder = max(n for n, result in enumerate(results) if any(f.is_exception for f in result.findings))
-    first = next(finding for finding in results[holder].findings if finding.is_exception)
+    holder = max(n for n, result in enumerate(results) if any(f.needs_approval for f in result.findings))
+    first = next(finding for finding in results[holder].findings if finding.needs_approval)
     rule = rules.NEEDS_APPROVAL if state is Approval.MISSING else rules.APPROVED
     findings = (rule.finding(first.path, first.line, why), *results[holder].findings)
     results[holder] = replace(results[holder], findings=findings)

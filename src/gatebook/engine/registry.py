@@ -60,6 +60,15 @@ def rule_named(rule_id: str) -> Rule | None:
     return next((rule for gate in gates for rule in gate.rules() if rule.id == rule_id), None)
 
 
+def levels_of(policy: Policy) -> dict[str, Severity | None]:
+    """Return the policy's `rules`, less those that would spare a written exception its approval."""
+    return {
+        rule_id: level
+        for rule_id, level in policy.levels.items()
+        if level is Severity.ERROR or not ((rule := rule_named(rule_id)) and rule.is_exception)
+    }
+
+
 def default_severity(rule: str, settings: Settings) -> Severity:
     """The highest severity that a rule has under these settings, when `rules` does not name it."""
     from gatebook.gates.ledger.rules import INSERTED

@@ -7,13 +7,12 @@ from typing import TYPE_CHECKING, Any
 from gatebook.engine import approval, baseline, cores, waivers
 from gatebook.engine.policy import effective
 from gatebook.engine.policy.effective import Policies
-from gatebook.engine.registry import GATES
+from gatebook.engine.policy.gate import GATE as POLICY_GATE
+from gatebook.engine.registry import GATES, levels_of
 from gatebook.gates.base import Gate, Job, Progress, Settings, no_progress
 from gatebook.git import paths
 from gatebook.git.change import Change
-from gatebook.git.tree import Kind, Tree
-from gatebook.model import CannotCheck, Finding, Mode, Report, Result, Severity, State
-from gatebook.readers.errors import MAX_LEDGER_BYTES, too_large
+from gatebook.model import Finding, Mode, Report, Result, Severity, State
 
 if TYPE_CHECKING:
     from gatebook.gates.skills.proof import Prover
@@ -27,19 +26,21 @@ def check(
 ) -> Report:
     """Raises CannotCheck where no verdict is possible. No code of the change runs without a `prover`."""
     policies = effective.resolve(change)
-    names: list[str] = []
-    results: list[Result] = []
-    for gate in GATES:
-        is_chosen = not only or gate.name in only
-        # Leaving the policy gate out must not spare a change the approval of its exceptions.
-        if is_chosen or (gate.name == "policy" and not change.checks_everything):
-            job, subjects = _job(gate, change, policies, progress)
-            found = _run(gate, replace(job, prover=prover, spread=cores.spread), subjects)
-            if is_chosen or any(finding.is_exception for result in found for finding in result.findings):
-                names.append(gate.name)
-                results += waivers.apply(found, policies.waived, change.head)
-    if "ledger" not in names:
-        _refuse_unread_ledgers(results, change.head)
+    chosen = [gate for gate in GATES if not only or gate.name in only]
+    results = [result for gate in chosen for result in _judged(gate, change, policies, progress, prover)]
+    if only:
+        left_out = [gate for gate in GATES if gate not in chosen]
+        results = _with_unreadable_files(results, left_out, change, policies)
+        if (
+            exceptions := []
+            if change.checks_everything
+            else _exceptions_of([gate for gate in left_out if gate is POLICY_GATE], change, policies)
+        ):
+            if POLICY_GATE in left_out:
+                chosen.append(POLICY_GATE)
+                results += _judged(POLICY_GATE, change, policies, progress)
+            results += (replace(r, gate=POLICY_GATE.name) for r in exceptions if r.gate != POLICY_GATE.name)
+    names = [gate.name for gate in chosen]
     results = [replace(result, findings=_in_reading_order(result.findings)) for result in results]
     report = Report(
         change.mode, tuple(results), tuple(names), change.base_id, change.head_id, policies.applied.digest
@@ -63,26 +64,55 @@ def _job(
     def is_excluded(path: str) -> bool:
         return gate.name != "policy" and path not in named and policy.excludes(path)
 
-    job = Job(change, GATES[gate](policies), policy.levels, is_excluded, progress)
+    job = Job(change, GATES[gate](policies), levels_of(policy), is_excluded, progress)
     candidates = {subject for subject in gate.subjects(job) if not job.is_excluded(subject)}
     return job, sorted(_among(change.named, candidates) if change.named else candidates)
 
 
-def _run(gate: Gate[Any], job: Job[Any], subjects: Sequence[str]) -> list[Result]:
-    if not subjects:
+def _judged(
+    gate: Gate[Any],
+    change: Change,
+    policies: Policies,
+    progress: Progress = no_progress,
+    prover: "Prover | None" = None,
+    among: Collection[str] | None = None,
+) -> list[Result]:
+    """Return a gate's results, graded by the policy and with old debt and waivers marked."""
+    job, subjects = _job(gate, change, policies, progress)
+    job = replace(job, prover=prover, spread=cores.spread)
+    if not (subjects := [subject for subject in subjects if among is None or subject in among]):
         return []
     results = [replace(result, findings=job.graded(result.findings)) for result in gate.check(job, subjects)]
-    if not (gate.reads_history or job.change.checks_everything):
-        return baseline.mark_existing(gate, job, results)
-    return results
+    if not (gate.reads_history or change.checks_everything):
+        results = baseline.mark_existing(gate, job, results)
+    return list(waivers.apply(results, policies.waived, change.head))
 
 
-def _refuse_unread_ledgers(results: Iterable[Result], head: Tree) -> None:
-    """The other gates take a ledger over the limit for empty, and leave it to the ledger gate to say so."""
-    for path in waivers.FILE, *(path for result in results for path in (result.subject, *result.inputs)):
-        if path.endswith(".jsonl") and head.kind(path) is Kind.FILE and head.size(path) > MAX_LEDGER_BYTES:
-            cause = too_large(path, head.size(path), MAX_LEDGER_BYTES).message
-            raise CannotCheck(cause, "`gatebook explain ledger/too-large` says what to do.")
+def _exceptions_of(left_out: Sequence[Gate[Any]], change: Change, policies: Policies) -> list[Result]:
+    """Return what needs approval in the gates that `--only` leaves out."""
+    levels, found = levels_of(policies.applied), []
+    for gate in left_out:
+        if any(levels.get(rule.id, rule.severity) is Severity.APPROVE for rule in gate.rules()):
+            for result in _judged(gate, change, policies):
+                if findings := tuple(finding for finding in result.findings if finding.needs_approval):
+                    found.append(Result(result.gate, result.subject, findings, inputs=result.inputs))
+    return found
+
+
+def _with_unreadable_files(
+    results: Sequence[Result], left_out: Sequence[Gate[Any]], change: Change, policies: Policies
+) -> list[Result]:
+    """Add what a left-out gate would say of the files and rows that the results' gates could not read."""
+    readers = {path: n for n, result in enumerate(results) for path in result.inputs}
+    readers |= {result.subject: n for n, result in enumerate(results)}
+    extended = list(results)
+    for gate in left_out if readers else ():
+        rules = {rule.id for rule in gate.rules() if rule.is_unreadable}
+        for result in _judged(gate, change, policies, among=readers) if rules else ():
+            reader = extended[readers[result.subject]]
+            errors = (finding for finding in result.findings if finding.blocks and finding.rule in rules)
+            extended[readers[result.subject]] = replace(reader, findings=(*reader.findings, *errors))
+    return extended
 
 
 def _among(named: Sequence[str], subjects: set[str]) -> set[str]:

@@ -5,7 +5,7 @@ from typing import Annotated, Literal
 
 from pydantic import BaseModel, Field, ValidationError
 
-from gatebook.engine.registry import GATE_NAMES, all_rules
+from gatebook.engine.registry import GATE_NAMES
 from gatebook.github.event import COMMIT_ID
 from gatebook.model import (
     Approval,
@@ -32,6 +32,7 @@ _CommitId = Annotated[str, Field(pattern=f"^(?:{COMMIT_ID.pattern})$")]
 class _Finding(BaseModel):
     rule: str
     severity: Severity
+    needs_approval: bool = False
     state: State
     path: str
     line: Annotated[int, Field(ge=0, lt=2**32)] | None
@@ -92,8 +93,8 @@ def _result(data: _Result) -> Result:
 
 
 def _finding(data: _Finding) -> Finding:
-    rule = all_rules().get(data.rule)
-    return Finding(**dict(data), is_exception=bool(rule and rule.is_exception))
+    severity = Severity.APPROVE if data.needs_approval else data.severity
+    return Finding(severity=severity, **data.model_dump(exclude={"needs_approval", "severity"}))
 
 
 def _unusable(why: str) -> CannotCheck:

@@ -70,7 +70,7 @@ def _status(report: Report, gate: str) -> _Status:
         return _Status(gate, "failure", f"Blocked by {counted(errors, 'error')}")
     # A team may require this gate's status alone.
     if report.approval is Approval.MISSING and any(
-        f.is_exception or f.state is State.WAIVED for f in findings
+        f.needs_approval or f.state is State.WAIVED for f in findings
     ):
         return _Status(gate, "failure", "An exception needs approval")
     said = f"Passed: {counted(len(results), 'subject')} checked" if results else "Nothing to check"

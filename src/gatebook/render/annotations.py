@@ -53,7 +53,7 @@ def _ranked(report: Report, severity: Severity) -> list[Finding]:
 
 
 def _new(findings: tuple[Finding, ...], severity: Severity) -> Iterator[Finding]:
-    return (finding for finding in findings if finding.state is State.NEW and finding.severity is severity)
+    return (f for f in findings if f.state is State.NEW and f.severity.reported is severity)
 
 
 def _message(finding: Finding) -> str:
@@ -62,4 +62,5 @@ def _message(finding: Finding) -> str:
 
 def _plain(finding: Finding) -> str:
     place = f"{finding.path}:{finding.line}" if finding.line else finding.path
-    return inert(printable(f"{finding.severity} {finding.rule} {place}: {_message(finding)}. {finding.hint}"))
+    level = finding.severity.reported
+    return inert(printable(f"{level} {finding.rule} {place}: {_message(finding)}. {finding.hint}"))

@@ -55,7 +55,8 @@ def _table(table: Table) -> dict[str, object]:
 def _finding(finding: Finding) -> dict[str, object]:
     return {
         "rule": finding.rule,
-        "severity": finding.severity.value,
+        "severity": finding.severity.reported.value,
+        **({"needs_approval": True} if finding.needs_approval else {}),
         "state": finding.state.value,
         "path": encodable(finding.path),
         "line": finding.line,

@@ -1,4 +1,4 @@
-"""A change's waivers, overrides and loosenings, and where their approval stands. Never folded away."""
+"""A change's findings that need approval, and where that approval stands. Never folded away."""
 
 from collections.abc import Iterator
 from itertools import islice
@@ -19,7 +19,7 @@ _ON_A_PULL_REQUEST = "On a pull request, someone with write access other than it
 
 
 def is_told_here(report: Report, finding: Finding) -> bool:
-    is_about_them = finding.is_exception or finding.rule in (APPROVED.id, NEEDS_APPROVAL.id)
+    is_about_them = finding.needs_approval or finding.rule in (APPROVED.id, NEEDS_APPROVAL.id)
     return report.approval is not None and finding.state is State.NEW and is_about_them
 
 

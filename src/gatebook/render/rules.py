@@ -11,7 +11,8 @@ _INTRODUCTION = """\
 
 <!-- Generated from the rules by `make docs`. -->
 
-Only a new error blocks. `gatebook explain RULE` prints an entry of this page, and the policy's
+Only a new error blocks, and a new finding at the level `approve` [needs approval](trust.md#approval).
+`gatebook explain RULE` prints an entry of this page, and the policy's
 [`rules`](policy.md#rules) key changes a rule's severity or switches it off.
 """
 

@@ -65,7 +65,7 @@ def _result(finding: Finding, identity: Iterable[str | int]) -> dict[str, object
     return {
         "ruleId": finding.rule,
         # A reader that ignores `suppressions` must not fail its own check on a waived error.
-        "level": "note" if is_waived else finding.severity.value,
+        "level": "note" if is_waived else finding.severity.reported.value,
         "message": {"text": f"{_literal(finding.message)}{origin}. {_literal(finding.hint)}"},
         "locations": [{"physicalLocation": place}],
         # `primaryLocationLineHash` is left to upload-sarif, which warns about any value but its own.
@@ -81,7 +81,7 @@ def _rule(rule: Rule) -> dict[str, object]:
         "shortDescription": {"text": rule.summary},
         "fullDescription": {"text": rule.why},
         "help": {"text": explanation(rule), "markdown": _help(rule)},
-        "defaultConfiguration": {"level": rule.severity.value},
+        "defaultConfiguration": {"level": rule.severity.reported.value},
         "properties": {"tags": [rule.id.partition("/")[0]]},
     }
 

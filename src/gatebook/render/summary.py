@@ -16,7 +16,7 @@ _NOTHING_TO_CHECK = {
 def closing_line(report: Report) -> str:
     if not report.results:
         return f"Nothing to check: {_NOTHING_TO_CHECK[report.mode]}."
-    new = Counter(finding.severity for finding in report.findings() if finding.state is State.NEW)
+    new = Counter(finding.severity.reported for finding in report.findings() if finding.state is State.NEW)
     states = Counter(finding.state for finding in report.findings())
     subjects = counted(len(report.results), "subject")
     failed = sum(result.status == "fail" for result in report.results)

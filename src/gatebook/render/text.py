@@ -63,9 +63,10 @@ def _subject(result: Result, view: View) -> Iterator[str]:
 def _finding(finding: Finding, view: View) -> Iterator[str]:
     place = view.path(finding.path) + (f":{finding.line}" if finding.line else "")
     is_new = finding.state is State.NEW
-    severity = finding.severity if is_new else f"{finding.state} {finding.severity}"
+    severity = finding.severity.reported if is_new else f"{finding.state} {finding.severity.reported}"
+    label = f"{severity} (needs approval)" if finding.needs_approval else severity
     origin = f"[{finding.rule}]" + (f" in commit {finding.commit[:10]}" if finding.commit else "")
-    painted = view.paint(f"{severity}:", _SEVERITY_STYLES[finding.severity] if is_new else _DIM)
+    painted = view.paint(f"{label}:", _SEVERITY_STYLES[finding.severity.reported] if is_new else _DIM)
     yield f"  {place}: {painted} {printable(finding.message)} {view.paint(origin, _DIM)}"
     if finding.state is not State.WAIVED:
         yield f"    {view.paint('hint:', _DIM)} {printable(finding.hint)}"

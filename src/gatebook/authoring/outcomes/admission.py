@@ -45,7 +45,7 @@ def warnings(project: Project, path: str, row: jsonl.Row, line: bytes) -> list[P
         if level is Severity.ERROR:
             cure = rule.hint if rule is rules.UNKNOWN_BLOCKER else f"See `gatebook explain {rule.id}`."
             raise CannotCheck(f"the gate would reject this row: {message}", f"{cure} {_NOT_WRITTEN}")
-    return [problem for problem, level in graded if level is Severity.WARNING]
+    return [problem for problem, level in graded if level and level.reported is Severity.WARNING]
 
 
 def _as_ledger(project: Project, path: str, row: jsonl.Row, line: bytes) -> Iterator[Problem]:

@@ -50,7 +50,7 @@ def parity(name: str, format_name: str) -> None:
         workspace.text(layout.target)
         found = input_parity.findings(tree, layout)
         captures = [record.id for record in input_parity.read(tree, layout)[0].values()]
-    faults = [_Fault(f.rule, f.severity.value, f.path, f.line, f.message, f.hint) for f in found]
+    faults = [_Fault(f.rule, f.severity.reported.value, f.path, f.line, f.message, f.hint) for f in found]
     result = _Parity(layout.name, all(f.severity is not Severity.ERROR for f in found), captures, faults)
     results.show(format_name, result, _lines(result), ())
     if not result.holds:

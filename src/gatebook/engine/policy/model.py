@@ -17,14 +17,14 @@ from gatebook.git import patterns
 from gatebook.model import Severity
 
 POLICY_FILES = (".gatebook.yml", ".gatebook.yaml")
-Level = Literal["off", "note", "warning", "error"]
+Level = Literal["off", "note", "warning", "approve", "error"]
 
 
 @dataclass(frozen=True)
 class Overrides(Section):
     approval: Literal["none", "required"] = setting(
         "required",
-        "Whether a pull request's waivers, overrides and loosenings need someone else's approval.",
+        "Whether a pull request's findings at the level `approve` need someone else's approval.",
         later_in(("none", "required")),
     )
 

@@ -13,7 +13,7 @@ INVALID = Rule(
 )
 LOOSENED = Rule(
     "policy/loosened",
-    Severity.WARNING,
+    Severity.APPROVE,
     summary="The change weakens a setting, or edits a schema that the policy names.",
     why="The change is still judged by base's policy, but later ones will be judged by this one.",
     hint="Make sure that this is meant: it takes effect once it is merged.",
@@ -23,7 +23,7 @@ LOOSENED = Rule(
 )
 REPAIRED = Rule(
     "policy/repaired",
-    Severity.WARNING,
+    Severity.APPROVE,
     summary="The change repairs a policy that base cannot read.",
     why="There is no working policy to compare with, so a loosening cannot be told from a repair.",
     hint="Read the whole new policy before you merge it.",
@@ -49,7 +49,7 @@ MISNAMED = Rule(
 )
 WAIVER_ADDED = Rule(
     "policy/waiver-added",
-    Severity.WARNING,
+    Severity.APPROVE,
     summary="The change adds a waiver.",
     why="It lets a finding through that would otherwise stand.",
     hint="Read the reason, and the findings that are marked as waived.",
@@ -65,7 +65,7 @@ INVALID_WAIVER = Rule(
 NEEDS_APPROVAL = Rule(
     "policy/needs-approval",
     Severity.ERROR,
-    summary="A pull request adds a waiver, override or loosening that nobody else has approved.",
+    summary="A pull request has a finding at the level `approve`, and nobody else has approved it.",
     why="Nobody approves their own exception.",
     hint="Ask someone else with write access to approve the latest commit. A lone maintainer can set "
     "`overrides: {approval: none}` on the base branch.",

@@ -113,6 +113,7 @@ INVALID_ROW = Rule(
     hint="Correct or remove the line.",
     before='{"id": 7, "cost": NaN}{"id": 8}',
     after='{"id": 7, "cost": null}\n{"id": 8}',
+    is_unreadable=True,
 )
 SCHEMA = Rule(
     "ledger/schema",
@@ -150,6 +151,7 @@ NOT_A_FILE = Rule(
     summary="A ledger is a symlink, a submodule or a Git LFS pointer, or lies behind a symlinked folder.",
     why="Its rows are not in this repository's history, so nothing about them can be proved.",
     hint="Commit the rows as a plain file, outside LFS, or `exclude` the path in the policy.",
+    is_unreadable=True,
 )
 TOO_LARGE = Rule(
     "ledger/too-large",
@@ -157,6 +159,7 @@ TOO_LARGE = Rule(
     summary="A version of a ledger is over 512 MiB.",
     why="It is not read, and what cannot be checked never passes.",
     hint="Rotate the oldest rows into an `archive` before the ledger reaches the limit.",
+    is_unreadable=True,
 )
 IGNORED = Rule(
     "ledger/ignored",

@@ -8,9 +8,9 @@ from gatebook.wording import counted
 
 Groups = dict[str, list[Finding]]
 _FOLDS: tuple[tuple[str, str, Callable[[Finding], bool]], ...] = (
-    ("warning", "{}", lambda f: f.warns and not f.is_exception),
+    ("warning", "{}", lambda f: f.warns and not f.needs_approval),
     ("finding", "{} waived", lambda f: f.state is State.WAIVED),
-    ("note", "{}", lambda f: f.state is State.NEW and f.severity is Severity.NOTE and not f.is_exception),
+    ("note", "{}", lambda f: f.state is State.NEW and f.severity is Severity.NOTE),
     ("finding", "{} of old debt", lambda f: f.state is State.EXISTING),
 )
 
@@ -20,7 +20,7 @@ def blocking(report: Report) -> Groups:
 
 
 def exceptions(report: Report) -> Groups:
-    return _by_rule(report, lambda f: f.is_exception and f.state is State.NEW and not f.blocks)
+    return _by_rule(report, lambda f: f.needs_approval)
 
 
 def folded(report: Report) -> Iterator[tuple[str, Groups]]:

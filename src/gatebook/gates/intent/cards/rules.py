@@ -50,7 +50,7 @@ MODEL_FLAG = Rule(
 )
 OVERRIDDEN = Rule(
     "intent/overridden",
-    Severity.WARNING,
+    Severity.APPROVE,
     "A spec's errors are overridden, with a written justification.",
     "An override lets failing evals through, so someone other than its author has to see it.",
     "Ask for an approving review. The override ends when the criteria or the evals change.",

@@ -54,7 +54,7 @@ def build(
         "system_spec_conflicts": list(map(dict, offline.system.conflicts)),
         "regression_signals": list(map(dict, offline.system.regression_signals)),
         "flags": {
-            kind: [_flag(finding, folder) for finding in findings if finding.severity is severity]
+            kind: [_flag(finding, folder) for finding in findings if finding.severity.reported is severity]
             for kind, severity in FLAG_KINDS.items()
         },
         "reasoning": {dimension.value: _reason(dimension, offline.analysis) for dimension in Dimension},
