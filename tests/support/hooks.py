@@ -25,6 +25,15 @@ def install(repo, manager, *stages):
     subprocess.run([manager, "install", *types], cwd=repo.path, check=True, capture_output=True)
 
 
+def script(repo, stage, commands, interpreter="/bin/sh"):
+    """Write a hook of the user's own, where git looks for it."""
+    path = repo.path / repo.git("rev-parse", "--git-path", "hooks") / stage
+    path.parent.mkdir(parents=True, exist_ok=True)
+    path.write_text(f"#!{interpreter}\n{commands}\n")
+    path.chmod(0o755)
+    return path
+
+
 def accepted(repo, *command):
     run = repo.try_git(*command)
     assert run.code == 0, run.out + run.err

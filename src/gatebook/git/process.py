@@ -10,7 +10,7 @@ from typing import IO
 
 from gatebook.model import CannotCheck
 
-# git sets these for hooks, and they may be relative to the folder that the hook started in.
+# git sets these for hooks, and they may be relative.
 _PATH_VARIABLES = ("GIT_DIR", "GIT_WORK_TREE", "GIT_INDEX_FILE", "GIT_COMMON_DIR", "GIT_OBJECT_DIRECTORY")
 _FIXED = {
     "LC_ALL": "C",
@@ -60,11 +60,41 @@ def encode(text: str) -> bytes:
     return text.encode(errors="surrogateescape")
 
 
+def _hook_start() -> Path:
+    """Return the folder that git's variables refer to, which a hook may have left with `cd`.
+
+    git starts a hook at the top of the work tree, and gives it paths relative to there. With GIT_DIR
+    alone, as in a linked worktree, it also takes whichever folder it is run in for the top.
+    """
+    here, git_dir = Path.cwd(), os.getenv("GIT_DIR") or ".git"
+    if os.getenv("GIT_WORK_TREE", ".") != ".":
+        return here
+    for folder in here, *here.parents:
+        if os.path.isabs(git_dir):
+            is_top = _git_dir_of(folder) == os.path.realpath(git_dir)
+        else:
+            is_top = os.path.isfile(folder / git_dir) or os.path.isfile(folder / git_dir / "HEAD")
+        if is_top:
+            return folder
+    return here
+
+
+def _git_dir_of(folder: Path) -> str:
+    """Return where a folder's `.git` leads. In a linked worktree or a submodule it is a file."""
+    try:
+        target = decode((folder / ".git").read_bytes()).removeprefix("gitdir: ").rstrip("\r\n")
+    except OSError:
+        target = ".git"
+    return os.path.realpath(folder / target)
+
+
 class Git:
     def __init__(self, folder: Path) -> None:
-        self.folder = folder
+        given = {name: os.environ[name] for name in _PATH_VARIABLES if os.getenv(name)}
+        start = _hook_start() if given else folder
+        self.folder = start if "GIT_DIR" in given and folder.is_relative_to(start) else folder
         inherited = {name: value for name, value in os.environ.items() if not name.endswith("_PATHSPECS")}
-        absolute = {name: os.path.abspath(os.environ[name]) for name in _PATH_VARIABLES if os.getenv(name)}
+        absolute = {name: os.path.abspath(start / path) for name, path in given.items()}
         self.environment = inherited | absolute | _FIXED
 
     def configured(self, settings: Iterable[tuple[str, str]] = (), **variables: str) -> "Git":
