@@ -1,6 +1,12 @@
-"""Counts, lists and long texts, as messages give them."""
+"""Counts, lists, long texts and commands, as messages give them."""
 
+import re
+import shlex
 from collections.abc import Sequence
+
+_BARE = re.compile(r"[\w./:=+-]+")
+# What sh, an interactive bash or PowerShell acts on even between double quotes.
+_ACTIVE = re.compile(r'["$`!\n\u201c-\u201e]|\\(\\|\Z)')
 
 
 def counted(number: int, noun: str) -> str:
@@ -25,6 +31,16 @@ def clipped_after(text: str, kept: int, mark: str = "…") -> str:
 def clipped_in_middle(text: str, kept: int) -> str:
     half = kept // 2
     return text if len(text) <= kept else f"{text[:half]}…{text[-half:]}"
+
+
+def shell_word(text: str) -> str:
+    """Quote an argument of a command that the user is to copy into sh, PowerShell or cmd.exe.
+
+    Only double quotes work in all three. Where those would expand something, the quotes are sh's.
+    """
+    if _BARE.fullmatch(text):
+        return text
+    return shlex.quote(text) if _ACTIVE.search(text) else f'"{text}"'
 
 
 def encodable(text: str) -> str:

@@ -254,7 +254,7 @@ def test_a_failed_proposer_ends_the_run_which_then_resumes(improve):
 def test_a_missing_extra_names_the_command_that_installs_it(improve, monkeypatch):
     monkeypatch.setitem(sys.modules, "gepa.api", None)
     monkeypatch.delitem(sys.modules, "gatebook.authoring.judges.improve.climbing", raising=False)
-    assert f"-m pip install '{REQUIREMENT}'`" in improve.run().err
+    assert f'-m pip install "{REQUIREMENT}"`' in improve.run().err
     project = tomllib.loads((Path(__file__).parents[2] / "pyproject.toml").read_text())["project"]
     assert [each.split(";")[0] for each in project["optional-dependencies"]["improve"]] == [REQUIREMENT]
 

@@ -78,10 +78,10 @@ def test_a_missing_extra_names_a_command_that_installs_it(chosen, monkeypatch):
         chosen(f"--model openai:a {URL}")
     project = tomllib.loads((Path(__file__).parents[2] / "pyproject.toml").read_text())["project"]
     wanted = [sys.executable, "-m", "pip", "install", *project["optional-dependencies"]["models"]]
-    assert f"`{shlex.join(wanted)}`" in raised.value.cure
+    assert shlex.split(raised.value.cure.split("`")[1]) == wanted
 
 
 def test_under_pipx_the_extra_is_injected(monkeypatch, tmp_path):
     (tmp_path / "pipx_metadata.json").touch()
     monkeypatch.setattr(sys, "prefix", str(tmp_path))
-    assert extra.install_command(["a>=1"]) == f"pipx inject {tmp_path.name} 'a>=1'"
+    assert extra.install_command(["a>=1"]) == f'pipx inject {tmp_path.name} "a>=1"'

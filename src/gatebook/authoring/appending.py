@@ -10,6 +10,7 @@ from pathlib import Path
 from gatebook.authoring import journal, tail
 from gatebook.authoring.journal import Addition
 from gatebook.model import CannotCheck
+from gatebook.wording import shell_word
 
 _ENDING_BYTES = 4096
 
@@ -76,7 +77,8 @@ class Writer:
         with _explained(f"append to {path}"):
             target = self._target(path)
             if not target.exists() and self._is_left_out(path):
-                cure = f"Run `git sparse-checkout add {Path(path).parent.as_posix()}`, so that its rows stay."
+                folder = shell_word(Path(path).parent.as_posix())
+                cure = f"Run `git sparse-checkout add {folder}`, so that its rows stay."
                 raise CannotCheck(f"{path} is outside this sparse checkout", cure)
             size = target.stat().st_size if target.exists() else 0
             tail.refuse_oversize(path, size + len(text))

@@ -17,6 +17,7 @@ from gatebook.git.repository import Repository
 from gatebook.git.tree import Kind
 from gatebook.model import CannotCheck
 from gatebook.readers import disk
+from gatebook.wording import shell_word
 
 
 class _Unlisted(FolderTree):
@@ -90,7 +91,7 @@ class Project:
         # 128 is a path behind a symlink or in a submodule, of which git can say nothing.
         ignored = self.repo.git.run("check-ignore", "-z", "--stdin", stdin=asked, allowed=(0, 1, 128))
         return [
-            f"git ignores {path}, so no gate will see it. `git check-ignore -v {path}` says why."
+            f"git ignores {path}, so no gate will see it. `git check-ignore -v {shell_word(path)}` says why."
             for path in ignored.split("\0")[:-1]
         ]
 

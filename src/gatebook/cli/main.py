@@ -68,7 +68,8 @@ def main() -> None:
     gc.set_threshold(50_000, 20, 100)
     for stream in sys.stdout, sys.stderr:
         if isinstance(stream, io.TextIOWrapper):
-            stream.reconfigure(errors="backslashreplace")
+            # Windows would give a pipe or a file its ANSI code page. A terminal keeps its own encoding.
+            stream.reconfigure(encoding=None if stream.isatty() else "utf-8", errors="backslashreplace")
     code = run(sys.argv[1:])
     # Spares the last collection, at exit, a walk over everything.
     gc.freeze()

@@ -1,13 +1,13 @@
 """The `models` extra, and how to add it to this very installation."""
 
 import importlib.util
-import shlex
 import sys
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from pathlib import Path
 
 from gatebook.llm.model import ModelError
+from gatebook.wording import shell_word
 
 # Named one by one, since `pip install gatebook[models]` would look for gatebook on PyPI.
 REQUIREMENTS = ("anthropic>=2.25", "httpx2>=2.18", "openai>=3.76")
@@ -20,7 +20,7 @@ def install_command(requirements: Sequence[str]) -> str:
         installer = [sys.executable, "-m", "pip", "install"]
     else:
         installer = ["uv", "pip", "install", "--python", sys.executable]
-    return shlex.join([*installer, *requirements])
+    return " ".join(map(shell_word, [*installer, *requirements]))
 
 
 @contextmanager

@@ -11,6 +11,7 @@ from gatebook.git import changes
 from gatebook.git.change import Change
 from gatebook.model import CannotCheck
 from gatebook.readers.errors import Unreadable
+from gatebook.wording import shell_word
 
 
 @dataclass(frozen=True)
@@ -62,4 +63,5 @@ class Workspace:
     def _resolved(self, path: str) -> str:
         if target := self.change.head.resolve(path):
             return target
-        raise CannotCheck(f"{path} is missing", f"`gatebook judge init {self.layout.name}` adds a template.")
+        cure = f"`gatebook judge init {shell_word(self.layout.name)}` adds a template."
+        raise CannotCheck(f"{path} is missing", cure)

@@ -1,8 +1,8 @@
 """The ledgers that the user names."""
 
 import os
-import shlex
 from collections.abc import Sequence
+from pathlib import Path
 
 from gatebook.authoring.adoption.survey import Survey, pattern_for
 from gatebook.authoring.project import Project
@@ -12,6 +12,7 @@ from gatebook.gates.ledger.settings import LedgerSettings
 from gatebook.git.change import Change
 from gatebook.git.repository import Repository
 from gatebook.model import CannotCheck
+from gatebook.wording import shell_word
 
 
 def ledgers(repo: Repository, work: Change, survey: Survey, arguments: Sequence[str]) -> list[str]:
@@ -19,7 +20,7 @@ def ledgers(repo: Repository, work: Change, survey: Survey, arguments: Sequence[
     paths = {places.within(repo.root, argument): argument for argument in arguments}
     for path, argument in paths.items():
         if Project(repo.root, repo).ignore_warnings([path]):
-            cure = f"Run `git add --force {shlex.quote(argument)}`, or take it out of .gitignore."
+            cure = f"Run `git add --force {shell_word(argument)}`, or take it out of .gitignore."
             raise CannotCheck(f"git ignores `{argument}`, so nothing could protect its rows", cure)
         if not work.head.kind(path):
             cure = (
@@ -40,8 +41,8 @@ def new_patterns(policy: Policy, paths: Sequence[str]) -> list[str]:
 
 def typed(repo: Repository, path: str) -> str:
     """As a shell takes it, from the user's folder."""
-    relative = os.path.relpath(repo.root / path)
-    return shlex.quote(f"./{relative}" if relative.startswith("-") else relative)
+    relative = Path(os.path.relpath(repo.root / path)).as_posix()
+    return shell_word(f"./{relative}" if relative.startswith("-") else relative)
 
 
 def command(repo: Repository, paths: Sequence[str]) -> str:

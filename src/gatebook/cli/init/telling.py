@@ -66,7 +66,10 @@ def debt(errors: Debt) -> None:
     else:
         paragraph("Old debt: none.")
     if total and errors.is_unpushed:
-        paragraph("A first push is checked from its root commit, so make it with `SKIP=gatebook git push`.")
+        paragraph(
+            "A first push is checked from its root commit, so make it with `git push --no-verify`. "
+            "That skips any other pre-push hook too."
+        )
     if errors.blocked:
         heading = "Work that is not merged yet has errors, which will block it. `gatebook check` shows them:"
         paragraph(heading, _first_few(errors.blocked))

@@ -10,6 +10,7 @@ from gatebook.authoring.judges.workspace import Workspace
 from gatebook.authoring.project import Project
 from gatebook.cli import completers, places, results
 from gatebook.gates.judges.captures import PROJECTIONS
+from gatebook.wording import shell_word
 
 
 def _projections(_: click.Context, __: click.Parameter, given: tuple[str, ...]) -> list[tuple[str, str]]:
@@ -85,6 +86,7 @@ def capture(
         *(f"  input    {path}" for path in done.inputs),
         *(f"  surface  {path}" for path in done.surfaces),
         f"  output   {done.output}",
-        f"Next: list the surfaces in target.md, and check them with `gatebook judge parity {done.judge}`.",
+        f"Next: list the surfaces in target.md, and check them with "
+        f"`gatebook judge parity {shell_word(done.judge)}`.",
     ]
     results.show(format_name, done, lines, done.warnings)

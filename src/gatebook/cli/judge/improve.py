@@ -19,6 +19,7 @@ from gatebook.gates.judges import figures
 from gatebook.gates.judges.layout import Layout
 from gatebook.llm.model import Model, ModelError
 from gatebook.model import CannotCheck
+from gatebook.wording import shell_word
 
 _COUNT = click.IntRange(min=1)
 _FIGURES = "anchor_agreement", "consistency", "score_spread"
@@ -95,7 +96,9 @@ def _lines(result: Improvement) -> Iterator[str]:
     replayed = f", and {result.replayed:,} replayed (--restart asks anew)" if result.replayed else ""
     yield from ("", f"Calls: {result.calls:,}{replayed}.")
     rubric, name = Layout(result.judge).rubric, result.judge
-    after = f"`gatebook judge calibrate {name}`, then `gatebook judge register {name}`"
+    after = (
+        f"`gatebook judge calibrate {shell_word(name)}`, then `gatebook judge register {shell_word(name)}`"
+    )
     if result.outcome == ADOPTED:
         yield f"Replaced {rubric}. The old one is {result.saved}."
         yield f"Next: read the change, since the runs and any sign-off are stale. Run {after}."

@@ -8,6 +8,7 @@ from gatebook.authoring.judges import starting
 from gatebook.authoring.project import Project
 from gatebook.cli import results
 from gatebook.gates.judges.layout import REGISTRY
+from gatebook.wording import shell_word
 
 
 @click.command()
@@ -33,6 +34,6 @@ def init(name: str, agent_model: str | None, judge_model: str | None, format_nam
     lines = lines or [f"{started.judge} has all of its files. Nothing was changed."]
     lines.append(
         "Next: fill in target.md, then capture a run of the agent with "
-        f"`gatebook judge capture {started.judge} ID -- COMMAND`."
+        f"`gatebook judge capture {shell_word(started.judge)} ID -- COMMAND`."
     )
     results.show(format_name, started, lines, started.warnings)

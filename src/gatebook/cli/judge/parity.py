@@ -10,7 +10,7 @@ from gatebook.authoring.project import Project
 from gatebook.cli import completers, results
 from gatebook.gates.judges import parity as input_parity
 from gatebook.model import Severity
-from gatebook.wording import counted
+from gatebook.wording import counted, shell_word
 
 
 @dataclass(frozen=True)
@@ -65,7 +65,7 @@ def _lines(result: _Parity) -> list[str]:
     if not result.holds:
         return [*lines, "Parity is broken, which holds trust at low.", "Next: mend it, and run this again."]
     if not count:
-        step = f"capture a run with `gatebook judge capture {name} ID -- COMMAND`"
+        step = f"capture a run with `gatebook judge capture {shell_word(name)} ID -- COMMAND`"
         return [*lines, f"{name} has no capture, so no recorded run was checked.", f"Next: {step}."]
-    step = f"once evaluator.md is filled in, have it reviewed with `gatebook judge panel {name}`"
+    step = f"once evaluator.md is filled in, have it reviewed with `gatebook judge panel {shell_word(name)}`"
     return [*lines, f"Parity holds for {counted(count, 'capture')}.", f"Next: {step}."]

@@ -10,6 +10,7 @@ from gatebook.authoring.judges.workspace import Workspace
 from gatebook.authoring.project import Project
 from gatebook.cli import completers, results
 from gatebook.gates.judges.registry import LOW
+from gatebook.wording import shell_word
 
 
 @click.command()
@@ -41,5 +42,5 @@ def _lines(done: registering.Registered) -> Iterator[str]:
     else:
         yield (
             "Next: run `gatebook check` and commit. While you optimise the agent, check the judge again with "
-            f"`gatebook judge calibrate {done.judge} --held-out`."
+            f"`gatebook judge calibrate {shell_word(done.judge)} --held-out`."
         )

@@ -9,6 +9,7 @@ from gatebook.gates.ledger.settings import READ_BY_NAME
 from gatebook.gates.skills.discovery import STANDARDS_MAP
 from gatebook.git.change import Change
 from gatebook.model import Finding, Severity
+from gatebook.wording import shell_word
 
 
 def _folded(path: str) -> str:
@@ -33,6 +34,6 @@ def finding(path: str) -> Finding:
         path,
         None,
         f"this file is not read as `{meant}`",
-        hint=f"Rename it: `git mv {path} {meant}`.",
+        hint=f"Rename it: `git mv {shell_word(path)} {meant}`.",
         severity=Severity.ERROR if meant in POLICY_FILES else None,
     )

@@ -1,6 +1,5 @@
 """How far one judge can be trusted, and why no further."""
 
-import shlex
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
@@ -17,6 +16,7 @@ from gatebook.git.change import Change
 from gatebook.git.tree import Tree
 from gatebook.model import Finding, Severity
 from gatebook.readers.errors import Unreadable
+from gatebook.wording import shell_word
 
 
 @dataclass(frozen=True)
@@ -75,7 +75,7 @@ class Assessment:
 
 
 def command(verb: str, layout: Layout) -> str:
-    return f"`gatebook judge {verb} {shlex.quote(layout.name)}`"
+    return f"`gatebook judge {verb} {shell_word(layout.name)}`"
 
 
 def assess(

@@ -2,13 +2,15 @@
 
 from gatebook.gates.predictions.settings import CALIBRATION, PREDICTIONS
 from gatebook.model import Rule, Severity
+from gatebook.wording import shell_word
 
 _MEND = "A refused row may be edited or removed until it is merged."
 _UNDO = "If it is committed, amend or drop that commit, since a later edit would break the ledger."
 
 
 def _waive(rule: str, path: str) -> str:
-    return f"`gatebook waive predictions/{rule} {path} --reason TEXT`, with `--base REV` once committed"
+    command = f"gatebook waive predictions/{rule} {shell_word(path)} --reason TEXT"
+    return f"`{command}`, with `--base REV` once committed"
 
 
 def duplicate_hint(path: str) -> str:

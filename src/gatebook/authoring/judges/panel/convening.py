@@ -11,6 +11,7 @@ from gatebook.gates.judges import families, panel, registry
 from gatebook.gates.judges.panel_file import Panel, Reviewer
 from gatebook.model import CannotCheck
 from gatebook.readers.errors import Unreadable
+from gatebook.wording import shell_word
 
 
 @dataclass(frozen=True)
@@ -109,7 +110,7 @@ def _warnings(workspace: Workspace, debate: Debate, old_panel: str | None, is_ch
     if old_panel:
         yield f"panel.yaml was replaced. What it held is in {old_panel}."
     if is_changed and workspace.judgments().by_line:
-        yield f"the calibration is now stale. Run `gatebook judge calibrate {layout.name}`."
+        yield f"the calibration is now stale. Run `gatebook judge calibrate {shell_word(layout.name)}`."
     yield from workspace.project.ignore_warnings([layout.panel])
 
 
