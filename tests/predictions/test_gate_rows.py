@@ -27,7 +27,7 @@ def judge(tmp_path):
     folder = Folder(tmp_path)
 
     def judge(records, predictions=None):
-        policy = "rules: {predictions/unproven: off}"
+        policy = "rules: {predictions/unproven: off, policy/no-history: off}"
         folder.write(
             {CALIBRATION: records, PREDICTIONS: predictions or prediction(), ".gatebook.yml": policy}
         )

@@ -13,6 +13,7 @@ from gatebook.gates.base import Gate, Job, Progress, Settings, no_progress
 from gatebook.git import paths
 from gatebook.git.change import Change
 from gatebook.model import Finding, Mode, Report, Result, Severity, State
+from gatebook.wording import counted
 
 if TYPE_CHECKING:
     from gatebook.gates.skills.proof import Prover
@@ -40,6 +41,8 @@ def check(
                 chosen.append(POLICY_GATE)
                 results += _judged(POLICY_GATE, change, policies, progress)
             results += (replace(r, gate=POLICY_GATE.name) for r in exceptions if r.gate != POLICY_GATE.name)
+    if change.history is None:
+        results = _with_history_warning(results, Job(change, policies, levels_of(policies.applied)))
     names = [gate.name for gate in chosen]
     results = [replace(result, findings=_in_reading_order(result.findings)) for result in results]
     report = Report(
@@ -113,6 +116,20 @@ def _with_unreadable_files(
             errors = (finding for finding in result.findings if finding.blocks and finding.rule in rules)
             extended[readers[result.subject]] = replace(reader, findings=(*reader.findings, *errors))
     return extended
+
+
+def _with_history_warning(results: list[Result], job: Job[Policies]) -> list[Result]:
+    """Return the results, with one warning on the first that only history could have vouched for."""
+    from gatebook.engine.policy.rules import NO_HISTORY
+
+    gates = {gate.name for gate in GATES if gate.reads_history} - {"policy"}
+    unchecked = [r for r in results if r.gate in gates and not job.change.head.is_tracked(r.subject)]
+    if not unchecked:
+        return results
+    first, files = unchecked[0], counted(len({result.subject for result in unchecked}), "file")
+    message = f"the history of {files} was not checked, since this folder is not in a git repository"
+    warning = job.graded([NO_HISTORY.finding(first.subject, None, message)])
+    return [replace(r, findings=(*r.findings, *warning)) if r is first else r for r in results]
 
 
 def _among(named: Sequence[str], subjects: set[str]) -> set[str]:

@@ -29,7 +29,7 @@ class PolicyGate:
     def subjects(self, job: Job[Policies]) -> Iterable[str]:
         if waivers.FILE in job.change.changed:
             yield waivers.FILE
-        yield from misnamed.files(job.change)
+        yield from misnamed.files(job.change, job.settings.applied)
         proposed, former = job.settings.proposed, job.settings.former
         if proposed is not None:
             named = [policy.path for policy in (proposed, former) if policy and policy.path in POLICY_FILES]

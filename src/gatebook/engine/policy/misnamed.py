@@ -1,12 +1,13 @@
-"""Files that gatebook finds by name, saved under a name that it does not read."""
+"""Files that gatebook finds by name, saved under a name or in a folder where it does not read them."""
 
 from collections.abc import Iterator
 
 from gatebook.engine.policy import rules
-from gatebook.engine.policy.model import POLICY_FILES
+from gatebook.engine.policy.model import POLICY_FILES, Policy
 from gatebook.gates.judges.layout import REGISTRY
 from gatebook.gates.ledger.settings import READ_BY_NAME
 from gatebook.gates.skills.discovery import STANDARDS_MAP
+from gatebook.git import paths
 from gatebook.git.change import Change
 from gatebook.model import Finding, Severity
 from gatebook.wording import shell_word
@@ -20,16 +21,21 @@ def _folded(path: str) -> str:
 _MEANT = {_folded(name): name for name in (POLICY_FILES[0], STANDARDS_MAP, REGISTRY, *READ_BY_NAME)}
 
 
-def files(change: Change) -> Iterator[str]:
+def files(change: Change, policy: Policy) -> Iterator[str]:
     for path in change.head.files() if change.checks_everything else change.changed:
-        if meant := _MEANT.get(_folded(path)):
+        folded = _folded(path)
+        if meant := _MEANT.get(folded):
             read = POLICY_FILES if meant in POLICY_FILES else (meant,)
             if change.head.kind(path) and not any(map(change.head.kind, read)):
                 yield path
+        elif paths.name(folded) == POLICY_FILES[0] and change.head.kind(path) and not policy.excludes(path):
+            yield path
 
 
 def finding(path: str) -> Finding:
-    meant = _MEANT[_folded(path)]
+    meant = _MEANT.get(_folded(path))
+    if meant is None:
+        return rules.NOT_AT_ROOT.finding(path, None, "this policy is not read, since it is not at the root")
     return rules.MISNAMED.finding(
         path,
         None,

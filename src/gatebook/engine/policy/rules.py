@@ -47,6 +47,23 @@ MISNAMED = Rule(
     before=".Gatebook.yml.txt",
     after=".gatebook.yml",
 )
+NOT_AT_ROOT = Rule(
+    "policy/not-at-root",
+    Severity.WARNING,
+    summary="A policy file is in a folder below the root, where it is not read.",
+    why="Only the root's policy applies, so the ledgers that this one names are not protected.",
+    hint="Move its settings to the root's `.gatebook.yml`, with paths from there. "
+    "If it is an example or a fixture, add its folder to `exclude`.",
+    before="# service/.gatebook.yml\nledgers: [logs/*.jsonl]",
+    after="# .gatebook.yml\nledgers: [service/logs/*.jsonl]",
+)
+NO_HISTORY = Rule(
+    "policy/no-history",
+    Severity.WARNING,
+    summary="Ledgers were checked in a folder that is not in a git repository.",
+    why="With no history to compare with, a row that was edited or removed goes unseen.",
+    hint="Run this in a git clone. An archive, or a copy without `.git`, has no history.",
+)
 WAIVER_ADDED = Rule(
     "policy/waiver-added",
     Severity.APPROVE,
@@ -83,6 +100,8 @@ RULES = (
     REPAIRED,
     UNUSED_PATTERN,
     MISNAMED,
+    NOT_AT_ROOT,
+    NO_HISTORY,
     WAIVER_ADDED,
     INVALID_WAIVER,
     NEEDS_APPROVAL,
