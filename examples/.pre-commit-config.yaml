@@ -1,6 +1,6 @@
 default_install_hook_types: [pre-commit, pre-merge-commit, pre-push]
 repos:
   - repo: https://github.com/your-org/gatebook
-    rev: v0.1.0
+    rev: v0.2.0
     hooks:
       - id: gatebook

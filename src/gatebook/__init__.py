@@ -1,3 +1,3 @@
 """The merge gate for repositories that AI agents write to."""
 
-__version__ = "0.1.0"
+__version__ = "0.2.0"

@@ -21,7 +21,7 @@ def record(monkeypatch):
 
 
 def test_the_files_are_those_of_the_examples_and_the_readme(repo):
-    init(repo, "--source", "your-org/gatebook", "--rev", "v0.1.0")
+    init(repo, "--source", "your-org/gatebook", "--rev", "v0.2.0")
     example = (ROOT / "examples" / WORKFLOW).read_text()
     assert repo.read(WORKFLOW) == re.sub(" # zizmor.*", "", example)
     assert repo.read(HOOKS) == (ROOT / "examples" / HOOKS).read_text()

@@ -1,16 +1,21 @@
 import shutil
+from dataclasses import replace
 
 import pytest
+import yaml
 
 from gatebook import __version__
+from gatebook.authoring import earlier_evidence
 from gatebook.authoring.files import write_all
 from gatebook.engine import approval, run
+from gatebook.engine.registry import all_rules
 from gatebook.git import changes
 from gatebook.git.repository import Repository
-from gatebook.model import Approval
+from gatebook.model import Approval, Result, Rule, Severity, Table
 from gatebook.render import evidence
 from scripts.generate import ROOT
 from tests.support.ledgers import LOG, POLISHED, START, policy
+from tests.support.skills import skill_file
 
 
 @pytest.fixture
@@ -109,3 +114,177 @@ def test_commits_that_the_clone_lacks_are_exit_2(blocked, tmp_path):
     blocked.gatebook("check", "--base", "main", "--evidence", tmp_path)
     clone = blocked.clone(tmp_path / "clone", "--single-branch", "--branch=main")
     assert "names no commit" in clone.gatebook("verify", tmp_path).err
+
+
+def verified_as(repo, out, change_of, only=(), **claims):
+    """Verify evidence that is true of a narrower check than the one that a reader expects."""
+    with Repository.require(repo.path) as opened:
+        change = replace(change_of(opened), **claims)
+        write_all(out, evidence.documents(run.check(change, only), change))
+    return repo.gatebook("verify", out)
+
+
+def review(repo):
+    return changes.between(repo, "main", "HEAD")
+
+
+@pytest.mark.parametrize(
+    ("change_of", "claims", "told"),
+    [
+        (review, {"named": ("docs",)}, "only these paths were checked: `docs`"),
+        (review, {"named": ("no\nwhere",)}, "no subject was checked"),
+        (review, {"only": ["skills", "intent"]}, "only these gates ran: skills, intent"),
+        (review, {"landed": True}, "taken as already merged"),
+        (lambda repo: changes.between(repo, "HEAD", "HEAD"), {}, "no file differs from base"),
+        (lambda repo: changes.rewritten(repo, "HEAD", "main"), {}, "taken as a force push"),
+        (lambda repo: changes.from_root(repo, "main"), {}, "with no base"),
+        (lambda repo: changes.whole_history(repo, "HEAD"), {}, " since "),
+        (
+            lambda repo: changes.once_staged(
+                repo, repo.index().id, [repo.commit("main"), repo.commit("HEAD")]
+            ),
+            {},
+            "taken as a merge of",
+        ),
+    ],
+)
+def test_the_verdict_line_says_what_narrows_the_check(blocked, tmp_path, change_of, claims, told):
+    verified = verified_as(blocked, tmp_path / "out", change_of, **claims)
+    (line,) = verified.out.splitlines()
+    assert line.startswith("Verified.")
+    assert told in line
+
+
+def test_the_verdict_line_of_a_whole_check_has_no_conditions(blocked, tmp_path):
+    head, base = (blocked.git("rev-parse", name)[:10] for name in ("HEAD", "main"))
+    expected = f"Verified. The verdict on commit {head} against {base} is `fail`.\n"
+    assert verified_as(blocked, tmp_path / "out", review).out == expected
+
+
+def test_a_pass_that_awaits_approval_says_so(repo, tmp_path):
+    repo.fork()
+    repo.commit({".gatebook.yml": "exclude: [a]"})
+    assert "`pass`; it awaits approval." in verified_as(repo, tmp_path / "out", review).out
+
+
+def test_only_a_range_can_have_landed(blocked, tmp_path):
+    verified = verified_as(blocked, tmp_path / "out", changes.whole_history, landed=True)
+    assert (verified.code, "`landed` is true in the file" in verified.out) == (1, True)
+
+
+def edit(file, change):
+    data = yaml.safe_load(file.read_text())
+    change(data)
+    file.write_text(evidence.dump(data))
+
+
+def result(data, gate):
+    return next(each for each in data["results"] if each["gate"] == gate)
+
+
+@pytest.fixture
+def earlier(blocked, tmp_path):
+    """Evidence under the first release's name: an edited row, a skill with two errors, two loosenings."""
+    loosened = f"ledgers: [{LOG}]\nexclude: [x, y]\n"
+    blocked.commit({"skills/a/SKILL.md": skill_file("B", "Sorts."), ".gatebook.yml": loosened})
+    blocked.gatebook("check", "--base", "main", "--evidence", tmp_path / "out")
+    tamper(tmp_path / "out/gatebook.yml", __version__, "0.1.0")
+    return tmp_path / "out/gatebook.yml"
+
+
+def later_release(monkeypatch, severity, gate="skills"):
+    """Make the gates say more, and in other words. The new rule fires on the subjects of one gate."""
+    check = run.check
+    added = Rule("skills/of-tomorrow", severity, "", "", "Mend it.").finding("a", 1, "new")
+
+    def grown(each):
+        findings = [replace(f, message="reworded", hint="Reworded.") for f in reversed(each.findings)]
+        cards = {
+            name: card | {"more": 1, "reasoning": {}, "flags": card["flags"] | {"advisory": ["new"]}}
+            for name, card in each.documents.items()
+        }
+        return replace(
+            each,
+            findings=(*[added][: each.gate == gate], *findings),
+            metrics={**each.metrics, "more": 1},
+            tables=(Table("More", ("a",), (("b",),)), *each.tables),
+            inputs=(*each.inputs, "docs/specs/SYSTEM-SPEC.md", ".gatebook.yml"),
+            documents=cards,
+        )
+
+    def check_later(*args):
+        report = check(*args)
+        results = (Result("tomorrow", "a"), *map(grown, report.results))
+        return replace(report, results=results, gates=(*report.gates, "tomorrow"))
+
+    as_data = evidence.as_data
+    monkeypatch.setattr(run, "check", check_later)
+    monkeypatch.setattr(evidence, "as_data", lambda report: as_data(report) | {"more": 1})
+
+
+@pytest.mark.parametrize("severity", [Severity.WARNING, Severity.ERROR])
+def test_earlier_evidence_outlives_additions_and_rewordings(blocked, earlier, monkeypatch, severity):
+    later_release(monkeypatch, severity)
+    verified = blocked.gatebook("verify", earlier)
+    assert (verified.code, "the earlier release `0.1.0`" in verified.out) == (0, True), verified.out
+    tamper(earlier, "0.1.0", __version__)
+    assert blocked.gatebook("verify", earlier).code == 1
+
+
+def test_no_pass_is_confirmed_that_a_later_rule_fails(repo, tmp_path, monkeypatch):
+    repo.fork()
+    repo.commit({"skills/a/SKILL.md": skill_file("a")})
+    repo.gatebook("check", "--base", "main", "--evidence", tmp_path / "out")
+    tamper(tmp_path / "out/gatebook.yml", __version__, "0.1.0")
+    later_release(monkeypatch, Severity.ERROR)
+    verified = repo.gatebook("verify", tmp_path / "out")
+    assert (verified.code, '`verdict` is "pass" in the file' in verified.out) == (1, True)
+
+
+FORGERIES = {
+    "verdict": lambda data: data.update(verdict="pass"),
+    "no verdict": lambda data: data.pop("verdict"),
+    "approval": lambda data: data.update(approval=None),
+    "policy": lambda data: data.update(policy="sha256:0"),
+    "input": lambda data: data["inputs"].update({LOG: "0" * 40}),
+    "key": lambda data: data.update(signed=True),
+    "status": lambda data: result(data, "skills").update(status="pass"),
+    "no status": lambda data: result(data, "skills").pop("status"),
+    "label": lambda data: result(data, "skills").update(label="accept"),
+    "metric": lambda data: result(data, "intent")["metrics"].update(overall=10),
+    "severity": lambda data: result(data, "skills")["findings"][0].update(severity="note"),
+    "severity of a warning": lambda data: result(data, "skills")["findings"][2].update(severity="note"),
+    "no severity": lambda data: result(data, "skills")["findings"][0].pop("severity"),
+    "state": lambda data: result(data, "skills")["findings"][0].update(state="existing"),
+    "one error of two": lambda data: result(data, "skills")["findings"].pop(0),
+    "one loosening of two": lambda data: result(data, "policy")["findings"].pop(),
+    "failed subject": lambda data: data["results"].remove(result(data, "skills")),
+    "made-up subject": lambda data: data["results"].append(result(data, "intent") | {"subject": "x"}),
+    "made-up table": lambda data: result(data, "skills")["tables"].append({"title": "Proof"}),
+    "findings of another shape": lambda data: result(data, "skills").update(findings=[[], 1]),
+    "results of another shape": lambda data: data.update(results="none", inputs=[]),
+}
+
+
+def test_forgeries_in_earlier_evidence_are_caught(blocked, earlier):
+    honest = earlier.read_text()
+    assert blocked.gatebook("verify", earlier).code == 0
+    for name, forge in FORGERIES.items():
+        earlier.write_text(honest)
+        edit(earlier, forge)
+        assert blocked.gatebook("verify", earlier).code == 1, name
+
+
+@pytest.mark.parametrize(
+    "forge", [lambda card: card.update(overall=9.9), lambda card: card["flags"]["blocking"].append("x (y)")]
+)
+def test_forgeries_in_an_earlier_scorecard_are_caught(blocked, earlier, forge):
+    edit(earlier.parent / "docs/specs/refund-approval/gate-2a-eval-intent.yml", forge)
+    assert blocked.gatebook("verify", earlier).code == 1
+
+
+def test_each_version_is_held_to_the_rules_of_its_release():
+    first = earlier_evidence.rules_of("0.1.0")
+    assert "ledger/row-edited" in first
+    assert earlier_evidence.rules_of("0.0.1") == first
+    assert earlier_evidence.rules_of("99.0.0") == set(all_rules()) >= set(first)

@@ -30,6 +30,6 @@ jobs:
           path: ${{ runner.temp }}/fork-evidence
           run-id: ${{ github.event.workflow_run.id }}
           github-token: ${{ github.token }}
-      - uses: your-org/gatebook@v0.1.0 # zizmor: ignore[unpinned-uses]
+      - uses: your-org/gatebook@v0.2.0 # zizmor: ignore[unpinned-uses]
         with:
           evidence-path: ${{ runner.temp }}/fork-evidence

@@ -30,7 +30,7 @@ jobs:
       - uses: actions/checkout@3d3c42e5aac5ba805825da76410c181273ba90b1 # v7.0.1
         with:
           persist-credentials: false
-      - uses: your-org/gatebook@v0.1.0 # zizmor: ignore[unpinned-uses]
+      - uses: your-org/gatebook@v0.2.0 # zizmor: ignore[unpinned-uses]
         id: gatebook
       - uses: actions/upload-artifact@043fb46d1a93c77aae656e7c1c64a875d1fc6a0a # v7.0.1
         if: ${{ !cancelled() && steps.gatebook.outputs.evidence-path }}

@@ -2,12 +2,13 @@
 
 import json
 from collections.abc import Iterator
-from dataclasses import replace
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Annotated, Any
 
 from pydantic import BaseModel, StringConstraints, ValidationError
 
+from gatebook.authoring import earlier_evidence
 from gatebook.engine import approval, run
 from gatebook.engine.policy import rules
 from gatebook.gates.base import Progress
@@ -42,10 +43,19 @@ class _Run(BaseModel):
     ran_tests: bool = False
 
 
-def differences(
-    repo: Repository, file: Path, progress: Progress, prover: Prover | None = None
-) -> tuple[Report, list[str]]:
-    """The recomputed report, and each way in which the file, or a scorecard beside it, differs."""
+@dataclass(frozen=True)
+class Verification:
+    # What the file says was checked, and today's report on that.
+    change: Change
+    report: Report
+    ran_tests: bool
+    # The release that the file says wrote it, if that is an earlier one.
+    earlier_release: str | None
+    # Each way in which the file, or a scorecard beside it, differs.
+    differences: list[str]
+
+
+def verify(repo: Repository, file: Path, progress: Progress, prover: Prover | None = None) -> Verification:
     recorded = _load(file)
     if not isinstance(recorded, dict) or "tool" not in recorded:
         raise CannotCheck(
@@ -63,18 +73,26 @@ def differences(
     if asked.ran_tests and prover is None:
         cure = "If you trust that code, add --run-tests. It is no sandbox."
         raise CannotCheck(f"{file} rests on test runs, so verifying it runs the repository's code", cure)
-    change = replace(_change(repo, asked), named=tuple(asked.paths), landed=asked.landed)
+    # Only a range can have landed. In any other mode the claim shows as a difference.
+    landed = asked.landed and asked.mode is Mode.RANGE
+    change = replace(_change(repo, asked), named=tuple(asked.paths), landed=landed)
     report = run.check(change, asked.gates, progress, prover if asked.ran_tests else None)
     report = _with_recorded_approval(report, asked, recorded)
+    version = recorded["tool"].get("version") if isinstance(recorded["tool"], dict) else None
+    earlier = version if earlier_evidence.is_earlier(version) else None
     found: list[str] = []
     for name, text in evidence.documents(report, change, asked.ran_tests).items():
         expected: Any = yaml.load(text).value
         if name == evidence.RUN_FILE:
-            # Another version may confirm a verdict; where it does not, the differences show.
+            if earlier:
+                known = earlier_evidence.rules_of(earlier)
+                expected = earlier_evidence.run(expected, recorded, report, change.head, known)
             found += _compared(expected, recorded | {"tool": expected["tool"]}, "")
         elif (file.parent / name).exists():
-            found += (f"{name}: {line}" for line in _compared(expected, _load(file.parent / name), ""))
-    return report, found
+            card = _load(file.parent / name)
+            expected = earlier_evidence.scorecard(expected, card) if earlier else expected
+            found += (f"{name}: {line}" for line in _compared(expected, card, ""))
+    return Verification(change, report, asked.ran_tests, earlier, found)
 
 
 def _load(file: Path) -> object:

@@ -50,7 +50,7 @@ def choose(given_url: str | None, given_rev: str | None) -> Source | None:
         return known
     if not _REVISION.fullmatch(given_rev or ""):
         raise CannotCheck(
-            "the source needs a tag or a commit", "Name one with --rev, such as `--rev v0.1.0`."
+            "the source needs a tag or a commit", "Name one with --rev, such as `--rev v0.2.0`."
         )
     return Source(url, given_rev or "")
 
