@@ -123,6 +123,11 @@ def load(text: str, first_line: int = 1) -> Document:
         raise explain(error, source.text, first_line) from None
 
 
+def compose(text: str) -> yaml.Node | None:
+    """Return the nodes of a text that `load` accepts, with its merge keys (`<<`) still as written."""
+    return _Loader(text).get_single_node()
+
+
 def _past_limit(excess: Excess, source: _Source) -> Unreadable:
     return Unreadable(Cause.LIMIT, excess.message, excess.hint, source.line_at(excess.position))
 

@@ -28,10 +28,8 @@ def override(target: Target, justification: str) -> str:
     if writing.label(account.findings()) == PASS:
         raise CannotCheck(f"`{target.folder}` passes", "There is nothing to override.")
     time = scoring.now()
-    if account.card and account.card.is_by_model:
-        card = dict(account.card.data)
-    else:
-        card = writing.build(offline, offline.score, offline.findings, job.settings, time)
+    is_by_model = account.card and account.card.is_by_model
+    card = {} if is_by_model else writing.build(offline, offline.score, offline.findings, job.settings, time)
     record = {
         "overridden": True,
         "justification": justification.strip(),

@@ -3,16 +3,20 @@
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from datetime import UTC, datetime
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 from gatebook.authoring import files
+from gatebook.authoring.evals import user_keys
 from gatebook.authoring.evals.target import Reading, Target
 from gatebook.gates.intent.cards import by_model, writing
 from gatebook.gates.intent.cards.accounting import Account
 from gatebook.gates.intent.cards.reading import FAIL, OVERRIDE_PASS
 from gatebook.gates.intent.verdict import unfinished
+from gatebook.gates.settings import value_at
 from gatebook.model import CannotCheck, Finding, Metric, Mode, Report, Result
-from gatebook.render import evidence
+from gatebook.readers import disk, yaml
+from gatebook.readers.errors import Unreadable
+from gatebook.readers.text import decode
 
 if TYPE_CHECKING:
     from gatebook.llm.model import Model
@@ -47,7 +51,8 @@ def score(target: Target, model: "Model | None" = None, force: bool = False) -> 
         total, findings = offline.score, tuple(offline.findings)
         card = writing.build(offline, total, findings, job.settings, now())
     if card["result"] == FAIL and account.card and account.override:
-        card |= {"result": OVERRIDE_PASS, "override": account.card.data["override"]}
+        record = {key: value_at(account.card.data, ("override", key)) for key in user_keys.OVERRIDE_KEYS}
+        card |= {"result": OVERRIDE_PASS, "override": {k: v for k, v in record.items() if v is not None}}
         findings = tuple(account.overridden(findings))
     save(target, account, card)
     return Scored(_report(reading, findings, writing.metrics(total)), card, account.path)
@@ -63,10 +68,18 @@ def require_replaceable(account: Account) -> None:
 
 
 def save(target: Target, account: Account, card: dict[str, object]) -> None:
-    """A scorecard that would gain only a new time is left as it is."""
-    if account.card and {**account.card.data, "timestamp": None} == card | {"timestamp": None}:
-        return
-    files.write_all(target.root, {account.path: evidence.dump(card)})
+    """Write `card` over the scorecard, and keep its other keys. One that would gain only a time is left."""
+    # From the disk, since git may ignore the scorecard.
+    file = disk.real(target.root / account.path)
+    try:
+        before = decode(disk.read(file)) if file.is_relative_to(disk.real(target.root)) else ""
+        old = yaml.load(before).value
+    except (OSError, Unreadable):
+        before, old = "", None
+    text = user_keys.updated(before, card)
+    new: Any = yaml.load(text).value
+    if not isinstance(old, dict) or old | {"timestamp": None} != new | {"timestamp": None}:
+        files.write_all(target.root, {account.path: text})
 
 
 def now() -> str:
