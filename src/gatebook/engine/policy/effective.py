@@ -50,7 +50,7 @@ def _policies(change: Change) -> Policies:
     if trusted.path is None and isinstance(proposed, Policy):
         from gatebook.engine.policy.strictness import tightened
 
-        trusted = tightened(trusted, proposed)
+        trusted = tightened(trusted, proposed, change)
     return Policies(trusted, proposed, former)
 
 

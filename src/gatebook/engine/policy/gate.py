@@ -11,7 +11,6 @@ from gatebook.engine.policy.reader import Source
 from gatebook.gates.base import Job
 from gatebook.gates.ledger.settings import LedgerSettings
 from gatebook.git.change import Change
-from gatebook.git.tree import Tree
 from gatebook.model import BadPolicy, Finding, Result, Rule, Severity
 from gatebook.readers import jsonl
 
@@ -44,7 +43,11 @@ class PolicyGate:
             elif subject not in POLICY_FILES:
                 yield Result(self.name, subject, (misnamed.finding(subject),), inputs=(subject,))
             else:
-                findings = (*_findings(job.settings, head), *_unused_patterns(job), *_miscased_spec_dir(job))
+                findings = (
+                    *_findings(job.settings, job.change),
+                    *_unused_patterns(job),
+                    *_miscased_spec_dir(job),
+                )
                 yield Result(self.name, subject, findings, inputs=tuple(filter(head.kind, files)))
 
 
@@ -61,7 +64,7 @@ def _added_waivers(change: Change) -> Iterator[Finding]:
                 yield rules.WAIVER_ADDED.finding(waivers.FILE, line.number, message)
 
 
-def _findings(policies: Policies, head: Tree) -> Iterator[Finding]:
+def _findings(policies: Policies, change: Change) -> Iterator[Finding]:
     proposed, former = policies.proposed, policies.former
     if isinstance(proposed, BadPolicy):
         yield rules.INVALID.finding(proposed.path, proposed.line, proposed.message, hint=proposed.cure)
@@ -69,11 +72,11 @@ def _findings(policies: Policies, head: Tree) -> Iterator[Finding]:
         yield rules.REPAIRED.finding(
             former.path, None, f"base's policy is broken ({former.cause}), and is replaced"
         )
-    elif former and proposed and former != proposed:
+    elif former and proposed and former is not proposed:
         from gatebook.engine.policy.strictness import loosenings
 
-        source = Source(head)
-        for loosening in loosenings(former, proposed):
+        source = Source(change.head)
+        for loosening in loosenings(former, proposed, change):
             path, line = (loosening.schema, None) if loosening.schema else source.place(loosening.keys)
             yield rules.LOOSENED.finding(path, line, loosening.message, key=loosening.message)
 

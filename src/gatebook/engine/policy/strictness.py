@@ -1,15 +1,20 @@
 """Where one policy is weaker than another."""
 
 import dataclasses
-from collections.abc import Iterator
+import json
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 from typing import Any, get_args
 
 from gatebook.engine.policy.model import Level, Policy, Settings
-from gatebook.gates.ledger.settings import DEFAULTS, LedgerEntry
+from gatebook.gates.ledger.settings import DEFAULTS, LedgerEntry, LedgerSettings
 from gatebook.git import patterns
+from gatebook.git.change import Change
+from gatebook.wording import first_few
 
 _LEVELS: tuple[Level, ...] = get_args(Level)
+_MAX_LISTED = 5
+_Entries = tuple[LedgerEntry, ...]
 
 
 @dataclass(frozen=True)
@@ -20,10 +25,11 @@ class Loosening:
     schema: str | None = None
 
 
-def loosenings(old: Policy, new: Policy) -> Iterator[Loosening]:
-    yield from _ledgers(old.settings.ledgers, new.settings.ledgers)
+def loosenings(old: Policy, new: Policy, change: Change) -> Iterator[Loosening]:
+    if old.settings.ledgers != new.settings.ledgers:
+        yield from _ledgers(old.settings.ledgers, new.settings.ledgers, _protected_files(old, change))
     for path, schema in old.schemas.items():
-        if new.schemas.get(path, schema) != schema:
+        if _as_json(new.schemas.get(path, schema)) != _as_json(schema):
             yield Loosening((), "the schema is edited, and may now accept rows that it refused", path)
     for section, name in _weakened_settings(old.settings, new.settings):
         before, after = (_shown(getattr(getattr(policy.settings, section), name)) for policy in (old, new))
@@ -33,19 +39,21 @@ def loosenings(old: Policy, new: Policy) -> Iterator[Loosening]:
     yield from _exclusions(old.settings.exclude, new.settings.exclude)
 
 
-def tightened(defaults: Policy, proposed: Policy) -> Policy:
+def tightened(defaults: Policy, proposed: Policy, change: Change) -> Policy:
     """A first policy, less whatever in it is weaker than what base had without one."""
     old, new = defaults.settings, proposed.settings
     sections: dict[str, Any] = {}
     for section, name in _weakened_settings(old, new):
         sections.setdefault(section, {})[name] = getattr(getattr(old, section), name)
     lowered = {rule for rule, _, _ in _lowered_rules(old, new)}
+    files = _protected_files(defaults, change) if any(entry.archive for entry in new.ledgers) else []
     settings = replace(
         new,
         rules={rule: level for rule, level in new.rules.items() if rule not in lowered},
         exclude=old.exclude,
         ledgers=tuple(
-            replace(entry, archive=None) if _archives_a_default(entry) else entry for entry in new.ledgers
+            replace(entry, archive=None) if _newly_archived(entry, old.ledgers, files) else entry
+            for entry in new.ledgers
         ),
         **{
             section: _restored(getattr(new, section), getattr(old, section), kept)
@@ -53,6 +61,11 @@ def tightened(defaults: Policy, proposed: Policy) -> Policy:
         },
     )
     return replace(proposed, settings=settings)
+
+
+def _as_json(schema: object) -> str:
+    """Return text to compare schemas by. To Python, `true` and `1` are equal."""
+    return json.dumps(schema, sort_keys=True, default=float)
 
 
 def _restored(new: Any, old: Any, values: dict[str, object]) -> Any:
@@ -81,23 +94,62 @@ def _lowered_rules(old: Settings, new: Settings) -> Iterator[tuple[str, str, str
             yield rule, before, after
 
 
-def _ledgers(old: tuple[LedgerEntry, ...], new: tuple[LedgerEntry, ...]) -> Iterator[Loosening]:
+def _protected_files(policy: Policy, change: Change) -> list[str]:
+    """Return the files on either side of the change that are ledgers under the policy."""
+    ledgers = LedgerSettings(policy.settings.ledgers)
+    files = {path for tree in (change.base, change.head, change.trusted) for path in tree.files()}
+    return sorted(path for path in files if ledgers.covering(path) and not policy.excludes(path))
+
+
+def _ledgers(old: _Entries, new: _Entries, files: Sequence[str]) -> Iterator[Loosening]:
+    """Compare the patterns, for the files to come, and then the files that are there."""
     for entry in old:
-        heirs = [(n, other) for n, other in enumerate(new) if _includes(other, entry)]
-        if not heirs and not any(_includes(default, entry) for default in DEFAULTS):
-            yield Loosening(("ledgers",), f"`{entry.path}` is no longer a ledger")
-            continue
-        keys = ("ledgers", heirs[0][0]) if heirs else ("ledgers",)
-        for name in ("schema", "unique", "strict", "archive"):
-            value = getattr(entry, name)
-            if value and all(getattr(other, name) != value for _, other in heirs):
-                yield Loosening(keys, f"`{entry.path}` loses `{name}: {_shown(value)}`")
+        wider = [other for other in (*new, *DEFAULTS) if _includes(other, entry)]
+        keys = ("ledgers", new.index(wider[0])) if wider and wider[0] in new else ("ledgers",)
+        losers = {loss: [entry.path] for loss in _losses(entry, wider)}
+        by_pattern = set(losers)
+        for path in filter(entry.covers, files) if wider else ():
+            for loss in _losses(entry, LedgerSettings(new).covering(path)):
+                if loss not in by_pattern:
+                    losers.setdefault(loss, []).append(path)
+        for loss, (first, *others) in losers.items():
+            likewise = f", and likewise {_listed(others)}" if others else ""
+            yield Loosening(keys, f"`{first}` {loss}{likewise}")
     for n, entry in enumerate(new):
-        protected = [other for other in (*old, *DEFAULTS) if _overlap(entry, other)]
-        if entry.archive and protected and all(other.archive != entry.archive for other in protected):
-            yield Loosening(
-                ("ledgers", n, "archive"), f"rows of `{entry.path}` may now move to `{entry.archive}`"
-            )
+        if gainers := _newly_archived(entry, old, files):
+            message = f"rows of {_listed(gainers)} may now move to `{entry.archive}`"
+            yield Loosening(("ledgers", n, "archive"), message)
+
+
+def _losses(entry: LedgerEntry, successors: Sequence[LedgerEntry]) -> Iterator[str]:
+    if not successors:
+        yield "is no longer a ledger"
+        return
+    for name, value in _demands(entry).items():
+        if value and all(_demands(other)[name] != value for other in successors):
+            yield f"loses `{name}: {_shown(getattr(entry, name))}`"
+
+
+def _demands(entry: LedgerEntry) -> dict[str, object]:
+    return {
+        "schema": entry.schema_path,
+        "unique": entry.unique,
+        "strict": entry.strict,
+        "archive": entry.patterns[1:],
+    }
+
+
+def _newly_archived(entry: LedgerEntry, old: _Entries, files: Sequence[str]) -> list[str]:
+    """Return the pattern, or else the files, of protected ledgers that the entry gives a new archive."""
+    if not entry.archive:
+        return []
+    alike = [other for other in old if other.patterns[1:] == entry.patterns[1:]]
+    if not any(_includes(other, entry) for other in alike):
+        rest = (each for each in (*old, *DEFAULTS) if not any(_includes(other, each) for other in alike))
+        if any(_overlap(entry, each) for each in rest):
+            return [entry.path]
+    # An entry covers its archive files too, so naming a ledger as an archive lets its rows move.
+    return [path for path in files if entry.covers(path) and not any(other.covers(path) for other in alike)]
 
 
 def _includes(wide: LedgerEntry, narrow: LedgerEntry) -> bool:
@@ -105,7 +157,7 @@ def _includes(wide: LedgerEntry, narrow: LedgerEntry) -> bool:
     pattern, other = narrow.patterns[0], wide.patterns[0]
     anchored = "/" in pattern.rstrip("/") or "/" not in other.rstrip("/")
     simple = not any(mark in pattern for mark in ("**", "[")) and not any(mark in other for mark in "?[")
-    return pattern == other or (anchored and simple and patterns.matches([other], pattern.lstrip("/")))
+    return pattern == other or (anchored and simple and LedgerEntry(other).covers(pattern.lstrip("/")))
 
 
 def _overlap(one: LedgerEntry, other: LedgerEntry) -> bool:
@@ -113,11 +165,12 @@ def _overlap(one: LedgerEntry, other: LedgerEntry) -> bool:
     return patterns.matches([first], second.lstrip("/")) or patterns.matches([second], first.lstrip("/"))
 
 
-def _archives_a_default(entry: LedgerEntry) -> bool:
-    return bool(entry.archive) and any(_overlap(entry, default) for default in DEFAULTS)
+def _listed(names: Sequence[str]) -> str:
+    return first_few([f"`{name}`" for name in names], _MAX_LISTED)
 
 
 def _exclusions(old: tuple[str, ...], new: tuple[str, ...]) -> Iterator[Loosening]:
+    old, new = (tuple(map(patterns.tidy, written)) for written in (old, new))
     for n, pattern in enumerate(new):
         if pattern not in old and not pattern.startswith("!"):
             yield Loosening(("exclude", n), f"`{pattern}` is now excluded")
