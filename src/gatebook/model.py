@@ -72,6 +72,9 @@ class Finding:
     state: State = State.NEW
     # The content that a waiver has to name, where that is finer than the whole subject.
     digests: Collection[str] = ()
+    # The criteria or fields at fault. It is old debt only if base has this fault in each of them.
+    # A key may start with the first one's name, which then need not be the same in base.
+    parts: tuple[str, ...] = ()
 
     @property
     def blocks(self) -> bool:

@@ -3,8 +3,10 @@
 from collections.abc import Iterable, Iterator, Sequence
 
 from gatebook.gates.base import Job
+from gatebook.gates.identity import Identity
 from gatebook.gates.intent import folders
 from gatebook.gates.intent.settings import IntentSettings
+from gatebook.git.tree import Tree
 from gatebook.model import Result, Rule
 
 
@@ -30,6 +32,11 @@ class IntentGate:
             if result := review.of(subject):
                 yield result
             job.progress("Scoring specs", done, len(subjects))
+
+    def identity(self, tree: Tree, subject: str) -> Identity:
+        from gatebook.gates.intent.identity import of_spec
+
+        return of_spec(tree, subject)
 
 
 GATE = IntentGate()

@@ -3,8 +3,10 @@
 from collections.abc import Iterable, Sequence
 
 from gatebook.gates.base import Job
+from gatebook.gates.identity import Identity
 from gatebook.gates.skills import discovery
 from gatebook.gates.skills.settings import SkillsSettings
+from gatebook.git.tree import Tree
 from gatebook.model import Result, Rule
 
 
@@ -29,6 +31,11 @@ class SkillsGate:
         from gatebook.gates.skills.verdict import judge
 
         return judge(job, subjects)
+
+    def identity(self, tree: Tree, subject: str) -> Identity:
+        from gatebook.gates.skills.identity import of_skill
+
+        return of_skill(tree, subject)
 
 
 GATE = SkillsGate()

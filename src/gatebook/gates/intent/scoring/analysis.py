@@ -3,7 +3,7 @@
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 
-from gatebook.gates.intent import rules
+from gatebook.gates.intent import identity, rules
 from gatebook.gates.intent.reading.criteria import Criterion
 from gatebook.gates.intent.reading.evals import Eval, Names
 from gatebook.gates.intent.reading.spec import Spec
@@ -41,7 +41,7 @@ def analyse(spec: Spec, evals: Sequence[Eval], unreadable: Sequence[Finding] = (
     visible = Visible(spec)
     flags += (flag for each, c in pairs for flag in visible.flags(each, c.id, c.text))
     sound, faults = _sift(spec, samples.prepare(spec, pairs), is_english)
-    flags += faults
+    flags = _naming_criteria([*flags, *faults], spec)
     count = max(len({criterion.id for criterion in spec.criteria}), 1)
     units = {Dimension.COVERAGE: count, Dimension.INDEPENDENCE: count}
     if is_english and spec.criteria:
@@ -49,6 +49,12 @@ def analyse(spec: Spec, evals: Sequence[Eval], unreadable: Sequence[Finding] = (
         flags += journeys.check(spec, sound)
         units |= {Dimension.ANTI_PATTERNS: len(spec.anti_patterns), Dimension.JOURNEYS: len(spec.journeys)}
     return Analysis(flags, {dimension: units[dimension] for dimension in Dimension if units.get(dimension)})
+
+
+def _naming_criteria(flags: Sequence[Flag], spec: Spec) -> list[Flag]:
+    """Return the flags with their criteria as the findings' parts, by which old debt is recognised."""
+    parts = {id_: tuple(alike) for id_, alike in identity.by_id(spec.criteria).items()}
+    return [replace(flag, finding=replace(flag.finding, parts=parts.get(flag.unit, ()))) for flag in flags]
 
 
 def _is_english(spec: Spec, evals: Sequence[Eval]) -> bool:

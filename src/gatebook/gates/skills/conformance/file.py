@@ -2,8 +2,10 @@
 
 import re
 from collections.abc import Iterator
+from dataclasses import replace
 
 from gatebook.gates.skills.discovery import SKILL_FILE
+from gatebook.gates.skills.identity import faulty_fields
 from gatebook.gates.skills.skill import Skill
 from gatebook.git import paths
 from gatebook.git.tree import Kind
@@ -109,7 +111,8 @@ def check(skill: Skill) -> Iterator[Finding]:
         is_unclosed = source.text is not None and page is None
         rule = NO_FRONTMATTER if is_unclosed else _RULE_FOR.get(fault.cause, UNREADABLE)
         offer = " Or run `gatebook fix`." if rule is INVALID_YAML and _can_be_mended(source.text) else ""
-        yield rule.finding(path, fault.line, fault.message, hint=fault.hint + offer)
+        fields = faulty_fields(page.frontmatter or "") if page and rule is not UNREADABLE else ()
+        yield replace(rule.finding(path, fault.line, fault.message, hint=fault.hint + offer), parts=fields)
     if page is None:
         return
     if page.frontmatter is None:
