@@ -4,7 +4,7 @@ from collections.abc import Iterable, Sequence
 
 from gatebook.gates.base import Job
 from gatebook.gates.identity import Identity
-from gatebook.gates.skills import discovery
+from gatebook.gates.skills import discovery, links
 from gatebook.gates.skills.settings import SkillsSettings
 from gatebook.git.tree import Tree
 from gatebook.model import Result, Rule
@@ -17,13 +17,14 @@ class SkillsGate:
     def rules(self) -> Sequence[Rule]:
         from gatebook.gates.skills.conformance import RULES
 
-        return RULES
+        return (*RULES, *links.RULES)
 
     def subjects(self, job: Job[SkillsSettings]) -> Iterable[str]:
         change = job.change
+        linked = links.subjects(change, job.is_excluded)
         if change.checks_everything:
-            return discovery.all_skills(change.head)
-        return discovery.touched_skills(change.head, change.changed)
+            return [*discovery.all_skills(change.head), *linked]
+        return [*discovery.touched_skills(change.head, change.changed), *linked]
 
     def check(self, job: Job[SkillsSettings], subjects: Sequence[str]) -> Iterable[Result]:
         if not subjects:

@@ -11,14 +11,17 @@ SKILL_FILE = "SKILL.md"
 STANDARDS_MAP = "standards-map.yaml"
 
 
-def skill_file(tree: Tree, folder: str) -> str | None:
-    """The path of the folder's SKILL.md, in whatever letter case, or None if it is no skill."""
+def skill_file(tree: Tree, folder: str, place: str | None = None) -> str | None:
+    """Return the path of the folder's SKILL.md, in whatever letter case, or None if it is no skill.
+
+    `place` is the folder's path through a symlink, if a host finds it there.
+    """
     # Listing the folder gives the true case on a file system that ignores it.
     names = [name for name in tree.children(folder) if name.lower() == "skill.md"]
     for name in sorted(names, key=lambda name: name != SKILL_FILE):
         path = paths.join(folder, name)
         is_file = tree.kind(path) in (Kind.FILE, Kind.SYMLINK)
-        if is_file and (name == SKILL_FILE or _looks_like_a_skill(tree, path)):
+        if is_file and (name == SKILL_FILE or _looks_like_a_skill(tree, path, place or folder)):
             return path
     return None
 
@@ -53,9 +56,8 @@ def _citing_standards(tree: Tree) -> Iterable[str]:
             yield folder
 
 
-def _looks_like_a_skill(tree: Tree, path: str) -> bool:
+def _looks_like_a_skill(tree: Tree, path: str, folder: str) -> bool:
     """Tell a misnamed skill from a page, a command or a template that happens to be called skill.md."""
-    folder = paths.parent(path)
     if paths.name(paths.parent(folder)).lower() == "skills":
         return True
     block = _frontmatter(tree, path)

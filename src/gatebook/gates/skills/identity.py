@@ -19,7 +19,7 @@ _MAX_FIELDS = 200
 
 def of_skill(tree: Tree, subject: str) -> Identity:
     folder = tree.resolve(subject)
-    path = folder and discovery.skill_file(tree, folder)
+    path = folder and discovery.skill_file(tree, folder, subject)
     if not (folder and path):
         return Identity({})
     text = text_of(tree, [path])

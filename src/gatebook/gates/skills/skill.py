@@ -22,6 +22,12 @@ class Skill:
     path: str
     # The size of every file under the folder, those of nested skills too.
     package: Mapping[str, int]
+    # The folder's path through a symlink, if it is checked as a host finds it there.
+    linked_as: str | None = None
+
+    @property
+    def place(self) -> str:
+        return self.linked_as or self.folder
 
     @property
     def tree(self) -> Tree:
@@ -55,7 +61,7 @@ class Skill:
             for path in self.files
             if path.endswith(".py")
             and _NOT_CODE.isdisjoint(paths.relative(path, self.folder).lower().split("/"))
-            and not self.catalog.is_excluded(path)
+            and not self.catalog.is_excluded(paths.join(self.place, paths.relative(path, self.folder)))
         ]
 
     @cached_property

@@ -4,7 +4,7 @@ from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import replace
 
 from gatebook.gates.base import Job
-from gatebook.gates.skills import conformance, discovery
+from gatebook.gates.skills import conformance, discovery, links
 from gatebook.gates.skills.catalog import Catalog
 from gatebook.gates.skills.conformance.standards import cited
 from gatebook.gates.skills.proof import Proof
@@ -18,6 +18,9 @@ from gatebook.model import Result, Severity
 
 
 def judge(job: Job[SkillsSettings], folders: Sequence[str]) -> Iterator[Result]:
+    unchecked = {folder: finding for folder in folders if (finding := links.unchecked(job.change, folder))}
+    for folder, finding in unchecked.items():
+        yield Result("skills", folder, (finding,), inputs=(finding.path,))
     read = _read(job, folders)
     trials = [analysis.trial for _, analysis in read if analysis.tests]
     proofs: Mapping[str, Proof] = job.prover(job.change.head, trials) if job.prover and trials else {}
@@ -30,13 +33,15 @@ def judge(job: Job[SkillsSettings], folders: Sequence[str]) -> Iterator[Result]:
 def _read(job: Job[SkillsSettings], folders: Sequence[str]) -> list[tuple[Result, Analysis]]:
     tree = job.change.head
     catalog = Catalog(tree, job.is_excluded)
-    found = {folder: path for folder in folders if (path := discovery.skill_file(tree, folder))}
-    packages = {folder: tree.files(folder) for folder in found}
+    real = {place: folder for place in folders if (folder := tree.resolve(place))}
+    found = {place: path for place in real if (path := discovery.skill_file(tree, real[place], place))}
+    packages = {place: tree.files(real[place]) for place in found}
     files = sorted({path for package in packages.values() for path in package})
     sizes = dict(zip(files, tree.sizes(files), strict=True))
 
-    def read(folder: str) -> tuple[Result, Analysis]:
-        skill = Skill(catalog, folder, found[folder], {file: sizes[file] for file in packages[folder]})
+    def read(place: str) -> tuple[Result, Analysis]:
+        package = {file: sizes[file] for file in packages[place]}
+        skill = Skill(catalog, real[place], found[place], package, place)
         return _conformance(job, skill), analyse(skill)
 
     return job.spread(read, list(found), lambda done: job.progress("Checking skills", done, len(found)))
@@ -45,7 +50,7 @@ def _read(job: Job[SkillsSettings], folders: Sequence[str]) -> list[tuple[Result
 def _conformance(job: Job[SkillsSettings], skill: Skill) -> Result:
     found = job.graded(conformance.check(skill, job.settings.profile))
     label = "reject" if any(finding.severity is Severity.ERROR for finding in found) else "accept"
-    return Result("skills", skill.folder, found, label, NO_METRICS, _inputs(skill))
+    return Result("skills", skill.place, found, label, NO_METRICS, _inputs(skill))
 
 
 def _with_quality(

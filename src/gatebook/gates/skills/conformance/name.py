@@ -72,7 +72,7 @@ def check(skill: Skill) -> Iterator[Finding]:
     if not isinstance(written, str):
         yield INVALID.finding(path, line, f"`name` is {kind_of(written)}, not text", hint="Put it in quotes.")
         return
-    name, folder = normal(written), normal(paths.name(skill.folder))
+    name, folder = normal(written), normal(paths.name(skill.place))
     if len(name) > MAX_LENGTH:
         yield TOO_LONG.finding(path, line, f"`name` is {len(name):,} characters, over {MAX_LENGTH}")
     if not _is_well_formed(name):
@@ -81,7 +81,7 @@ def check(skill: Skill) -> Iterator[Finding]:
     elif not written.isascii():
         yield NOT_ASCII.finding(path, line, f"the name {quoted(written)} is not ASCII")
     # The root folder's name is whatever the clone was called.
-    if skill.folder != paths.ROOT and name != folder:
+    if skill.place != paths.ROOT and name != folder:
         can_adopt = _is_well_formed(folder) and len(folder) <= MAX_LENGTH
         hint = (
             f"Write `name: {folder}`, or rename the folder." if can_adopt else "Rename the folder to match."
