@@ -14,7 +14,8 @@ Terms = frozenset[str]
 
 # In a script without spaces, each character is taken for a word.
 _UNSPACED = "\u0e00-\u0eff\u1000-\u109f\u1780-\u17ff\u3040-\u30ff\u3400-\u9fff"
-_WORD = re.compile(rf"[{_UNSPACED}]|[^\W_{_UNSPACED}]+")
+# Compiled on first use: its ranges would cost every commit some milliseconds.
+_WORD = rf"[{_UNSPACED}]|[^\W_{_UNSPACED}]+"
 # The least similarity of the same subject, of a part that keeps its name, and of one that does not.
 _SAME_SUBJECT = 0.4
 _REWORDED = 0.45
@@ -72,7 +73,7 @@ def similarity(one: Terms, other: Terms) -> float:
 
 
 def words(text: str) -> list[str]:
-    return _WORD.findall(text.casefold())
+    return re.findall(_WORD, text.casefold())
 
 
 def word_pairs(text: str) -> Terms:

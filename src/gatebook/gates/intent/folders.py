@@ -80,6 +80,16 @@ def roots(spec_dir: str) -> Sequence[str]:
     return (spec_dir, *(root for root in _TOOL_ROOTS if not paths.is_within(root, spec_dir)))
 
 
+def is_searched(tree: Tree, spec_dir: str, folder: str) -> bool:
+    return _lies_in(folder, (tree.resolve(spec_dir) or spec_dir, *roots(spec_dir)))
+
+
+def is_gated(tree: Tree, spec_dir: str, folder: str) -> bool:
+    if paths.is_within(folder, tree.resolve(spec_dir) or spec_dir):
+        return look(tree, folder).is_spec
+    return is_searched(tree, spec_dir, folder) and _has_opted_in(tree, look(tree, folder))
+
+
 def subjects(change: Change, spec_dir: str) -> list[str]:
     """Spec folders of head or base: one that the change empties must still answer for it."""
     trees = (change.head,) if change.base is change.head else (change.head, change.base)
@@ -88,17 +98,16 @@ def subjects(change: Change, spec_dir: str) -> list[str]:
     homes = {spec_dir, *filter(None, (tree.resolve(spec_dir) for tree in trees))}
     places = {*homes, *roots(spec_dir)}
 
-    def is_gated(folder: str, tree: Tree) -> bool:
-        found = look(tree, folder)
-        return found.is_spec if _lies_in(folder, homes) else _has_opted_in(tree, found)
-
     def gated(files: Iterable[str]) -> set[str]:
         owners = {owner for path in files if _lies_in(path, places) for owner in _owners(path)}
-        return {each for each in owners if _lies_in(each, places) and any(is_gated(each, t) for t in trees)}
+        return {each for each in owners if any(is_gated(tree, spec_dir, each) for tree in trees)}
 
     if change.checks_everything:
         return sorted(gated(path for tree in trees for place in places for path in tree.files(place)))
-    found = gated(change.changed)
+    # Where `spec_dir` is a symlink, pointing it elsewhere moves every spec into or out of the gate.
+    targets = {tree.resolve(spec_dir) or spec_dir for tree in trees}
+    swapped = (path for tree in trees for home in targets if len(targets) > 1 for path in tree.files(home))
+    found = gated((*change.changed, *swapped))
     found |= {folder for folder in _destinations(change, found) if _lies_in(folder, places)}
     if any(_touches_system_spec(change, home) for home in homes):
         others = gated(path for place in places for path in change.head.files(place)) - found

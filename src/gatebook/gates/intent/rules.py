@@ -52,6 +52,13 @@ SPEC_RETIRED = Rule(
     "Retiring a feature is fine, but a reviewer should know that its evals went with it.",
     "Nothing to do if the feature is gone; otherwise restore the folder.",
 )
+SPEC_UNGATED = Rule(
+    "intent/spec-ungated",
+    Severity.APPROVE,
+    "A spec that had evals lives on under a name or in a place where the gate does not look.",
+    "Its feature stays, but nothing holds it to evals any more. That is as much as an exclusion.",
+    "Keep it as `spec.md` in a gated folder, with its evals. If it is meant to leave, get that approved.",
+)
 UNFINISHED = Rule(
     "intent/unfinished",
     _ERROR,

@@ -7,6 +7,7 @@ from gatebook.gates.base import Job
 from gatebook.gates.intent import folders, material, offline, rules
 from gatebook.gates.intent.cards import reading, writing
 from gatebook.gates.intent.cards.accounting import Account
+from gatebook.gates.intent.departures import Departures
 from gatebook.gates.intent.folders import SpecFolder
 from gatebook.gates.intent.reading.spec import Spec
 from gatebook.gates.intent.settings import RISK_LEVELS, IntentSettings
@@ -20,6 +21,7 @@ class Review:
     def __init__(self, job: Job[IntentSettings]) -> None:
         self.job = job
         self.base, self.head = job.change.base, job.change.head
+        self.departures = Departures(job)
 
     @cached_property
     def moves(self) -> dict[str, str]:
@@ -29,9 +31,13 @@ class Review:
 
     def of(self, subject: str) -> Result | None:
         folder = folders.look(self.head, subject)
-        if folder.has_evals and folder.is_spec:
+        is_searched = folders.is_searched(self.head, self.job.settings.spec_dir, subject)
+        if folder.spec and folder.has_evals and not is_searched:
+            findings = [self.departures.ungated(folder.spec, folder.spec)]
+        elif folder.has_evals and folder.is_spec:
             return self.scored(folder)
-        findings = [*unfinished(folder), *self.without_evals(folder)]
+        else:
+            findings = [*unfinished(folder), *self.without_evals(folder)]
         if not findings:
             return None
         graded = self.job.graded(findings)
@@ -41,8 +47,8 @@ class Review:
     def without_evals(self, folder: SpecFolder) -> Iterator[Finding]:
         before = folders.look(self.base, folder.path)
         if not folder.spec:
-            if before.spec and before.has_evals and folder.path not in self.moves.values():
-                yield rules.SPEC_RETIRED.finding(before.spec, None, "the spec was deleted with its evals")
+            if before.spec and before.has_evals and (finding := self.departures.of(before)):
+                yield finding
             return
         if not before.spec and folder.path in self.moves:
             before = folders.look(self.base, self.moves[folder.path])
