@@ -144,6 +144,7 @@ def test_fault(tmp_path, case):
 def test_every_rule_is_documented_as_it_behaves():
     tested = {f"skills/{rule}": (usual, strict) for _, rule, _, usual, strict in FAULTS.values()}
     tested["skills/name-duplicate"] = (WARNING, WARNING)
+    tested["skills/unchecked-link"] = (Severity.APPROVE, Severity.APPROVE)
     rules = [rule for rule in GATE.rules() if rule.id not in QUALITY]
     documented = {r.id: (r.severity, ERROR if "`sep2640`" in r.why else r.severity) for r in rules}
     assert documented == tested
