@@ -12,6 +12,7 @@ from gatebook.git import changes
 from gatebook.git.change import Change
 from gatebook.git.repository import Repository
 from gatebook.model import CannotCheck, Report
+from gatebook.render.printable import inert, printable
 from gatebook.render.text import View
 
 _COMMIT_STAGES = ("pre-commit", "pre-merge-commit")
@@ -20,12 +21,18 @@ _PUSH_STAGES = ("pre-push", "pre-receive")
 
 @click.command()
 @click.argument("stage", metavar="[STAGE]", required=False, type=click.Choice(_COMMIT_STAGES + _PUSH_STAGES))
-@click.option("--remote", metavar="NAME", default="origin", help="Where pre-push is pushing to.")
+@click.option("--remote", metavar="NAME", help="Where pre-push is pushing to.  [default: origin]")
+@click.option(
+    "--against-default-branch",
+    is_flag=True,
+    help="In place of the whole tree, check what differs from the default branch.",
+)
 @report_options
 @verbose_option
 def hook(
     stage: str | None,
-    remote: str,
+    remote: str | None,
+    against_default_branch: bool,
     format_name: str,
     only: tuple[str, ...],
     evidence: Path | None,
@@ -34,8 +41,10 @@ def hook(
     """Check what git or pre-commit is about to accept.
 
     STAGE is pre-commit, pre-merge-commit, pre-push or pre-receive; the last two read git's list of
-    refs from standard input. Without it, that is the push or range that pre-commit gives; else the
-    index, inside `git commit` or when anything is staged; else the whole tree.
+    refs from standard input, and pre-push checks the current branch if it is given none.
+
+    Without STAGE, it checks the push or range that pre-commit gives; else the index, inside
+    `git commit` or when anything is staged; else the whole tree.
 
     Evidence goes to gatebook/evidence in the git directory, except on a server or for another owner.
 
@@ -44,6 +53,8 @@ def hook(
       gatebook hook pre-commit
       gatebook hook pre-push --remote upstream --only ledger
     """
+    if stage and against_default_branch:
+        raise click.UsageError("--against-default-branch cannot be used with a STAGE.")
     with Repository.require(Path.cwd()) as repo:
         is_shared = stage == "pre-receive" or repo.is_foreign
         own = None if evidence or is_shared else repo.git_dir / "gatebook" / "evidence"
@@ -65,7 +76,7 @@ def hook(
             view = View(console.wants_colour(), verbose, places.current(repo.root))
             console.say(pushes.render(reports, format_name, view))
             return int(any(report.blocked for report in reports.values()))
-        change = changes.staged(repo) if stage else _asked_for(repo)
+        change = changes.staged(repo) if stage else _asked_for(repo, against_default_branch)
         refused = _refused_branch(repo, only) if change.merging else None
         change, report = refused or (change, reporting.judge(change, only))
         keep("", report, change)
@@ -84,14 +95,18 @@ def _refused_branch(repo: Repository, only: tuple[str, ...]) -> tuple[Change, Re
     return None
 
 
-def _asked_for(repo: Repository) -> Change:
+def _asked_for(repo: Repository, against_default_branch: bool) -> Change:
     start, end = os.getenv("PRE_COMMIT_FROM_REF"), os.getenv("PRE_COMMIT_TO_REF")
     if start and end:
         return changes.between(repo, start, end)
     staged = changes.staged(repo)
     # git names the index for its commit hooks. Nothing announces `pre-commit run --all-files`.
-    return (
-        staged
-        if staged.changed or staged.merging or os.getenv("GIT_INDEX_FILE")
-        else changes.working_tree(repo)
-    )
+    if staged.changed or staged.merging or os.getenv("GIT_INDEX_FILE"):
+        return staged
+    if not (against_default_branch and staged.base_id):
+        return changes.working_tree(repo)
+    from gatebook.git import unmerged
+
+    work = unmerged.work(repo)
+    click.echo(inert(printable(work.scope)), err=True)
+    return work.change

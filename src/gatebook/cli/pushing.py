@@ -1,11 +1,12 @@
 """`gatebook hook` on a push, which may move several refs."""
 
 import os
+import stat
 import sys
 from collections.abc import Callable, Collection
 
-from gatebook.cli import reporting
-from gatebook.git import pushed_changes, pushes
+from gatebook.cli import console, reporting
+from gatebook.git import hook_scripts, pushed_changes, pushes
 from gatebook.git.change import Change
 from gatebook.git.process import decode
 from gatebook.git.pushes import Push
@@ -13,21 +14,35 @@ from gatebook.git.repository import Repository
 from gatebook.model import CannotCheck, Report
 
 
-def read(repo: Repository, stage: str | None, remote: str) -> Push:
+def read(repo: Repository, stage: str | None, remote: str | None) -> Push:
     if stage != "pre-receive" and (ref := os.getenv("PRE_COMMIT_REMOTE_BRANCH")):
         # pre-commit has used up git's input. On a first push it gives no range.
         end = os.getenv("PRE_COMMIT_TO_REF") or os.getenv("PRE_COMMIT_LOCAL_BRANCH") or "HEAD"
-        remote = os.getenv("PRE_COMMIT_REMOTE_NAME") or remote
+        remote = os.getenv("PRE_COMMIT_REMOTE_NAME") or remote or "origin"
         return pushes.sent_through_pre_commit(
             repo, remote, ref, os.getenv("PRE_COMMIT_FROM_REF") or None, end
         )
-    if sys.stdin is None or sys.stdin.isatty():
-        cure = f"Install hooks/{stage}. To check a branch by hand, run `gatebook check --base origin/main`."
-        raise CannotCheck(f"`gatebook hook {stage}` reads the pushed refs from git", cure)
-    lines = decode(sys.stdin.buffer.read())
-    if stage == "pre-push":
-        return pushes.sent(repo, remote, lines)
-    return _on_server(pushes.received(repo, lines))
+    lines = "" if sys.stdin is None or sys.stdin.isatty() else decode(sys.stdin.buffer.read())
+    if stage == "pre-receive":
+        return _on_server(pushes.received(repo, lines))
+    if lines.strip() or _is_input_from_git(repo):
+        return pushes.sent(repo, remote or "origin", lines)
+    console.complain(
+        "the hook was given no refs, so it checks the current branch",
+        "To check exactly what is pushed, pass git's standard input on. In lefthook, set `use_stdin: true`.",
+    )
+    return pushes.of_current_branch(repo, remote)
+
+
+def _is_input_from_git(repo: Repository) -> bool:
+    """Return whether an empty input is git's own, which means that there is nothing to push.
+
+    lefthook gives an empty pipe too, and `git lfs pre-push` leaves one. Only the hook's script can tell.
+    """
+    is_in_hook = "GIT_EXEC_PATH" in os.environ
+    if not (is_in_hook and sys.stdin and stat.S_ISFIFO(os.fstat(sys.stdin.fileno()).st_mode)):
+        return False
+    return hook_scripts.hands_input_to_gatebook(hook_scripts.read(hook_scripts.folder(repo) / "pre-push"))
 
 
 def judge(

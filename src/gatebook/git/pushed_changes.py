@@ -5,7 +5,7 @@ from dataclasses import replace
 
 from gatebook.git import changes
 from gatebook.git.change import Change
-from gatebook.git.pushes import BRANCHES, TAGS, Push, Update
+from gatebook.git.pushes import BRANCHES, DETACHED, TAGS, Push, Update
 from gatebook.git.repository import Repository
 from gatebook.model import CannotCheck
 
@@ -16,7 +16,7 @@ def of(repo: Repository, push: Push) -> Iterator[tuple[str, Change]]:
     base = push.tips.get(default or "")
     seen: set[str | None] = {None}
     for update in sorted(push.updates, key=lambda update: update.ref != default):
-        if not (update.new and update.ref.startswith((BRANCHES, TAGS))):
+        if not (update.new and update.ref.startswith((BRANCHES, TAGS, DETACHED))):
             continue
         head = repo.find_commit(update.new)
         if head is None and update.ref.startswith(BRANCHES):

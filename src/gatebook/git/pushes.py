@@ -8,6 +8,8 @@ from gatebook.git.repository import Repository
 from gatebook.model import CannotCheck
 
 BRANCHES, TAGS = "refs/heads/", "refs/tags/"
+# Stands for the ref that a detached HEAD is pushed to.
+DETACHED = "HEAD"
 USUAL_DEFAULTS = (f"{BRANCHES}main", f"{BRANCHES}master")
 _ID = "[0-9a-f]{40}(?:[0-9a-f]{24})?"
 # The local side is as the user typed it, spaces included.
@@ -60,6 +62,25 @@ def sent_through_pre_commit(repo: Repository, remote: str, ref: str, start: str 
     if tracked and not (old and tracked in repo.merge_bases(tracked, old)):
         old = tracked
     return _to(repo, remote, [Update(ref, old, end)])
+
+
+def of_current_branch(repo: Repository, remote: str | None) -> Push:
+    """Return the push of the current branch under its own name; an empty one if its upstream has it all."""
+    head = repo.find_commit("HEAD")
+    if head is None:
+        cure = "Pass git's standard input on to gatebook, or check out the branch that is pushed."
+        raise CannotCheck("the hook was not told what is pushed, and this branch has no commits", cure)
+    ref = repo.git.run("symbolic-ref", "--quiet", "HEAD", allowed=(0, 1)).strip() or DETACHED
+    tracking = repo.git.run("for-each-ref", "--format=%(upstream)%00%(push:remotename)", ref).strip()
+    upstream, _, own_remote = tracking.partition("\0")
+    remote = remote or own_remote or "origin"
+    push = _to(repo, remote, [])
+    old = push.tips.get(ref)
+    # The default branch may follow another, and has to be checked when it takes in that one's commits.
+    follows = ref != push.default and upstream.startswith(f"refs/remotes/{remote}/")
+    known = filter(None, (old, repo.find_commit(upstream) if follows else None))
+    is_sent = any(head in repo.merge_bases(tip, head) for tip in known)
+    return push if is_sent else push._replace(updates=[Update(ref, old, head)])
 
 
 def _to(repo: Repository, remote: str, updates: list[Update]) -> Push:
