@@ -4,3 +4,4 @@ repos:
     rev: v0.2.0
     hooks:
       - id: gatebook
+        args: ["--against-default-branch"]

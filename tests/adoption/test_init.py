@@ -33,9 +33,10 @@ def indebted(repo):
     return repo
 
 
-def test_the_printed_steps_commit_through_pre_commit_despite_old_debt(indebted, tmp_path, monkeypatch):
+@pytest.mark.parametrize("files", [{}, {HOOKS: "repos: []\n"}], ids=["plain", "pre-commit"])
+def test_the_printed_steps_commit_through_the_hook_despite_old_debt(indebted, tmp_path, monkeypatch, files):
     monkeypatch.setenv("PRE_COMMIT_HOME", str(tmp_path / "home"))
-    indebted.fork()
+    indebted.fork(files)
     subfolder = Folder(indebted.path / "logs")
     out = init(subfolder)
     assert "Old debt: 2 errors (1 in ledger, 1 in skills). It will not block" in out
@@ -46,6 +47,9 @@ def test_the_printed_steps_commit_through_pre_commit_despite_old_debt(indebted, 
     assert b"Passed" in run.stderr
     assert indebted.git("status", "--porcelain") == ""
     assert not indebted.review().blocked
+    assert (indebted.path / HOOKS).exists() == bool(files)
+    if files:
+        assert subprocess.run(["pre-commit", "run", "--all-files"], cwd=indebted.path).returncode == 0
     indebted.stage({LOG: rows(0, 1, 9)})
     assert "ledger/row-edited" in refused(indebted, "commit", "--message=work")
 
@@ -63,9 +67,10 @@ def test_without_consent_nothing_is_written_and_the_diff_is_what_yes_writes(inde
     assert (unasked.code, "--yes" in unasked.err) == (2, True)
     out = indebted.gatebook("init", "--dry-run", "--yes").out
     assert snapshot(indebted) == before
+    assert listed(out, "To install")[0].startswith(".git/hooks/pre-commit ")
     indebted.git("apply", stdin=out[out.index("diff --git") :])
     assert loaded(indebted, POLICY) == {"ledgers": [LOG], "overrides": {"approval": "required"}}
-    assert "Nothing to change." in init(indebted)
+    assert "Nothing to change." in init(indebted, "--skip=hook")
 
 
 def test_with_no_commits_it_passes_and_warns_of_work_that_would_not(repo):
@@ -74,7 +79,7 @@ def test_with_no_commits_it_passes_and_warns_of_work_that_would_not(repo):
     out = init(repo)
     assert listed(out, "which will block") == ["skills/a"]
     assert "branches: [trunk]" in repo.read(WORKFLOW)
-    repo.git("add", POLICY, HOOKS, WORKFLOW)
+    repo.git("add", POLICY, WORKFLOW)
     assert repo.verdict("check", "--staged").findings == []
 
 
@@ -147,6 +152,7 @@ def test_a_file_that_cannot_be_edited_is_left_and_the_entry_is_printed(repo, con
 def test_parts_can_be_skipped(repo):
     grow(repo)
     init(repo, "--skip=hook", "--skip=workflow", "--skip=union")
+    assert not (repo.path / ".git/hooks/pre-commit").exists()
     assert repo.git("status", "--porcelain") == f"?? {POLICY}"
 
 

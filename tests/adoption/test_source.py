@@ -12,12 +12,19 @@ from scripts.generate import ROOT
 from tests.support.adopting import HOOKS, SOURCE, WORKFLOW, init, loaded
 
 COMMIT = "ab12" * 10
+ARGUMENTS = {"args": ["--against-default-branch"]}
 HOSTED = "https://github.com/acme/gatebook"
 
 
 @pytest.fixture
 def record(monkeypatch):
     return lambda **fields: monkeypatch.setattr(source, "_record", lambda: json.dumps(fields))
+
+
+@pytest.fixture
+def repo(repo):
+    repo.commit({HOOKS: ""})
+    return repo
 
 
 def test_the_files_are_those_of_the_examples_and_the_readme(repo):
@@ -41,7 +48,8 @@ def test_the_local_hook_is_the_shipped_one(repo):
     init(repo)
     [shipped] = yaml.safe_load((ROOT / ".pre-commit-hooks.yaml").read_text())
     del shipped["description"], shipped["minimum_pre_commit_version"]
-    assert loaded(repo, HOOKS)["repos"] == [{"repo": "local", "hooks": [shipped | {"language": "system"}]}]
+    local = shipped | {"language": "system"} | ARGUMENTS
+    assert loaded(repo, HOOKS)["repos"] == [{"repo": "local", "hooks": [local]}]
 
 
 @pytest.mark.parametrize(
@@ -55,7 +63,8 @@ def test_the_local_hook_is_the_shipped_one(repo):
 def test_an_install_from_git_gives_the_source_without_credentials(repo, record, url, public):
     record(url=url, vcs_info={"vcs": "git", "commit_id": COMMIT, "requested_revision": "main"})
     out = init(repo)
-    assert loaded(repo, HOOKS)["repos"] == [{"repo": public, "rev": COMMIT, "hooks": [{"id": "gatebook"}]}]
+    hooks = [{"id": "gatebook"} | ARGUMENTS]
+    assert loaded(repo, HOOKS)["repos"] == [{"repo": public, "rev": COMMIT, "hooks": hooks}]
     assert f"- uses: acme/gatebook@{COMMIT}\n" in repo.read(WORKFLOW)
     assert "secret" not in out + repo.read(HOOKS) + repo.read(WORKFLOW)
     assert "To do" not in out

@@ -9,9 +9,11 @@ from gatebook.git.repository import Repository
 
 _COMMENT = re.compile(r"^\s*#.*", re.MULTILINE)
 _CALL = re.compile(r"""\bgatebook(\.exe)?["']?[ \t]+(hook|check)\b""")
+# The hook that `init` installs reads its input on gatebook's behalf.
+_CALL_OR_READ = re.compile(rf"{_CALL.pattern}|\bgatebook_refs=")
 _SEPARATOR = re.compile(r"[\n;]|&&|\|\|")
 _READS_NO_INPUT = re.compile(
-    r"\s*((if|then|else|!)\s+)*(then|else|fi|set|cd|export|echo|exit|test|\[|command -v|$)(\s|$)"
+    r"\s*((if|then|else|!)\s+)*(then|else|fi|set|cd|export|echo|exit|test|\[|command -v|git config|$)(\s|$)"
 )
 _MAY_TAKE_INPUT = re.compile(r"[|`<]|\$\(")
 
@@ -40,7 +42,7 @@ def runs_gatebook(script: str) -> bool:
 def hands_input_to_gatebook(script: str) -> bool:
     """Return whether a script calls gatebook before anything that could use up or replace its input."""
     code = _COMMENT.sub("", script)
-    call = _CALL.search(code)
+    call = _CALL_OR_READ.search(code)
     if call is None:
         return False
     commands = _SEPARATOR.split(code[: call.start()])

@@ -5,6 +5,7 @@ from dataclasses import dataclass, field
 from pathlib import Path
 
 from gatebook.authoring import files
+from gatebook.authoring.adoption.git_hooks import Installation
 from gatebook.authoring.fixes import Fix, on_disk
 from gatebook.model import CannotCheck
 from gatebook.readers.errors import MAX_DOCUMENT_BYTES
@@ -25,6 +26,13 @@ class Plan:
     root: Path
     edits: list[Fix] = field(default_factory=list)
     chores: list[Chore] = field(default_factory=list)
+    # None where the plain git hooks are not wanted.
+    installation: Installation | None = None
+
+    @property
+    def is_empty(self) -> bool:
+        hooks = self.installation
+        return not (self.edits or (hooks and (hooks.hooks or hooks.program)))
 
     def read(self, path: str) -> str | None:
         """A file's exact text; empty if there is no file, None if it is not safe to edit."""
@@ -53,5 +61,7 @@ class Plan:
         for edit in self.edits:
             if on_disk(self.root, edit.path) != edit.old:
                 raise CannotCheck(f"{edit.path} changed meanwhile", "Nothing was written. Run this again.")
+        if self.installation:
+            self.installation.apply()
         for edit in self.edits:
             files.write(self.root / edit.path, edit.new)

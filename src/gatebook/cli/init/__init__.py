@@ -61,7 +61,8 @@ def init(
     """Set up this repository: the policy, the hook and the workflow.
 
     Proposes as ledgers the JSONL files that have only ever gained rows. It only adds to files that
-    exist, commits nothing, and changes nothing when run again.
+    exist, commits nothing, and changes nothing when run again. The hook is a set of plain git hooks,
+    unless the repository already uses pre-commit or prek.
 
     \b
     Examples:
@@ -92,20 +93,21 @@ def init(
             attributes_file.plan_union(plan, driverless)
         policy_file.plan_policy(plan, policy, added, questions.is_alone(work, solo))
         if "hook" not in skip:
-            hook_file.plan_hook(plan, source)
+            hook_file.plan_hook(plan, repo, source)
         if "workflow" not in skip:
             workflow_file.plan_workflow(plan, repo, work.head, source)
 
         with console.progress() as progress:
             errors = debt.measure(repo, work, policy, added, progress)
         telling.debt(errors)
-        if dry_run or not plan.edits:
+        if dry_run or plan.is_empty:
             telling.preview(plan)
         elif yes or questions.may_write():
             plan.apply()
             telling.edits(plan, "Written:")
             telling.chores(plan)
-            telling.next_steps(plan, repo, has_hook="hook" not in skip)
+            uses_pre_commit = "hook" not in skip and hook_file.uses_pre_commit(repo.root)
+            telling.next_steps(plan, repo, uses_pre_commit)
         else:
             telling.paragraph("Nothing was written.")
 

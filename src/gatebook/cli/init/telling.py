@@ -3,12 +3,14 @@
 import shutil
 import sys
 import textwrap
-from collections.abc import Sequence
+from collections.abc import Collection, Iterator, Sequence
+from pathlib import Path
 
 import click
 
 from gatebook.authoring import patches
 from gatebook.authoring.adoption.debt import Debt
+from gatebook.authoring.adoption.git_hooks import PROGRAM
 from gatebook.authoring.adoption.plan import Plan
 from gatebook.authoring.adoption.survey import Reason, Sighting
 from gatebook.authoring.project import Project
@@ -76,8 +78,25 @@ def debt(errors: Debt) -> None:
 
 
 def edits(plan: Plan, heading: str) -> None:
-    width = max(len(edit.path) for edit in plan.edits)
-    paragraph(heading, [f"{edit.path:{width}}  {edit.summary}" for edit in plan.edits])
+    _table(heading, [*((edit.path, edit.summary) for edit in plan.edits), *_installed(plan)])
+
+
+def _installed(plan: Plan) -> Iterator[tuple[str, str]]:
+    def shown(path: Path) -> str:
+        return (path.relative_to(plan.root) if path.is_relative_to(plan.root) else path).as_posix()
+
+    for hook in plan.installation.hooks if plan.installation else ():
+        if hook.kept_in:
+            yield shown(hook.path), f"the hook; the one that was there is kept in {shown(hook.kept_in)}"
+        else:
+            yield shown(hook.path), "the hook, added to the script that is there" if hook.old else "the hook"
+    if plan.installation and plan.installation.program:
+        yield "git's config", f"{PROGRAM}, for a client whose PATH lacks gatebook"
+
+
+def _table(heading: str, rows: Sequence[tuple[str, str]]) -> None:
+    width = max(len(name) for name, _ in rows)
+    paragraph(heading, [f"{name:{width}}  {summary}" for name, summary in rows])
 
 
 def diff(plan: Plan) -> None:
@@ -91,8 +110,10 @@ def diff(plan: Plan) -> None:
 def preview(plan: Plan) -> None:
     if plan.edits:
         diff(plan)
+    if installed := list(_installed(plan)):
+        _table("To install:", installed)
     chores(plan)
-    paragraph("This was a dry run: nothing was written." if plan.edits else "Nothing to change.")
+    paragraph("Nothing to change." if plan.is_empty else "This was a dry run: nothing was written.")
 
 
 def chores(plan: Plan) -> None:
@@ -100,16 +121,31 @@ def chores(plan: Plan) -> None:
         paragraph(f"To do: {chore.text}", chore.snippet.splitlines())
 
 
-def next_steps(plan: Plan, repo: Repository, has_hook: bool) -> None:
-    paths = [edit.path for edit in plan.edits]
-    force = ["--force"] if Project(repo.root, repo).ignore_warnings(paths) else []
-    steps = [" ".join(["git add", *force, *(typed(repo, path) for path in paths)])]
-    if has_hook and (folder := repo.git.run("config", "core.hooksPath", allowed=(0, 1)).strip()):
+def next_steps(plan: Plan, repo: Repository, uses_pre_commit: bool) -> None:
+    steps = []
+    if uses_pre_commit and (folder := repo.git.run("config", "core.hooksPath", allowed=(0, 1)).strip()):
         paragraph(f"To do: git runs the hooks in {folder}. Have its pre-commit hook run:", ["pre-commit run"])
-    elif has_hook:
+    elif uses_pre_commit:
         manager = next(filter(shutil.which, ("pre-commit", "prek")), None)
-        steps[:0] = [f"{manager} install"] if manager else ["pipx install pre-commit", "pre-commit install"]
-    paragraph("Next:", [*steps, 'git commit --message "Adopt gatebook"'])
+        steps += [f"{manager} install"] if manager else ["pipx install pre-commit", "pre-commit install"]
+    if paths := [edit.path for edit in plan.edits]:
+        force = ["--force"] if Project(repo.root, repo).ignore_warnings(paths) else []
+        steps.append(" ".join(["git add", *force, *(typed(repo, path) for path in paths)]))
+    hooks = plan.installation.hooks if plan.installation else []
+    if kept := _to_commit(repo, {hook.kept_in for hook in hooks if hook.kept_in}):
+        steps.append(f"git add {kept}")
+    if scripts := _to_commit(repo, {hook.path for hook in hooks}):
+        # On Windows, git learns of a file's mode in no other way.
+        steps.append(f"git add --chmod=+x {scripts}")
+    if paths or scripts:
+        paragraph("Next:", [*steps, 'git commit --message "Adopt gatebook"'])
+
+
+def _to_commit(repo: Repository, written: Collection[Path]) -> str:
+    """Return, as a shell takes them, the paths that are in the work tree and that git does not ignore."""
+    inside = [path.relative_to(repo.root) for path in sorted(written) if path.is_relative_to(repo.root)]
+    paths = [path.as_posix() for path in inside if ".git" not in path.parts]
+    return " ".join(typed(repo, p) for p in paths if not Project(repo.root, repo).ignore_warnings([p]))
 
 
 def _first_few(lines: Sequence[str], advice: str = "") -> Sequence[str]:
