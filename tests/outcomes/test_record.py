@@ -32,12 +32,12 @@ def folder(tmp_path):
         ("10 --abandoned", "failed", []),
     ],
 )
-def test_decision_tree_writes_rows_that_draw_no_finding(folder, options, outcome, blockers):
+def test_decision_tree_writes_rows_that_draw_no_finding_of_their_own(folder, options, outcome, blockers):
     run = folder.gatebook(*RECORD, *options.split())
     written = json.loads(folder.read(LEDGER))
     assert (run.code, run.err, written["outcome"], written["blockers"]) == (0, "", outcome, blockers)
     assert folder.read(LEDGER) in run.out
-    assert folder.verdict("check").findings == []
+    assert folder.verdict("check").rules() == ["policy/no-history"]
 
 
 def test_polish_is_a_success_that_a_reviewer_hears_of(folder):
@@ -46,7 +46,7 @@ def test_polish_is_a_success_that_a_reviewer_hears_of(folder):
     )
     assert "Recorded success" in run.out
     assert "although the user corrected it" in run.err
-    assert folder.verdict("check").rules() == ["outcomes/corrected-success"]
+    assert folder.verdict("check").rules() == ["policy/no-history", "outcomes/corrected-success"]
 
 
 @pytest.mark.parametrize(
