@@ -2,8 +2,10 @@ import socket
 from concurrent.futures import ThreadPoolExecutor
 
 import pytest
+from pydantic import create_model
 
 from gatebook.llm import served
+from gatebook.llm.asking import ask
 from gatebook.llm.choice import PROTOCOLS, served_model
 from gatebook.llm.model import ModelError, UnusableReply
 from tests.support.models import SILENCE, TRICKLE, CutOff, Raw, fake_server, refusal
@@ -104,6 +106,36 @@ def test_a_refusal_names_its_cause_and_cure(protocol, response, cause, cure, cal
 def test_a_reply_that_was_cut_off_is_unusable_even_if_it_parses(protocol):
     error, _ = failure(protocol, CutOff('{"score": 9}'))
     assert isinstance(error, UnusableReply)
+
+
+def ended(protocol, reason, **more):
+    if protocol == "openai":
+        return Raw(200, {"choices": [{"message": {"content": "{}", **more}, "finish_reason": reason}]})
+    return Raw(200, {"content": [{"type": "text", "text": "{}"}], "stop_reason": reason, **more})
+
+
+@pytest.mark.parametrize("reason", ["content_filter", "tool_calls", "tool_use", "pause_turn", "error", "new"])
+def test_any_other_end_than_a_normal_one_is_unfinished(protocol, reason):
+    error, _ = failure(protocol, ended(protocol, reason))
+    assert type(error) is UnusableReply
+    assert f"did not finish its reply (`{reason}`)" in error.cause
+
+
+@pytest.mark.parametrize("reason", ["eos", "eos_token", "STOP", None])
+def test_other_servers_words_for_a_normal_end_are_known(reason):
+    with fake_server(ended("openai", reason, refusal=None)) as server:
+        assert model_on(server, "openai").complete("Hello") == "{}"
+
+
+def test_a_models_refusal_is_shown_without_the_key(protocol):
+    said = f"I cannot\nhelp with {KEY}."
+    if protocol == "openai":
+        response = ended(protocol, "stop", content=None, refusal=said)
+    else:
+        response = ended(protocol, "refusal", stop_details={"type": "refusal", "explanation": said})
+    with fake_server(response) as server, pytest.raises(UnusableReply) as raised:
+        ask(model_on(server, protocol), "Hello", create_model("Reply"))
+    assert "refused to reply: I cannot help with ***." in raised.value.cause
 
 
 def test_a_connection_that_breaks_is_tried_again(protocol, monkeypatch):

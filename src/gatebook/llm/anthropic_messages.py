@@ -20,9 +20,14 @@ class _Block(BaseModel):
     text: str = ""
 
 
+class _StopDetails(BaseModel):
+    explanation: str | None = None
+
+
 class _Response(BaseModel):
     content: list[_Block]
     stop_reason: str | None = None
+    stop_details: _StopDetails | None = None
 
 
 class AnthropicMessages(ServedModel):
@@ -69,9 +74,12 @@ class AnthropicMessages(ServedModel):
 
     def _text(self, response: bytes) -> str:
         message = _Response.model_validate_json(response)
-        if message.stop_reason in ("max_tokens", "model_context_window_exceeded", "refusal"):
+        text = "".join(block.text for block in message.content if block.type == "text")
+        if message.stop_reason == "refusal":
+            raise self._declined((message.stop_details or _StopDetails()).explanation or text)
+        if message.stop_reason and message.stop_reason != "end_turn":
             raise self._unfinished(message.stop_reason)
-        return "".join(block.text for block in message.content if block.type == "text")
+        return text
 
 
 def _shape(schema: Schema | None) -> OutputConfigParam | anthropic.Omit:

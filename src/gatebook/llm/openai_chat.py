@@ -1,6 +1,7 @@
 """OpenAI's Chat Completions, which most hosted and local servers speak too."""
 
 import time
+from typing import Any
 
 import openai
 from openai.types.shared_params import ResponseFormatJSONSchema
@@ -10,14 +11,19 @@ from gatebook.llm.model import Schema
 from gatebook.llm.refusals import Refusal
 from gatebook.llm.served import ServedModel, transport_error
 
+# OpenAI's word, and those of other servers that speak its protocol.
+_NORMAL_ENDS = ("stop", "eos", "eos_token", "end", "end_turn")
+
 
 class _Part(BaseModel):
     type: str
     text: str = ""
+    refusal: str | None = None
 
 
 class _Message(BaseModel):
     content: str | list[_Part] | None = None
+    refusal: str | None = None
 
 
 class _Choice(BaseModel):
@@ -46,7 +52,10 @@ class OpenAIChat(ServedModel):
     def _send(self, prompt: str, schema: Schema | None) -> bytes:
         shape: ResponseFormatJSONSchema | openai.Omit = openai.omit
         if schema:
-            shape = {"type": "json_schema", "json_schema": {"name": "reply", "schema": dict(schema)}}
+            shape = {
+                "type": "json_schema",
+                "json_schema": {"name": "reply", "schema": _strict(schema), "strict": True},
+            }
         started = time.monotonic()
         try:
             # No `temperature` and no `max_tokens`: some models refuse them.
@@ -61,7 +70,24 @@ class OpenAIChat(ServedModel):
 
     def _text(self, response: bytes) -> str:
         choice = _Response.model_validate_json(response).choices[0]
-        if choice.finish_reason in ("length", "content_filter"):
-            raise self._unfinished(choice.finish_reason)
         content = choice.message.content or ""
-        return content if isinstance(content, str) else "".join(p.text for p in content if p.type == "text")
+        parts = [_Part(type="text", text=content)] if isinstance(content, str) else content
+        if refusal := choice.message.refusal or "".join(part.refusal or "" for part in parts):
+            raise self._declined(refusal)
+        if choice.finish_reason and choice.finish_reason.lower() not in _NORMAL_ENDS:
+            raise self._unfinished(choice.finish_reason)
+        return "".join(part.text for part in parts if part.type == "text")
+
+
+def _strict(schema: Any) -> dict[str, Any]:
+    """Return the schema as strict mode demands it: each object has all its properties, and no others."""
+    strict = dict(schema)
+    for key in strict.keys() & {"$defs", "properties"}:
+        strict[key] = {name: _strict(inner) for name, inner in strict[key].items()}
+    if "items" in strict:
+        strict["items"] = _strict(strict["items"])
+    if "anyOf" in strict:
+        strict["anyOf"] = list(map(_strict, strict["anyOf"]))
+    if "properties" in strict:
+        strict |= {"required": list(strict["properties"]), "additionalProperties": False}
+    return strict

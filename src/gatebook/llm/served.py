@@ -115,9 +115,13 @@ class ServedModel(ABC):
 
     def _unfinished(self, reason: str) -> UnusableReply:
         return UnusableReply(
-            f"{self.name} did not finish its reply (`{reason}`)",
+            f"{self.name} did not finish its reply (`{quoted(reason, 60)}`)",
             "Use another model, or give this one a larger context.",
         )
+
+    def _declined(self, said: str) -> UnusableReply:
+        said = quoted(said)
+        return UnusableReply(f"{self.name} refused to reply{said and ': '}{said}", "Use another model.")
 
     def _read_key(self, is_needed: bool) -> str:
         key = os.getenv(self.key_variable, "").strip()
