@@ -73,7 +73,7 @@ def test_half_a_surrogate_pair_in_a_row_is_text_in_a_commands_json(example):
         '{"$schema": "//["}',
         '{"$ref": "#/required/x", "required": ["a"]}',
         '{"$ref": "#/minimum/x", "minimum": 1}',
-        '{"pattern": "a{99999999999999999999}"}',
+        '{"pattern": "' + "a|" * 100_000 + '"}',
         '{"$schema": "http://json-schema.org/draft-04/schema#", "patternProperties": {"(": {}}}',
         '{"$schema": "http://json-schema.org/draft-03/schema#", "type": "odd"}',
     ],

@@ -1,11 +1,9 @@
 """Users' JSON Schemas. A `$ref` may name another file of the repository, never the network."""
 
 import json
-import posixpath
-import re
 from collections.abc import Callable, Iterator, Mapping
 from typing import TYPE_CHECKING, Any
-from urllib.parse import quote, unquote, urljoin
+from urllib.parse import unquote
 
 from gatebook.git import paths
 from gatebook.git.tree import Tree
@@ -17,9 +15,9 @@ if TYPE_CHECKING:
     from jsonschema import ValidationError
     from jsonschema.protocols import Validator
 
-_ROOT_URI = "file:///"
+    from gatebook.gates.ledger.schema_keywords import BadPattern
+
 _REF_HINT = "Nothing is fetched: keep the schema in the repository and refer to it by a relative path."
-_PATTERN_HINT = "Write patterns for Python's `re`."
 # What the libraries let out for a fault that a metaschema does not catch.
 _MISTAKES = (ArithmeticError, AttributeError, LookupError, TypeError, ValueError)
 
@@ -43,18 +41,19 @@ def compile_schema(documents: Mapping[str, Any], path: str) -> Callable[[object]
     from jsonschema.exceptions import SchemaError, UnknownType
     from referencing.exceptions import Unresolvable
 
+    from gatebook.gates.ledger.schema_keywords import BadPattern
+
     try:
         validator = _validator(documents, path)
     except SchemaError as error:
         message = f"not a valid JSON Schema at `{error.json_path}`: {error.message[:200]}"
-        hint = _PATTERN_HINT if error.validator == "format" else "Correct the schema."
-        raise BadPolicy(path, None, message, hint) from None
+        raise BadPolicy(path, None, message, "Correct the schema.") from None
     except Unresolvable as error:
         raise BadPolicy(path, None, f"the `$ref` to `{error.ref}` leads nowhere", _REF_HINT) from None
     except RecursionError:
         raise BadPolicy(path, None, "the schema is nested too deeply to be used", "Flatten it.") from None
     except _MISTAKES as error:
-        message = f"an address or a pattern in the schema is not valid: {str(error)[:200]}"
+        message = f"an address or a keyword in the schema is not valid: {str(error)[:200]}"
         raise BadPolicy(path, None, message, "Correct the schema.") from None
 
     def problems(row: Any) -> list[str]:
@@ -70,8 +69,8 @@ def compile_schema(documents: Mapping[str, Any], path: str) -> Callable[[object]
             ) from None
         except OverflowError:
             return ["a number is too large to be checked"]
-        except re.error as error:
-            raise BadPolicy(path, None, f"a pattern cannot be used: {error.msg}", _PATTERN_HINT) from None
+        except BadPattern as error:
+            raise _bad_pattern(path, error) from None
         except (*_MISTAKES, UnknownType):  # in a part that only a `$ref` makes a schema
             raise BadPolicy(
                 path, None, "a `$ref` leads to an invalid schema", "Correct the schema."
@@ -82,51 +81,32 @@ def compile_schema(documents: Mapping[str, Any], path: str) -> Callable[[object]
 
 
 def _validator(documents: Mapping[str, Any], path: str) -> "Validator":
-    from jsonschema import Draft202012Validator, validators
-    from jsonschema_specifications import REGISTRY as METASCHEMAS
-    from referencing.jsonschema import DRAFT202012, specification_with
+    from gatebook.gates.ledger import schema_keywords, schema_references
 
-    registry = METASCHEMAS
-    kinds = {
-        name: validators.validator_for(schema, Draft202012Validator) for name, schema in documents.items()
-    }
-    for name, schema in documents.items():
-        dialect = specification_with(kinds[name].META_SCHEMA.get("$schema", ""), DRAFT202012)
-        resource = dialect.create_resource(schema)
-        registry = registry.with_resources((uri, resource) for uri in _addresses(name, documents))
-    kinds[path].check_schema(documents[path])
-    registry = registry.crawl()
-    _resolve_all(registry.resolver(), _ROOT_URI + quote(path))
-    return kinds[path]({"$ref": _ROOT_URI + quote(path)}, registry=registry)
+    kind = schema_keywords.validator_class(documents[path])
+    kind.check_schema(documents[path], format_checker=None)  # which would hold patterns to Python's `re`
+    for name, document in documents.items():
+        try:
+            for part in schema_references.subschemas(name, document):
+                for pattern in _patterns(part.resource.contents):
+                    schema_keywords.compile_pattern(pattern)
+        except schema_keywords.BadPattern as error:
+            raise _bad_pattern(name, error) from None
+    registry = schema_references.registry(documents, path)
+    validator: Validator = kind({"$ref": schema_references.address(path)}, registry=registry)
+    return validator
 
 
-def _addresses(name: str, documents: Mapping[str, Any]) -> Iterator[str]:
-    """Where other schemas will look for a file: by its path, or beside their own `$id`."""
-    yield _ROOT_URI + quote(name)
-    for other, schema in documents.items():
-        if other != name and isinstance(schema, dict) and isinstance(schema.get("$id"), str):
-            yield urljoin(schema["$id"], quote(posixpath.relpath(f"/{name}", f"/{paths.parent(other)}")))
+def _patterns(schema: object) -> list[str]:
+    if not isinstance(schema, dict):
+        return []
+    written = schema.get("pattern"), *schema.get("patternProperties", ())
+    return [pattern for pattern in written if isinstance(pattern, str)]
 
 
-def _resolve_all(resolver: Any, uri: str) -> None:
-    """Follow every reference now, so that a bad one does not wait for the row that needs it."""
-    from referencing.exceptions import Unresolvable
-    from referencing.jsonschema import DRAFT202012
-
-    start = resolver.lookup(uri)
-    pending, seen = [(start.resolver, start.contents)], set()
-    while pending:
-        resolver, schema = pending.pop()
-        if isinstance(schema, dict) and id(schema) not in seen:
-            seen.add(id(schema))
-            if isinstance(schema.get("$id"), str):
-                resolver = resolver.in_subresource(DRAFT202012.create_resource(schema))
-            if isinstance(schema.get("$ref"), str):
-                target = resolver.lookup(schema["$ref"])
-                if not isinstance(target.contents, dict | bool):
-                    raise Unresolvable(schema["$ref"])
-                pending.append((target.resolver, target.contents))
-            pending.extend((resolver, inner) for inner in DRAFT202012.subresources_of(schema))
+def _bad_pattern(path: str, error: "BadPattern") -> BadPolicy:
+    message = f"not a valid JSON Schema: the pattern `{error.pattern[:120]}` cannot be used ({error.reason})"
+    return BadPolicy(path, None, message, error.cure)
 
 
 def _parse(tree: Tree, path: str) -> object:
@@ -162,8 +142,7 @@ def _references(schema: object) -> Iterator[str]:
             pending.extend(node)
         elif isinstance(node, dict):
             pending.extend(node.values())
-            if isinstance(node.get("$ref"), str):
-                yield node["$ref"]
+            yield from (node[key] for key in ("$ref", "$dynamicRef") if isinstance(node.get(key), str))
 
 
 def _described(error: "ValidationError") -> str:

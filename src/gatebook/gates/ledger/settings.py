@@ -2,10 +2,17 @@
 
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
+from typing import TYPE_CHECKING
 
 from gatebook.gates.settings import Section, described
 from gatebook.git import paths, patterns
 from gatebook.git.tree import Tree
+
+# None where the key is left out. The policy's readers see `str`, and so refuse a key that is left empty.
+if TYPE_CHECKING:
+    _TextIfGiven = str | None
+else:
+    _TextIfGiven = str
 
 
 @dataclass(frozen=True)
@@ -14,11 +21,13 @@ class LedgerEntry(Section):
 
     path: str = described("The ledger files, as a pattern in the style of .gitignore.", min_length=1)
     schema: str | None = described("A JSON Schema file that each new row must satisfy.", default=None)
-    unique: str | None = described("A field whose value no two rows may share.", default=None)
+    unique: _TextIfGiven = described("A field whose value no two rows may share.", default=None, min_length=1)
     archive: str | None = described("Files that the oldest rows may be moved to.", default=None)
     strict: bool = described("Refuse rows that are inserted before the end.", default=False)
 
     def __post_init__(self) -> None:
+        if self.unique is not None and not self.unique.strip():
+            raise ValueError("`unique` is blank, and should name a field such as `id`")
         for pattern in self.patterns:
             if pattern.startswith(("!", "#")) or ".." in pattern.split("/") or not pattern.strip("/. "):
                 raise ValueError(f"`{pattern}` can match no file; use `exclude` to leave files out")
