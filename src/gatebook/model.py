@@ -75,6 +75,8 @@ class Finding:
     # The criteria or fields at fault. It is old debt only if base has this fault in each of them.
     # A key may start with the first one's name, which then need not be the same in base.
     parts: tuple[str, ...] = ()
+    # It tells of the change's commits and not of base or head, so a waiver that is already merged covers it.
+    is_about_commits: bool = False
 
     @property
     def blocks(self) -> bool:

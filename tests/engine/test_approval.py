@@ -87,7 +87,7 @@ SKILL = {"skills/notes/SKILL.md": "---\nname: notes\ndescription: Formats releas
 ASKING = "rules: {skills/no-trigger: approve}"
 
 
-@pytest.mark.parametrize("only", [(), ("--only", "skills")])
+@pytest.mark.parametrize("only", [(), ("--only", "skills"), ("--only", "ledger")])
 def test_any_rule_can_ask_for_approval(repo, only):
     repo.fork({POLICY: ASKING})
     repo.commit(SKILL)

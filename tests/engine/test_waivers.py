@@ -48,9 +48,10 @@ def test_waiver_written_by_the_first_format_still_holds(repo):
         "reason": "A test row.",
         "digests": ["354aaef7a5f6ecbb2faee49fbe47a24e"],
     }
-    repo.fork(policy() | {LOG: '{"id": 1}\n', WAIVERS: json.dumps(stored) + "\n"})
-    repo.commit({LOG: ""})
-    assert repo.review().rules(state="waived") == ["ledger/row-removed"]
+    repo.fork(policy() | {LOG: '{"id": 1}\n'})
+    repo.commit({LOG: "", WAIVERS: json.dumps(stored) + "\n"})
+    for verdict in repo.review(), repo.verdict("audit"):
+        assert verdict.rules(state="waived") == ["ledger/row-removed"]
 
 
 def test_the_hint_is_a_command_that_works(repo):

@@ -1,7 +1,9 @@
+import json
 from pathlib import Path
 
 import pytest
 
+from gatebook.authoring import fixes
 from tests.support.ledgers import LOG, POLISHED, START, policy, row, rows
 
 DAMAGE = {
@@ -64,3 +66,74 @@ def test_losses_on_the_default_branch_need_history(repo):
     assert "--history" in repo.gatebook("fix").out
     repo.gatebook("fix", "--history")
     assert repo.read(LOG) == START
+
+
+def timed(ts, result="failed", **more):
+    return json.dumps({"ts": ts, "job": "a", "host": "b", "result": result, **more}) + "\n"
+
+
+NOON, LATER = "2026-01-05T12:00:00Z", "2026-01-05T12:00:09Z"
+
+
+@pytest.mark.parametrize(
+    ("old", "lost", "new", "is_edit"),
+    [
+        ("", timed(NOON), timed(LATER), False),
+        ("", timed(NOON, id=7), timed(LATER, id=7), False),
+        ("", timed("2026-01-05"), timed("2026-01-05", "ok"), False),
+        ("", '{"job": "a", "result": "failed"}\n', '{"job": "a", "result": "ok"}\n', False),
+        (row(7, "opened"), row(7, "claimed"), row(7, "closed"), False),
+        ("", timed(NOON), timed(NOON, "ok"), True),
+        ("", '{"job": "a", "n": 1}\n', '{"n":1,"job":"a"}\n', True),
+    ],
+    ids=["later", "later, same id", "same day", "no identity", "id of a thing", "same second", "reformatted"],
+)
+def test_only_a_certain_edit_is_removed(repo, old, lost, new, is_edit):
+    repo.fork(policy() | {LOG: START + old + lost})
+    repo.commit({LOG: START + old + new})
+    repo.gatebook("fix")
+    assert repo.read(LOG) == START + old + lost + ("" if is_edit else new)
+    repo.commit()
+    assert not repo.review().blocked
+
+
+def test_each_fix_keeps_its_own_backup(repo):
+    repo.fork(policy() | {LOG: START})
+    for damaged in POLISHED, rows(1, 3):
+        repo.write({LOG: damaged})
+        repo.gatebook("fix")
+    backups = [repo.read(f".git/gatebook/before-fix/{LOG}{ending}") for ending in ("", ".2")]
+    assert backups == [POLISHED, rows(1, 3)]
+
+
+@pytest.mark.parametrize(
+    "damaged", [rows(1, 3), POLISHED, rows(3, 2, 1)], ids=["grows", "shrinks", "same size"]
+)
+def test_logger_keeps_writing_before_and_after_the_repair(repo, monkeypatch, damaged):
+    repo.fork(policy() | {LOG: START})
+    repo.write({LOG: damaged})
+    with open(repo.path / LOG, "a", buffering=1) as logger:
+        apply = fixes.apply
+        monkeypatch.setattr(fixes, "apply", lambda *args: (logger.write(row(4)), apply(*args)))
+        assert repo.gatebook("fix").code == 0
+        logger.write(row(5))
+    assert repo.read(LOG) == START + rows(4, 5)
+
+
+@pytest.mark.parametrize(
+    ("attributes", "encode"),
+    [
+        ("text working-tree-encoding=UTF-16LE-BOM", lambda text: f"\ufeff{text}".encode("utf-16-le")),
+        ("text working-tree-encoding=ISO-8859-1", lambda text: text.encode("latin-1")),
+        ("text eol=crlf", lambda text: text.replace("\n", "\r\n").encode()),
+    ],
+    ids=["utf-16", "latin-1", "crlf"],
+)
+def test_git_converts_the_checkout(repo, attributes, encode):
+    whole = START + '{"id": "é"}\n'
+    repo.fork(policy() | {".gitattributes": f"*.jsonl {attributes}\n", LOG: encode(whole)})
+    assert repo.verdict("check").findings == []
+    assert "Nothing to fix" in repo.gatebook("fix").out
+    repo.write({LOG: encode(whole.replace(row(2), "") + row(4))})
+    repo.gatebook("fix")
+    assert (repo.path / LOG).read_bytes() == encode(whole + row(4))

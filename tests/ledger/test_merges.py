@@ -37,7 +37,7 @@ def test_dropping_a_side_blocks_while_staged_and_once_committed(repo, kept):
 
 def test_parents_that_disagree_on_order_give_a_warning(repo):
     diverge(repo, START + rows(4, 5), START + rows(5, 4))
-    merge(repo, START + rows(4, 5))
+    merge(repo, START + rows(5, 4))
     verdict = repo.review()
     assert (names(verdict), verdict.blocked) == (["merge-reordered"], False)
 

@@ -172,12 +172,12 @@ def test_two_versions(old, new, old_end, new_end, old_ended, new_ended):
         [line for line in lines if line in (b'{"a":1}', b'{"a":2}', b'{"a":3}', b"{}")]
         for lines in (old, new)
     )
-    assert {line.text for line in difference.lost} == set(before) - set(after)
-    assert all(old[line.number - 1] == line.text for line in difference.lost)
+    assert set(difference.lost) == set(before) - set(after)
+    assert all(old[number - 1] == text for text, number in difference.lost.items())
     rest = iter(after)
     if all(row in rest for row in before):
-        assert [*difference.lost, *difference.moved, *difference.removed_duplicates] == []
-    elif not (Counter(before) - Counter(after)) and len(set(before)) == len(before):
+        assert [*difference.lost, *difference.moved, *difference.removed_copies] == []
+    elif not (Counter(before) - Counter(after)):
         assert difference.moved
     if old_end == new_end:
         assert difference.reencoded is None

@@ -14,19 +14,40 @@ FAULTS = {
 }
 
 
-@pytest.mark.parametrize("fault", FAULTS)
-@pytest.mark.parametrize("merged", [False, True], ids=["fault on the branch", "fault in base"])
-def test_fault_and_revert_are_one_warning_in_every_mode(repo, fault, merged):
+def revert_in_every_mode(repo, fault, merged):
     repo.fork(policy(strict=True) | {LOG: START})
     culprit = repo.commit({LOG: FAULTS[fault]})
     if merged:
         repo.git("branch", "--force", "main")
     repo.commit({"README": "other work"})
     repo.stage({LOG: START})
-    verdicts = [repo.verdict("check"), repo.verdict("check", "--staged")]
+    uncommitted = [repo.verdict("check"), repo.verdict("check", "--staged")]
     repo.commit()
-    for verdict in [*verdicts, repo.review(), repo.verdict("audit")]:
-        assert [(f["rule"], f["commit"]) for f in verdict.findings] == [("ledger/reverted", culprit)]
+    assert [(f["rule"], f["commit"]) for f in repo.verdict("audit").findings] == [
+        ("ledger/reverted", culprit)
+    ]
+    return uncommitted, repo.review(), [("ledger/reverted", culprit)]
+
+
+# Undoing these only appends, and an append is judged without reading the past.
+APPENDS = ("truncation", "deletion")
+
+
+@pytest.mark.parametrize("fault", FAULTS)
+def test_fault_and_revert_are_one_warning(repo, fault):
+    uncommitted, review, warning = revert_in_every_mode(repo, fault, merged=False)
+    assert [(f["rule"], f["commit"]) for f in review.findings] == warning
+    for verdict in uncommitted:
+        assert [(f["rule"], f["commit"]) for f in verdict.findings] == ([] if fault in APPENDS else warning)
+        assert verdict.data["approval"] is None
+
+
+@pytest.mark.parametrize("fault", FAULTS)
+def test_undoing_a_fault_of_base_needs_approval(repo, fault):
+    uncommitted, review, _ = revert_in_every_mode(repo, fault, merged=True)
+    assert sorted(names(review)) == ([] if fault in APPENDS else ["merged-fault-undone", "reverted"])
+    assert review.data["approval"] == (None if fault in APPENDS else "awaiting")
+    assert not any(verdict.blocked for verdict in (*uncommitted, review))
 
 
 def play(repo, *versions):
@@ -99,12 +120,12 @@ def test_row_kept_in_a_sibling_ledger_has_not_come_back(repo):
     assert names(repo.review()) == ["row-removed"]
 
 
-def test_restored_row_is_not_held_to_a_later_schema(repo):
+def test_restored_row_is_checked_like_any_new_row(repo):
     repo.commit(policy() | {LOG: START})
     repo.commit({LOG: rows(1, 3)})
     repo.fork(policy(schema="s.json") | {"s.json": '{"required": ["owner"]}'})
     repo.commit({LOG: START})
-    assert names(repo.review()) == ["reverted"]
+    assert repo.review().rules("error") == ["ledger/schema"]
 
 
 def test_shallow_clone_cannot_prove_a_revert(repo, tmp_path):

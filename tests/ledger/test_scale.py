@@ -1,22 +1,18 @@
 """The ways of saving time and memory, each against the plain way."""
 
-import gc
 import random
-import sys
 from codecs import BOM_UTF8
 from collections import Counter
 from itertools import product
 
 import pytest
 
-from gatebook.gates.ledger import difference, history_findings, moves, spans, validation
-from gatebook.gates.ledger.novelty import NewLines
-from gatebook.gates.ledger.packed import ABSENT, Lines
+from gatebook.gates.ledger import difference, timeline, validation
+from gatebook.gates.ledger.row_rules import unique_key
 from gatebook.gates.ledger.sieve import Sieve
-from gatebook.gates.ledger.uniqueness import key_of
-from gatebook.gates.tally import Tally
+from gatebook.gates.new_rows import NewLines
 from gatebook.readers import jsonl
-from tests.support.ledgers import LOG, found, names, policy, row, rows
+from tests.support.ledgers import LOG, found, policy, row, rows
 
 
 def versions(seed, count):
@@ -39,54 +35,11 @@ def versions(seed, count):
         yield "".join(lines).encode().removesuffix(chance.choice([b"", b"\n"]))
 
 
-def test_a_tally_counts_as_a_counter_does():
-    chance, tally, counter = random.Random(0), Tally(), Counter()
-    assert not tally
-    for _ in range(5000):
-        text, amount = b"%d" % chance.randrange(2000), chance.randrange(-300, 300)
-        counter[text] += amount
-        assert tally.add(text, amount) == counter[text]
-    assert all(tally[b"%d" % number] == counter[b"%d" % number] for number in range(2500))
-    assert [tally.setdefault(b"new", 7), tally.setdefault(b"new", 8)] == [7, 7]
-
-
-def test_packed_lines_do_what_lists_and_sets_do(monkeypatch):
-    monkeypatch.setattr(spans, "_CHUNK", 16)
+def test_texts_are_those_of_lines(monkeypatch):
+    monkeypatch.setattr(jsonl, "_CHUNK_BYTES", 16)
     for seed in range(300):
-        monkeypatch.setattr(jsonl, "FEW_LINES", seed % 2 * 16)
-        data, other = versions(seed, 2)
-        listed, packed = list(jsonl.lines(BOM_UTF8 + data)), Lines.of(spans.Span.whole(BOM_UTF8 + data))
-        texts, others = [line.text for line in listed], {line.text for line in jsonl.lines(other)}
-        assert list(packed) == list(Lines(listed)) == listed
-        assert all(packed.position(t) == (texts.index(t) if t in texts else ABSENT) for t in others)
-        assert list(packed.without(others)) == [line for line in listed if line.text not in others]
-        assert list(packed.held_in([other]).texts()) == [t for t in dict.fromkeys(texts) if t in others]
-
-
-MANY = rows(*range(3000))
-BULK_CHANGES = {
-    "deletion": ({LOG: None}, ["deleted"]),
-    "formatter": ({LOG: MANY.replace(" ", "")}, ["row-edited"]),
-    "reversal": ({LOG: rows(*range(2999, -1, -1))}, ["rows-reordered"]),
-}
-
-
-@pytest.mark.parametrize(("files", "expected"), BULK_CHANGES.values(), ids=BULK_CHANGES)
-def test_a_bulk_change_keeps_no_object_for_each_row(repo, monkeypatch, files, expected):
-    repo.commit(policy() | {LOG: MANY})
-    repo.stage(files)
-    blocks, findings = [], history_findings.findings
-
-    def counted(*args):
-        listed = list(findings(*args))
-        gc.collect()
-        blocks.append(sys.getallocatedblocks())
-        return listed
-
-    monkeypatch.setattr(history_findings, "findings", counted)
-    assert names(repo.verdict("check", "--staged")) == expected
-    gc.collect()
-    assert blocks[0] - sys.getallocatedblocks() < 3000
+        data = BOM_UTF8 * (seed % 2) + next(versions(seed, 1))
+        assert list(jsonl.texts(data)) == [line.text for line in jsonl.lines(data)]
 
 
 VALUES = [
@@ -117,7 +70,7 @@ def test_the_sieve_passes_every_spelling_of_a_key(field):
         f'{{"n": 5, {name}{colon}{value}{"}" * name.count("{")}}}'.encode()
         for name, colon, value in product(NAMES[field], (":", " \t: "), VALUES)
     ]
-    keys = [key_of(jsonl.strict(text), field) for text in texts]
+    keys = [unique_key(jsonl.strict(text), field) for text in texts]
     for key in set(keys):
         passed = {line.text for line in Sieve(field, {key}).lines(b"\n".join(texts))}
         assert {text for text, own in zip(texts, keys, strict=True) if own == key} <= passed < set(texts)
@@ -140,28 +93,28 @@ def test_an_append_parses_only_the_rows_that_may_share_its_keys(repo, monkeypatc
 def test_a_line_is_new_where_no_parent_has_so_many_copies():
     for seed in range(500):
         one, two, three, head = versions(seed, 4)
-        parents = [[one], [two, three]]
+        parents = [one, two, three]
         spare, expected = Counter(), []
-        for files in parents:
-            spare |= Counter(line.text for file in files for line in jsonl.lines(file))
+        for parent in parents:
+            spare |= Counter(line.text for line in jsonl.lines(parent))
         for line in jsonl.lines(head):
             spare[line.text] -= 1
             expected += [line] if spare[line.text] < 0 else []
         assert list(NewLines(head, parents)) == expected, seed
 
 
-def test_each_of_many_renamed_ledgers_is_compared_with_its_heir_alone(repo, monkeypatch):
+def test_each_of_many_renamed_ledgers_is_compared_with_its_new_file_alone(repo, monkeypatch):
     old = {f"logs/old-{n}.jsonl": rows(n, n + 100, n + 200) for n in range(12)}
     new = {path.replace("old", "new"): text + row(999) for path, text in old.items()}
     new["logs/new-3.jsonl"] = rows(3, 203)
     repo.commit(policy() | old)
     repo.stage(dict.fromkeys(old) | new)
     compared = []
-    monkeypatch.setattr(moves, "compare", lambda *pair: compared.append(pair) or difference.compare(*pair))
+    monkeypatch.setattr(timeline, "compare", lambda *pair: compared.append(pair) or difference.compare(*pair))
     verdict = repo.verdict("check", "--staged")
     assert found(verdict) == [("row-removed", 2)]
     assert verdict.errors[0]["path"] == "logs/old-3.jsonl"
-    assert len(compared) == len(old)
+    assert len([pair for pair in compared if all(pair)]) == len(old)
 
 
 @pytest.mark.parametrize(("last", "rival"), [(row(2, "success"), "logs/old/b.jsonl:2"), (row(2), None)])

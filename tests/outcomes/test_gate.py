@@ -95,6 +95,38 @@ def test_mending_cannot_take_back_a_failure(repo, after, severities):
         assert verdict.blocked == (severities == ["error"])
 
 
+SHORT_TASKS = {
+    ".gatebook.yml": f"ledgers: [{{path: {LEDGER}, schema: s.json}}]",
+    "s.json": '{"properties": {"notes": {"maxLength": 50}}}',
+}
+
+
+@pytest.mark.parametrize(
+    ("settings", "refused"),
+    [
+        ({}, failure(cost=float("nan"))),
+        ({}, failure().replace("}", ",}")),
+        (SHORT_TASKS, failure(notes="Long. " * 20)),
+    ],
+    ids=["nan", "no json", "first policy's schema"],
+)
+@pytest.mark.parametrize(
+    ("mended", "errors"),
+    [
+        (failure(), []),
+        (row(), ["outcomes/failure-erased"]),
+        (row(ts="2026-04-04T00:00:00Z", task="Other words"), ["outcomes/failure-erased"]),
+    ],
+    ids=["mended", "polished", "disguised"],
+)
+def test_whatever_rejected_a_failure_it_stays_one(repo, settings, refused, mended, errors):
+    repo.fork()
+    repo.commit(settings | {LEDGER: refused})
+    repo.commit({LEDGER: mended})
+    verdict = repo.review()
+    assert (verdict.rules("error"), verdict.data["approval"]) == (errors, None)
+
+
 def test_a_waiver_covers_its_rows_only(repo):
     repo.fork()
     repo.commit({LEDGER: BOAST * 25})

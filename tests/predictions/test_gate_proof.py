@@ -254,6 +254,13 @@ def test_a_repair_does_not_take_back_bad_news(repo, told, expected):
         assert not repo.review().blocked
 
 
+def test_a_failed_record_with_nan_is_not_mended_into_a_good_one(repo):
+    repo.fork(PREDICTED)
+    repo.commit({CALIBRATION: record(actuals=ACTUALS | {"failed": True}, cost=float("nan"))})
+    repo.commit(RECORDED)
+    assert repo.review().rules("error") == ["predictions/failure-erased"]
+
+
 def test_branching_from_before_the_prediction_does_not_escape_it(repo):
     repo.fork()
     repo.commit({CALIBRATION: record(**HINDSIGHT)})

@@ -51,7 +51,9 @@ def run(today: Data, recorded: Data, report: Report, head: Tree, rules: Collecti
     """Return `today`, the evidence of `report`, without what was added since `recorded` was written."""
     unlisted: dict[str, deque[tuple[Data, list[bool]]]] = defaultdict(deque)
     for result, data in zip(report.results, today["results"], strict=True):
-        required = [f.rule in rules and f.severity in _DECISIVE for f in result.findings]
+        # The first release did not report the exceptions of a gate that `--only` left out.
+        own = {rule for rule in rules if rule.startswith((f"{result.gate}/", "policy/"))}
+        required = [f.rule in own and f.severity in _DECISIVE for f in result.findings]
         unlisted[_key(data, ("gate", "subject"))].append((data, required))
     results = [
         _result(*matches.popleft(), each)

@@ -1,17 +1,24 @@
 """Safe repairs to the working tree."""
 
+import errno
 import os
+from collections import Counter
 from collections.abc import Iterator
 from dataclasses import dataclass
+from itertools import chain, count
 from pathlib import Path
+from typing import IO
 
 from gatebook.authoring import files, tail
 from gatebook.engine import run
+from gatebook.engine.waivers import Waivers
 from gatebook.gates import ledger
 from gatebook.gates.base import Progress, no_progress
-from gatebook.gates.ledger.restoration import restorations
+from gatebook.gates.ledger.restoration import Restoration
 from gatebook.gates.ledger.store import content
+from gatebook.git import conversion
 from gatebook.git.change import Change
+from gatebook.git.repository import Repository
 from gatebook.git.tree import Kind
 from gatebook.model import CannotCheck
 from gatebook.readers import disk, jsonl
@@ -27,6 +34,7 @@ class Fix:
     # What it does, such as "rows: 2 restored".
     summary: str
     new_path: str | None = None
+    is_ledger: bool = False
 
 
 def on_disk(root: Path, path: str) -> bytes:
@@ -41,22 +49,31 @@ def on_disk(root: Path, path: str) -> bytes:
         ) from None
 
 
-def for_ledgers(change: Change, root: Path, progress: Progress) -> Iterator[Fix]:
+def for_ledgers(change: Change, repo: Repository, progress: Progress) -> Iterator[Fix]:
     job, subjects = run.job_for(ledger.GATE, change, progress)
     for path in subjects:
         if change.head.kind(path) is Kind.FILE:
             tail.refuse_oversize(path, change.head.size(path))
-    stamps = {path: _stamp(root / path) for path in subjects}
-    for path, new in sorted(restorations(job, subjects).items()):
-        raw, old = on_disk(root, path), content(change.head, path)
-        if path in stamps and stamps[path] != _stamp(root / path):
+    if not (change.history and subjects):
+        return
+    stamps = {path: _stamp(repo.root / path) for path in subjects}
+    restoration = Restoration(job, change.history, Waivers(change).cover)
+    for path, new in sorted(restoration.contents(subjects).items()):
+        raw, old = on_disk(repo.root, path), content(change.head, path)
+        if path in stamps and stamps[path] != _stamp(repo.root / path):
             raise _changed_meanwhile(path)
-        if raw != old and raw.replace(b"\r\n", b"\n") == old:  # checked out under autocrlf
-            new = new.replace(b"\r\n", b"\n").replace(b"\n", b"\r\n")
-        before, after = ({line.text for line in jsonl.lines(data)} for data in (old, new))
-        back, undone = len(after - before), len(before - after)
-        summary = f"{back:,} restored, {undone:,} of them over an edit" if undone else f"{back:,} restored"
-        yield Fix(path, raw, new, f"rows: {summary}" if back else "rows put back in order")
+        converted = new if raw and raw == old else conversion.checked_out(repo.git, path, new)
+        yield Fix(path, raw, converted, _summary(old, new), is_ledger=True)
+
+
+def _summary(old: bytes, new: bytes) -> str:
+    before, after = (Counter(jsonl.texts(data)) for data in (old, new))
+    back, gone = (after - before).total(), (before - after).total()
+    if back and gone:
+        return f"rows: {back:,} restored, and {gone:,} edited or doubled ones removed"
+    if back or gone:
+        return f"rows: {back:,} restored" if back else f"rows: {gone:,} that a merge brought back removed"
+    return "rows put back in order"
 
 
 def has_ledgers(change: Change) -> bool:
@@ -71,13 +88,59 @@ def apply(fix: Fix, root: Path, backups: Path | None) -> None:
             f"{fix.path} leads out of the repository", "Replace the symlink above it with a folder."
         )
     if backups and fix.old:
-        files.write(backups / fix.path, fix.old)
+        files.write(_unused(backups / fix.path), fix.old)
+    if fix.is_ledger and target.is_file() and not target.is_symlink():
+        _rewrite_in_place(target, fix)
+        return
     if on_disk(root, fix.path) != fix.old:
         raise _changed_meanwhile(fix.path)
     if fix.new_path:
         target = _rename(target, root / fix.new_path)
     if fix.new != fix.old or not fix.new_path:
         files.write(target, fix.new)
+
+
+def _unused(path: Path) -> Path:
+    """Return the first of PATH, PATH.2, PATH.3 and so on that is free."""
+    names = chain([path], (path.with_name(f"{path.name}.{number}") for number in count(2)))
+    return next(name for name in names if not os.path.lexists(name))
+
+
+def _rewrite_in_place(target: Path, fix: Fix) -> None:
+    """Change the same file, so that a logger that has it open goes on appending to it."""
+    try:
+        with target.open("r+b") as file, target.open("ab", buffering=0) as appending:
+            if file.read(len(fix.old)) != fix.old:
+                raise _changed_meanwhile(fix.path)
+            # Room is taken with one append. What a logger writes then lies before it or after it.
+            growth, end = len(fix.new) - len(fix.old), len(fix.old)
+            if growth > 0:
+                if appending.write(b"\n" * growth) != growth:
+                    raise OSError(errno.ENOSPC, os.strerror(errno.ENOSPC))
+                end = appending.tell() - growth
+            meanwhile = file.read(end - len(fix.old))
+            file.seek(0)
+            file.write(fix.new + meanwhile)
+            file.flush()
+            # To shrink it, each row that has arrived since moves up before the file is cut.
+            while growth < 0 and (late := _read_from(file, end)):
+                file.write(late)
+                file.flush()
+                end += len(late)
+            if growth < 0:
+                file.truncate()
+            os.fsync(file.fileno())
+    except OSError as error:
+        cure = "Make it writable, or make room. A copy is in gatebook/before-fix in the git directory."
+        raise CannotCheck(f"cannot write {fix.path}: {error.strerror}", cure) from None
+
+
+def _read_from(file: IO[bytes], offset: int) -> bytes:
+    position = file.tell()
+    file.seek(offset)
+    data = file.read()
+    file.seek(position)
+    return data
 
 
 def _stamp(path: Path) -> tuple[int, int] | None:

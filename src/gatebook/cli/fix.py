@@ -53,7 +53,7 @@ def fix(arguments: tuple[str, ...], base: str | None, history: bool, diff: bool)
             planned, left = skill_fixes.plan(change, root, progress)
             ledger_error = None
             try:
-                planned += list(fixes.for_ledgers(change, root, progress)) if repo else []
+                planned += list(fixes.for_ledgers(change, repo, progress)) if repo else []
             except CannotCheck as error:
                 # Skills need no history, so their repairs go ahead.
                 ledger_error = error if wants_history or not _is_beside_the_point(repo, change) else None

@@ -62,10 +62,12 @@ def waive(rule_name: str, argument: str, reason: str, base: str | None) -> None:
 
 
 def _changes(repo: Repository, base: str | None, gate: str) -> Iterator[Change]:
+    """Yield each view of the work, since the waiver has to hold after a merge, a rebase and a squash."""
+    # A shallow clone cannot be audited, but its uncommitted findings can still be waived.
+    has_history = gate == "ledger" and repo.find_commit("HEAD") and not repo.shallow_commits
     if base is not None:
         yield changes.between(repo, base, "HEAD")
-        return
-    yield changes.working_tree(repo)
-    # A shallow clone cannot be audited, but its uncommitted findings can still be waived.
-    if gate == "ledger" and repo.find_commit("HEAD") and not repo.shallow_commits:
-        yield changes.whole_history(repo)
+    else:
+        yield changes.working_tree(repo, (repo.shared_commits() or None) if has_history else None)
+    if has_history:
+        yield changes.whole_history(repo, base)

@@ -26,13 +26,14 @@ def _ledger_settings(policy: Policy) -> LedgerSettings:
             **predictions.acceptance(policy.levels),
         },
         bad_news=outcomes.BAD_NEWS,
+        has_policy=policy.path is not None,
         of_tree=lambda tree: _ledger_settings(usable(tree)),
     )
 
 
 # Each gate, with the way to its part of the policy.
 GATES: Mapping[Gate[Any], Callable[[Policies], object]] = {
-    ledger.GATE: lambda policies: replace(_ledger_settings(policies.applied), waived=policies.waived),
+    ledger.GATE: lambda policies: replace(_ledger_settings(policies.applied), waived=policies.waivers.all),
     skills.GATE: lambda policies: policies.applied.settings.skills,
     intent.GATE: lambda policies: policies.applied.settings.intent,
     outcomes.GATE: lambda policies: OutcomesPolicy(

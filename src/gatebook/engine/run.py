@@ -32,11 +32,7 @@ def check(
     if only:
         left_out = [gate for gate in GATES if gate not in chosen]
         results = _with_unreadable_files(results, left_out, change, policies)
-        if (
-            exceptions := []
-            if change.checks_everything
-            else _exceptions_of([gate for gate in left_out if gate is POLICY_GATE], change, policies)
-        ):
+        if exceptions := [] if change.checks_everything else _exceptions_of(left_out, change, policies):
             if POLICY_GATE in left_out:
                 chosen.append(POLICY_GATE)
                 results += _judged(POLICY_GATE, change, policies, progress)
@@ -88,7 +84,7 @@ def _judged(
     results = [replace(result, findings=job.graded(result.findings)) for result in gate.check(job, subjects)]
     if not (gate.reads_history or change.checks_everything):
         results = baseline.mark_existing(gate, job, results)
-    return list(waivers.apply(results, policies.waived, change.head))
+    return list(waivers.apply(results, policies.waivers, change, gate.reads_history))
 
 
 def _exceptions_of(left_out: Sequence[Gate[Any]], change: Change, policies: Policies) -> list[Result]:

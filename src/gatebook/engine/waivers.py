@@ -3,13 +3,14 @@
 from collections import defaultdict
 from collections.abc import Collection, Iterable, Iterator, Mapping
 from dataclasses import dataclass, replace
+from functools import cached_property
 
 from gatebook.gates import digests
 from gatebook.gates.ledger.store import content
 from gatebook.git import paths
 from gatebook.git.change import Change
 from gatebook.git.tree import Kind, Tree
-from gatebook.model import Finding, Result, State
+from gatebook.model import Finding, Mode, Result, State
 from gatebook.readers import jsonl
 from gatebook.readers.errors import Unreadable
 from gatebook.readers.jsonl import Line
@@ -44,17 +45,41 @@ def lines(tree: Tree) -> Iterator[Line]:
 
 
 def added(change: Change) -> list[Line]:
-    """The lines of the waiver file that the change brings in."""
-    known = {line.text for tree in (change.base, change.trusted, *change.merging) for line in lines(tree)}
+    """Return the lines of the waiver file that the change brings in."""
+    known = {line.text for tree in (change.base, *change.merging) for line in lines(tree)}
     return [line for line in lines(change.head) if line.text not in known]
 
 
-def in_force(change: Change) -> dict[str, frozenset[str]]:
+class Waivers:
     """The waived digests, by path. The change's own waivers count, subject to approval."""
+
+    def __init__(self, change: Change) -> None:
+        self._change = change
+
+    @cached_property
+    def all(self) -> Mapping[str, frozenset[str]]:
+        return _by_path(line for tree in {self._change.trusted, self._change.head} for line in lines(tree))
+
+    @cached_property
+    def _unmerged(self) -> Mapping[str, frozenset[str]]:
+        history = self._change.history
+        if history is None or self._change.mode is Mode.AUDIT:
+            return self.all
+        merged = {line.text for line in lines(history.tree(history.start))}
+        return _by_path(line for line in lines(self._change.head) if line.text not in merged)
+
+    def cover(self, path: str, digest: str, merged_ones_too: bool) -> bool:
+        """Return whether a digest is waived.
+
+        A merged waiver was approved for the head that brought it, and so covers nothing new in a later one.
+        """
+        return digests.is_waived(digest, (self.all if merged_ones_too else self._unmerged).get(path, ()))
+
+
+def _by_path(rows: Iterable[Line]) -> dict[str, frozenset[str]]:
     waived: dict[str, set[str]] = defaultdict(set)
-    for tree in {change.trusted, change.head}:
-        for waiver in filter(None, (parse(line.text) for line in lines(tree))):
-            waived[waiver.path].update(waiver.digests)
+    for waiver in filter(None, (parse(line.text) for line in rows)):
+        waived[waiver.path].update(waiver.digests)
     return {path: frozenset(covered) for path, covered in waived.items()}
 
 
@@ -67,15 +92,25 @@ def digests_of(finding: Finding, result: Result, head: Tree) -> Collection[str]:
     return [digests.of(finding.rule, finding.key, *blobs)]
 
 
-def apply(results: Iterable[Result], waived: Mapping[str, frozenset[str]], head: Tree) -> Iterator[Result]:
+def may_predate_change(finding: Finding, change: Change, reads_history: bool) -> bool:
+    """Return whether a finding may be one that an earlier change brought in, together with its waiver."""
+    is_about_new_rows = reads_history and bool(finding.digests)
+    is_old = finding.state is State.EXISTING or (change.checks_everything and not is_about_new_rows)
+    return is_old or finding.is_about_commits
+
+
+def apply(
+    results: Iterable[Result], waivers: Waivers, change: Change, reads_history: bool
+) -> Iterator[Result]:
+    def is_waived(finding: Finding, result: Result) -> bool:
+        if finding.state is not State.NEW or result.gate == "policy" or finding.path not in waivers.all:
+            return False
+        is_old = may_predate_change(finding, change, reads_history)
+        return all(waivers.cover(finding.path, d, is_old) for d in digests_of(finding, result, change.head))
+
     for result in results:
         findings = tuple(
-            replace(finding, state=State.WAIVED, hint=f"The reason is in {FILE}.")
-            if finding.state is State.NEW
-            and finding.path in waived
-            and result.gate != "policy"
-            and all(digests.is_waived(d, waived[finding.path]) for d in digests_of(finding, result, head))
-            else finding
-            for finding in result.findings
+            replace(f, state=State.WAIVED, hint=f"The reason is in {FILE}.") if is_waived(f, result) else f
+            for f in result.findings
         )
         yield replace(result, findings=findings)

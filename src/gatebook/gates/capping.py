@@ -1,11 +1,10 @@
 """Rows' faults, few enough to read: the last one shown of a kind stands for all the later ones."""
 
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Callable, Hashable, Iterable
 from typing import Generic, NamedTuple, TypeVar
 
 from gatebook.gates import digests
-from gatebook.gates.tally import Tally
 
 Fault = TypeVar("Fault")
 _MOST_OF_A_KIND = 20
@@ -26,11 +25,12 @@ def capped(
 ) -> list[Shown[Fault]]:
     """`describe` gives a fault's rule id, its row, and whatever else sets its kind apart."""
     groups: dict[Hashable, list[tuple[Fault, list[str]]]] = defaultdict(list)
-    copies = Tally()
+    copies: Counter[str] = Counter()
     for fault in faults:
         rule, row, kind = describe(fault)
         group, digest = groups[rule, kind], digests.of(rule, row)
         if len(group) < _MOST_OF_A_KIND:
             group.append((fault, []))
-        group[-1][1].append(digests.of(digest, str(copies.add(digest.encode()))))
+        copies[digest] += 1
+        group[-1][1].append(digests.of(digest, str(copies[digest])))
     return [Shown(fault, tuple(covered)) for group in groups.values() for fault, covered in group]

@@ -43,14 +43,5 @@ def is_waived(digest: str, waived: Container[str]) -> bool:
     return digest in waived or lost_row(digest) in waived
 
 
-def squashed(losses: Collection[str]) -> set[str]:
-    """What chains of waived edits to one row come to, once their commits are squashed."""
-    successors = {row: replacement for row, _, replacement in (loss.partition(_EDIT) for loss in losses)}
-    net = set()
-    for row in set(successors).difference(successors.values()):
-        last, seen = successors[row], {row}
-        while last in successors and last not in seen:
-            seen.add(last)
-            last = successors[last]
-        net.add(row + (_EDIT + last if last else ""))
-    return net
+def replacement(digest: str) -> str:
+    return digest.partition(_EDIT)[2]

@@ -50,7 +50,7 @@ def rewritten(repo: Repository, discarded_revision: str, head_revision: str) -> 
     """A force push. The new commits are checked, and must also keep the discarded tip's rows."""
     discarded, head_id = repo.commit(discarded_revision), repo.commit(head_revision)
     base, head = repo.tree(discarded), repo.tree(head_id)
-    history = History(repo, head_id, [discarded], published=[discarded], discarded=discarded)
+    history = History(repo, head_id, [discarded], published=[discarded])
     return replace(_range(repo, base, head, head_id, history), base_id=discarded, rewritten=True)
 
 
@@ -84,7 +84,7 @@ def whole_history(
 
 def once_staged(repo: Repository, tree_id: str, parents: Sequence[str]) -> Change:
     """What an index held at some earlier time."""
-    return _on_top_of(repo, ObjectTree(repo.objects, tree_id), parents, parents)
+    return _on_top_of(repo, ObjectTree(repo.objects, tree_id), parents)
 
 
 def _range(repo: Repository, base: ObjectTree, head: ObjectTree, head_id: str, history: History) -> Change:
@@ -99,10 +99,15 @@ def _range(repo: Repository, base: ObjectTree, head: ObjectTree, head_id: str, h
 def _uncommitted(repo: Repository, head: Tree, since: Sequence[str] | None = None) -> Change:
     base_id = repo.find_commit("HEAD")
     parents = [base_id, *repo.merge_heads()] if base_id else []
-    return _on_top_of(repo, head, parents, parents if since is None else since)
+    return _on_top_of(repo, head, parents, since)
 
 
-def _on_top_of(repo: Repository, head: Tree, parents: Sequence[str], settled: Sequence[str]) -> Change:
+def _on_top_of(
+    repo: Repository, head: Tree, parents: Sequence[str], since: Sequence[str] | None = None
+) -> Change:
+    forks = repo.merge_bases(since[0], *parents) if since and parents else []
+    published = [since[0], *forks] if since and forks else None
+    settled = parents if since is None else since
     base_id = parents[0] if parents else None
     base = repo.tree(base_id)
     change = Change(
@@ -112,7 +117,7 @@ def _on_top_of(repo: Repository, head: Tree, parents: Sequence[str], settled: Se
         trusted=head,
         merging=tuple(map(repo.tree, parents[1:])),
         merging_ids=tuple(parents[1:]),
-        history=History(repo, Commit(UNCOMMITTED, tuple(parents)), settled, pending=head),
+        history=History(repo, Commit(UNCOMMITTED, tuple(parents)), settled, head, published),
         base_id=base_id,
         time=repo.time(base_id) if base_id else None,
     )

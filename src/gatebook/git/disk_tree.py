@@ -135,6 +135,10 @@ class WorkTree(FolderTree):
         if path in self._elsewhere:
             return self._objects.read(self._index[path].id)
         content = super().read(path)
+        if path in self._reencoded:
+            from gatebook.git import conversion
+
+            return conversion.stored(self._objects.git, path, content)
         return self._as_git_stores(path, content) if b"\r\n" in content else content
 
     def size(self, path: str) -> int:
@@ -157,7 +161,7 @@ class WorkTree(FolderTree):
             return self._index[path].id
         if (size := self.size(path)) > MAX_DOCUMENT_BYTES:
             as_it_is, has_return = self._hash_in_blocks(path, self._objects.algorithm)
-            if not has_return or size > MAX_LEDGER_BYTES:
+            if not (has_return or path in self._reencoded) or size > MAX_LEDGER_BYTES:
                 return as_it_is
         return self._objects.blob_id(self.read(path))
 
@@ -204,6 +208,13 @@ class WorkTree(FolderTree):
                 paths.is_within(path, link) for link in links
             ):
                 yield path
+
+    @cached_property
+    def _reencoded(self) -> set[str]:
+        """Return the files that have a `working-tree-encoding`."""
+        listing = "ls-files", "-z", "--cached", "--others", "--exclude-standard"
+        found = self._objects.git.records(*listing, "--", ":(exclude,attr:!working-tree-encoding)")
+        return {path for path in found if self.kind(path) is Kind.FILE}
 
     @cached_property
     def _converts_line_ends(self) -> bool:

@@ -5,8 +5,9 @@ from dataclasses import dataclass
 from functools import cached_property
 from typing import NamedTuple
 
-from gatebook.git import diffs, patterns
+from gatebook.git import diffs
 from gatebook.git.diffs import FileChange
+from gatebook.git.graph import Graph
 from gatebook.git.object_tree import ObjectTree
 from gatebook.git.repository import UNSHALLOW, Repository
 from gatebook.git.tree import Tree
@@ -19,8 +20,8 @@ UNCOMMITTED = "uncommitted"
 class Commit(NamedTuple):
     id: str
     parents: tuple[str, ...]
-    # Not a commit but a force push, whose one parent is the tip that it discards.
-    is_forced: bool = False
+    # Not a commit but a whole change, as if squashed. Its one parent is where the change starts.
+    is_net: bool = False
 
 
 @dataclass(frozen=True, eq=False)
@@ -46,27 +47,24 @@ class History:
         settled: Sequence[str],
         pending: Tree | None = None,
         published: Sequence[str] | None = None,
-        discarded: str | None = None,
     ) -> None:
+        """With `published`, the commits are all that a branch adds to those."""
         self._repo = repo
         self._tip = tip
         self._pending = pending
         self._published = published
-        self._discarded = discarded
+        self.is_whole_branch = bool(published)
         self.settled = tuple(settled)
         self.tip = tip if isinstance(tip, str) else tip.id
         self.blob_id = repo.objects.blob_id
         self._steps: dict[tuple[str, ...], list[Step]] = {}
         self._pending_files: dict[str, str] = {}
-        self._merge_bases: dict[frozenset[str], list[str]] = {}
         self._renames: dict[tuple[str, str], Mapping[str, str]] = {}
 
     @cached_property
     def commits(self) -> list[Commit]:
         """Those already made, parents before children."""
-        tips = set(self._tip.parents if isinstance(self._tip, Commit) else [self._tip]).difference(
-            self.settled
-        )
+        tips = set(self._last_commits).difference(self.settled)
         commits = self._walk(*sorted(tips), "--not", *self.settled) if tips else []
         if any(commit.id in self._repo.shallow_commits for commit in commits):
             raise self.too_shallow()
@@ -77,28 +75,24 @@ class History:
         key = tuple(wanted)
         if key not in self._steps:
             pending = self._pending_steps(self._tip, key) if isinstance(self._tip, Commit) else []
-            forced = [Commit(self.tip, (self._discarded,), is_forced=True)] if self._discarded else []
-            self._steps[key] = self._steps_of(self.commits, key) + self._steps_of(forced, key) + pending
+            net = self.net_steps(key) if self.is_whole_branch else []
+            self._steps[key] = self._steps_of(self.commits, key) + pending + net
         return self._steps[key]
+
+    def net_steps(self, wanted: Sequence[str]) -> list[Step]:
+        """Return the one step from `start` to the tip, if it changes a file that may match the patterns."""
+        if self.start is None:
+            return []
+        net = Commit(self.tip, (self.start,), is_net=True)
+        return self._pending_steps(net, wanted) if self._pending else self._steps_of([net], wanted)
 
     def earlier_steps(self, wanted: Sequence[str]) -> list[Step]:
         """The same for the settled commits, as far back as this clone has them."""
         return self._steps_of(self._walk(*self.settled), wanted) if self.settled else []
 
-    def last_settled_step(self, path: str) -> Step | None:
-        found = (
-            self._walk("--max-count=1", *self.settled, "--", f":(top,literal){path}") if self.settled else []
-        )
-        # A walk that is limited to a path rewrites parents.
-        commits = [
-            Commit(c.id, self._repo.parents(c.id)) for c in found if c.id not in self._repo.shallow_commits
-        ]
-        steps = self._steps_of(commits, [patterns.literal(path)])
-        return steps[0] if steps else None
-
     def tree_that_wrote(self, path: str, blob_id: str) -> Tree | None:
         """That of the latest commit to give the file this content, as far back as this clone goes."""
-        tips = self._tip.parents if isinstance(self._tip, Commit) else (self._tip,)
+        tips = self._last_commits
         # It is nearly always the last commit to touch the file, and finding that one is quick.
         for limit in ("--max-count=1", "--max-count=-1") if tips else ():
             for commit in self._repo.git.run("rev-list", limit, *tips, "--", f":(top,literal){path}").split():
@@ -129,49 +123,43 @@ class History:
         return sizes | {blob: self.tree(UNCOMMITTED).size(self._pending_files[blob]) for blob in on_disk}
 
     def merge_bases(self, one: str, other: str) -> list[str]:
-        pair = frozenset((one, other))
-        if pair not in self._merge_bases:
-            self._merge_bases[pair] = self._repo.merge_bases(one, other)
-            if not self._merge_bases[pair] and self.is_shallow:
-                raise self.too_shallow()
-        return self._merge_bases[pair]
-
-    def precedes(self, earlier: str, later: str) -> bool:
-        """Whether `earlier` is an ancestor of `later`, and not the same commit."""
-        if earlier in (later, UNCOMMITTED):
-            return False
-        if isinstance(self._tip, Commit) and later == UNCOMMITTED:
-            return any(earlier == parent or self.precedes(earlier, parent) for parent in self._tip.parents)
-        return earlier in self.merge_bases(earlier, later)
+        bases = self.graph.merge_bases(one, other)
+        if not bases and self.is_shallow:
+            raise self.too_shallow()
+        return bases
 
     @cached_property
     def published(self) -> Sequence[str]:
-        """Commits whose content has reached the default branch."""
+        """Return the base branch's tip, and then the commits at which this history leaves that branch."""
         if self._published is not None:
             return self._published
-        default = self._repo.default_branch()
-        if default is None:
-            return self.settled
-        return [
-            default,
-            *(fork for commit in self.settled for fork in self._repo.merge_bases(default, commit)),
-        ]
+        if not (self._default_branch and self._last_commits):
+            return [*self.settled[:1], *self.settled]
+        return [self._default_branch, *self._repo.merge_bases(self._default_branch, *self._last_commits)]
+
+    @property
+    def start(self) -> str | None:
+        """Return the commit whose ledgers the tip has to hold: the merge base, or a tip that is discarded."""
+        return self.published[:2][-1] if self.published else None
 
     def landing(self, commit: str) -> str | None:
-        """The commit with which `commit` reached the default branch, itself or a merge, if it has."""
-        if commit in self._mainline:
-            return commit
-        tip = next(iter(self._mainline))
-        later = self._repo.git.run("rev-list", "--ancestry-path", f"{commit}..{tip}", "--").split()
-        return max(filter(self._mainline.__contains__, later), key=self._mainline.__getitem__, default=None)
+        """Return the commit with which `commit` reached the default branch, itself or a merge, if it has."""
+        landing = self.graph.landings(self._default_branch or self.tip).get(commit)
+        return landing[1] if landing else None
 
     @cached_property
-    def _mainline(self) -> dict[str, int]:
-        """The default branch's first-parent chain, each commit with its distance from the tip."""
-        chain = self._repo.git.run(
-            "rev-list", "--first-parent", self._repo.default_branch() or self.tip, "--"
-        )
-        return {commit: distance for distance, commit in enumerate(chain.split())}
+    def graph(self) -> Graph:
+        tips = {*self._last_commits, *self.settled, *filter(None, [self._default_branch])}
+        commits = self._walk(*sorted(tips)) if tips else []
+        return Graph(commit[:2] for commit in (*commits, self._tip) if isinstance(commit, Commit))
+
+    @cached_property
+    def _default_branch(self) -> str | None:
+        return self._repo.default_branch()
+
+    @property
+    def _last_commits(self) -> tuple[str, ...]:
+        return self._tip.parents if isinstance(self._tip, Commit) else (self._tip,)
 
     def renames(self, old: Tree, new: Tree) -> Mapping[str, str]:
         if not (isinstance(old, ObjectTree) and isinstance(new, ObjectTree)):

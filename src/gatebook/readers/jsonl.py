@@ -5,19 +5,21 @@ import json
 import re
 from codecs import BOM_UTF8
 from collections import Counter
-from collections.abc import Collection, Container, Iterable, Iterator
-from itertools import accumulate
+from collections.abc import Collection, Container, Iterator
+from itertools import accumulate, chain
 from typing import Any, NamedTuple, NoReturn
 
 from gatebook.readers.errors import MAX_NESTING, MAX_ROW_BYTES, Cause, Unreadable, too_large
 
 Row = dict[str, Any]
 _CONFLICT_MARKER = re.compile(rb"(<{7}|={7}|>{7}|\|{7})(\s|$)")
+_PLAIN_FIELD = re.compile(r'"(\w+)"\s*:\s*("[^"]*"|true)')
 _ESCAPE = re.compile(rb"\\.", re.DOTALL)
 _BRACKET = re.compile(rb"[][{}]")
 _JSON_NAMES = {list: "an array", str: "a string", bool: "a boolean", type(None): "null"}
 # Searching for this many rows one by one is quicker than splitting the file.
-FEW_LINES = 16
+_FEW_LINES = 16
+_CHUNK_BYTES = 1 << 16
 
 
 class Line(NamedTuple):
@@ -40,12 +42,23 @@ def lines(data: bytes, first_number: int = 1, only: Container[int] | None = None
             yield Line(number, text)
 
 
-def joined(texts: Iterable[bytes]) -> bytes:
-    """As `b"\\n".join`, which would hold every text at once."""
-    buffer = io.BytesIO()
-    for text in texts:
-        buffer.write(b"\n" + text if buffer.tell() else text)
-    return buffer.getvalue()
+def texts(data: bytes) -> Iterator[bytes]:
+    """Return the texts of `lines`, several times sooner."""
+    return chain.from_iterable(map(_texts_of, chunks(data)))
+
+
+def _texts_of(chunk: bytes) -> Iterator[bytes]:
+    raw = chunk.split(b"\n")
+    return filter(bytes.strip, map(bare, raw) if b"\r" in chunk or BOM_UTF8 in chunk else raw)
+
+
+def chunks(data: bytes) -> Iterator[bytes]:
+    """Yield runs of whole lines. A list of all lines would be several times the file."""
+    start = 0
+    while start < len(data):
+        end = data.find(b"\n", start + _CHUNK_BYTES) + 1 or len(data)
+        yield data[start:end]
+        start = end
 
 
 def line_count(data: bytes) -> int:
@@ -53,9 +66,9 @@ def line_count(data: bytes) -> int:
 
 
 def held(data: bytes, wanted: Collection[bytes]) -> set[bytes]:
-    """Those of the wanted lines that `data` has."""
-    possible = {text for text in wanted if len(wanted) > FEW_LINES or text in data}
-    return {line.text for line in lines(data) if line.text in possible} if possible else set()
+    """Return those of the wanted lines that `data` has."""
+    possible = {text for text in wanted if len(wanted) > _FEW_LINES or text in data}
+    return possible.intersection(texts(data)) if possible else set()
 
 
 def lenient(text: bytes) -> Row | None:
@@ -68,6 +81,16 @@ def lenient(text: bytes) -> Row | None:
     except ValueError:
         return None
     return value if isinstance(value, dict) else None
+
+
+def salvaged(text: bytes) -> Iterator[Row]:
+    """Yield the row on a line. Of a torn or glued line, yield each part's plain fields, at any depth."""
+    if (row := lenient(text)) is not None:
+        yield row
+        return
+    for part in text.split(b"}{"):
+        fields = _PLAIN_FIELD.findall(part.decode(errors="replace"))
+        yield {name: value.strip('"') for name, value in reversed(fields)}
 
 
 def is_row(text: bytes) -> bool:

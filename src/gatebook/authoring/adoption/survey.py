@@ -140,5 +140,5 @@ class Survey:
             return "it is over the size limit"
         # Git LFS shows its pointer only in a commit. One is tiny, and a data set is not worth reading.
         is_tiny = self._committed.kind(path) and self._committed.size(path) < _POINTER_BYTES
-        what = store.stand_in(tree.kind(path), store.content(self._committed, path) if is_tiny else b"")
+        what = store.substitute(tree.kind(path), store.content(self._committed, path) if is_tiny else b"")
         return what and f"it is {what}"

@@ -1,11 +1,10 @@
 """Which policy judges a change. A change cannot set its own rules."""
 
-from collections.abc import Mapping
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass
 
-from gatebook.engine import waivers
 from gatebook.engine.policy import reader
 from gatebook.engine.policy.model import POLICY_FILES, Policy
+from gatebook.engine.waivers import Waivers
 from gatebook.gates.intent.settings import LOCAL_SETTINGS
 from gatebook.git import paths
 from gatebook.git.change import Change
@@ -17,28 +16,24 @@ SETTINGS_FILES = (*POLICY_FILES, LOCAL_SETTINGS)
 
 @dataclass(frozen=True)
 class Policies:
+    waivers: Waivers
     applied: Policy
     # Head's policy where the change touches it or everything is checked, else None.
     proposed: Policy | BadPolicy | None = None
     # What the change started from: the policy at the merge base.
     former: Policy | BadPolicy | None = None
-    # The waived digests, by path.
-    waived: Mapping[str, frozenset[str]] = field(default_factory=dict)
 
 
 def resolve(change: Change) -> Policies:
-    return replace(_policies(change), waived=waivers.in_force(change))
-
-
-def _policies(change: Change) -> Policies:
+    waivers = Waivers(change)
     if change.checks_everything:
         policy = reader.read(change.head)
         verify_schemas(policy)
-        return Policies(policy, policy, policy)
+        return Policies(waivers, policy, policy, policy)
     trusted = _attempt(change.trusted)
     watched = _with_link_targets([*SETTINGS_FILES, *_schemas_of(trusted)], change)
     if isinstance(trusted, Policy) and watched.isdisjoint(change.changed):
-        return Policies(trusted)
+        return Policies(waivers, trusted)
     proposed = _attempt(change.head, thorough=True)
     former = _attempt(change.base, thorough=True)
     if isinstance(trusted, BadPolicy):
@@ -51,7 +46,7 @@ def _policies(change: Change) -> Policies:
         from gatebook.engine.policy.strictness import tightened
 
         trusted = tightened(trusted, proposed, change)
-    return Policies(trusted, proposed, former)
+    return Policies(waivers, trusted, proposed, former)
 
 
 def usable(tree: Tree) -> Policy:

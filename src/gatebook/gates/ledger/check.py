@@ -5,12 +5,12 @@ from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from functools import cache, partial
 
-from gatebook.gates.ledger import discovery, history_findings, linked_folders, redactions, row_findings, rules
+from gatebook.gates.ledger import discovery, linked_folders, rules
 from gatebook.gates.ledger.discovery import LedgerJob
-from gatebook.gates.ledger.inspection import Inspection, inspect
-from gatebook.gates.ledger.store import Store
-from gatebook.gates.ledger.uniqueness import ArchivedKeys
-from gatebook.gates.ledger.validation import Validation
+from gatebook.gates.ledger.faults import Inspection
+from gatebook.gates.ledger.findings import HistoryFindings
+from gatebook.gates.ledger.store import Ledgers
+from gatebook.gates.ledger.validation import KeyPlaces, Validation
 from gatebook.git import paths
 from gatebook.git.tree import Kind
 from gatebook.model import Finding, Result, Severity, State
@@ -21,24 +21,25 @@ _FEW_LEDGERS = 8
 
 
 def check(job: LedgerJob, subjects: Sequence[str]) -> Iterator[Result]:
-    store, history, head = Store(job), job.change.history, job.change.head
-    inspection = inspect(job, history, store) if history else Inspection([], [])
+    change, ledgers = job.change, Ledgers(job.settings, job.is_excluded)
+    head, inspection = change.head, None
     by_path: dict[str, list[Finding]] = defaultdict(list)
-    for finding in history_findings.findings(job, history, store, inspection) if history else ():
-        by_path[finding.path].append(finding)
-    commits = Counter(path for path, _ in {(event.path, event.commit) for event in inspection.events})
-    ignored, linked = discovery.ignored(job), linked_folders.find(job.change)
-    archived, reported = cache(partial(ArchivedKeys, head)), set(subjects)
-    is_one_of_few = len(subjects) <= _FEW_LEDGERS
+    if history := change.history:
+        inspection = Inspection(change, history, ledgers, history.steps(job.settings.patterns), job.progress)
+        for finding in HistoryFindings(change, inspection).all():
+            by_path[finding.path].append(finding)
+    events = inspection.events if inspection else ()
+    commits = Counter(path for path, _ in {(event.path, event.commit) for event in events})
+    ignored, linked, reported = discovery.ignored(job), linked_folders.find(change), set(subjects)
+    key_places = cache(partial(KeyPlaces, head)) if len(subjects) > _FEW_LEDGERS else None
     for path in subjects:
         # A ledger answers for what happened to it under names that are not being reported.
-        former = sorted(store.names(path) - reported)
+        former = sorted(ledgers.names(path) - reported)
         findings = [finding for name in (*former, path) for finding in by_path.pop(name, [])]
-        validation = Validation(job, store, path, archived, is_one_of_few)
+        validation = Validation(change, ledgers, inspection, path, key_places)
         if not any(finding.rule in (rules.DELETED.id, rules.TOO_LARGE.id) for finding in findings):
             findings += validation.file_findings()
-        findings += row_findings.findings(path, validation.flaws(), inspection)
-        findings += redactions.restored(job, store, inspection, path, validation.content)
+        findings += validation.row_findings()
         if path in linked:
             message = f"a symlinked folder leads to {quoted(linked[path])}, where no gate guards the rows"
             hint = "Put a real folder in the symlink's place, or `exclude` the ledger's path in the policy."

@@ -31,19 +31,19 @@ class Mainline:
 
     def __init__(self, history: History, wanted: Sequence[str]) -> None:
         self._history = history
-        self._arrivals = _arrivals(history)
+        self._landings = history.graph.landings(history.tip)
         self.versions: dict[str, list[Version]] = defaultdict(list)
         for step in history.steps(wanted):
             commit = step.commit
-            if self._arrivals[commit.id][1] == commit.id and step.parent in (None, *commit.parents[:1]):
+            if self._landings[commit.id][1] == commit.id and step.parent in (None, *commit.parents[:1]):
                 for path, _, new in step.changes:
                     blob = new.id if new and new.kind is Kind.FILE else None
                     self.versions[path].append(Version(commit.id, blob))
 
     def position(self, path: str, commit: str) -> int:
         """The version that was current once the commit had reached the chain."""
-        arrival = self._arrivals[commit][0]
-        return max(sum(self._arrivals[v.commit][0] <= arrival for v in self.versions[path]) - 1, 0)
+        arrival = self._landings[commit][0]
+        return max(sum(self._landings[v.commit][0] <= arrival for v in self.versions[path]) - 1, 0)
 
     def points(self, path: str, marked: Sequence[int]) -> list[Point]:
         """Evenly spread versions, and those on either side of each marked change."""
@@ -70,19 +70,3 @@ class Mainline:
                 if self._history.blob_id(known) != blob:
                     known = self._history.read(blob)
                 yield Point(position, commit, jsonl.line_count(known))
-
-
-def _arrivals(history: History) -> dict[str, tuple[int, str]]:
-    """For each commit, the place and id of the first commit on the chain that has it."""
-    parents = {commit.id: commit.parents for commit in history.commits}
-    chain = [history.tip]
-    while parents[chain[-1]]:
-        chain.append(parents[chain[-1]][0])
-    arrivals: dict[str, tuple[int, str]] = {}
-    for arrival in enumerate(reversed(chain)):
-        pending = [arrival[1]]
-        while pending:
-            if (commit := pending.pop()) not in arrivals:
-                arrivals[commit] = arrival
-                pending += parents[commit]
-    return arrivals

@@ -35,8 +35,14 @@ class RowRules:
     def __init__(self, settings: LedgerSettings, path: str) -> None:
         self._settings = settings
         self._accepts = settings.accepts.get(path)
-        self._entries = settings.covering(path)
-        self.unique_fields = sorted({entry.unique for entry in self._entries if entry.unique})
+        entries = settings.covering(path)
+        self._schemas = {entry.schema_path for entry in entries if entry.schema_path}
+        self.unique_fields = sorted({entry.unique for entry in entries if entry.unique})
+        self.has_policy = settings.has_policy
+
+    def includes(self, other: "RowRules") -> bool:
+        """Return whether a row that passed these rules has passed the other's too."""
+        return self._schemas >= other._schemas and set(self.unique_fields) >= set(other.unique_fields)
 
     def problems(self, text: bytes) -> Iterator[Problem]:
         """What is wrong with a line by itself."""
@@ -57,5 +63,6 @@ class RowRules:
 
     @cached_property
     def _validators(self) -> list[tuple[str, Callable[[object], list[str]]]]:
-        named = sorted({entry.schema_path for entry in self._entries if entry.schema_path})
-        return [(path, schemas.compile_schema(self._settings.schemas, path)) for path in named]
+        return [
+            (path, schemas.compile_schema(self._settings.schemas, path)) for path in sorted(self._schemas)
+        ]

@@ -43,7 +43,7 @@ MERGE_DROPPED = Rule(
 REORDERED = Rule(
     "ledger/rows-reordered",
     Severity.ERROR,
-    summary="Rows changed places.",
+    summary="Rows changed places, in a commit or between base and head.",
     why="Their order is part of the record: it says what came first.",
     hint="Restore the order with `gatebook fix`, or revert the commit. Sort a ledger when you read it.",
     before=f"{_NEXT}\n{_FAILED}",
@@ -53,8 +53,8 @@ MERGE_REORDERED = Rule(
     "ledger/merge-reordered",
     Severity.WARNING,
     summary="A merge changed the order of a parent's rows.",
-    why="Parents may disagree on order, so this cannot always be avoided. No row is lost.",
-    hint="Check that nothing relies on the order of these rows.",
+    why="Parents may disagree on order, so this cannot always be avoided. Only base's order has to hold.",
+    hint="If these are rows of the base branch, restore their order with `gatebook fix`.",
 )
 INSERTED = Rule(
     "ledger/rows-inserted",
@@ -70,12 +70,26 @@ REVERTED = Rule(
     why="The ledger is whole again, and a reviewer should know that it was not always so.",
     hint="Nothing is left to do, unless you want to know why the rows were changed.",
 )
+MERGED_FAULT_UNDONE = Rule(
+    "ledger/merged-fault-undone",
+    Severity.APPROVE,
+    summary="The change undoes an edit or a reordering that base already holds.",
+    why="Git cannot tell whether that change was a fault or a correction, so a second person has to.",
+    hint="Read the earlier commit, and ask for a review. If that commit was right, revert this one.",
+)
+ARCHIVED_ROW_RESTORED = Rule(
+    "ledger/archived-row-restored",
+    Severity.ERROR,
+    summary="A row that was moved to an archive is back in the ledger.",
+    why="A union merge does this after a rotation, and readers would count the row twice.",
+    hint="Remove the row from the ledger; the archive keeps it. After a merge, `gatebook fix` does that.",
+)
 REDACTION_RESTORED = Rule(
     "ledger/redaction-restored",
     Severity.ERROR,
     summary="A row that was removed under a waiver is back.",
     why="It was taken out on purpose, perhaps because it held a secret. A revert or a merge can undo that.",
-    hint="Remove the row again; its waiver still covers that. If it is meant to be back, waive this finding.",
+    hint="Remove the row again before this is merged. If it is meant to be back, waive this finding.",
 )
 REPAIRED = Rule(
     "ledger/row-repaired",
@@ -86,15 +100,15 @@ REPAIRED = Rule(
 )
 LINE_REMOVED = Rule(
     "ledger/bad-line-removed",
-    Severity.WARNING,
-    summary="A line that base had, and that is not a row, was mended or removed.",
-    why="Only rows are protected, but a torn line may have held part of one.",
-    hint="Check that nothing of value was on the line.",
+    Severity.APPROVE,
+    summary="A line that base has, and that is not a row, was mended, moved or removed.",
+    why="Mending a torn line is right, but the line may have held a part of the record.",
+    hint="Check that nothing of value was on the line, and ask for a review.",
 )
 DUPLICATE_REMOVED = Rule(
     "ledger/duplicate-removed",
-    Severity.WARNING,
-    summary="An exact copy of a row was removed.",
+    Severity.APPROVE,
+    summary="One of several equal rows was removed. It is a warning where the branch had doubled it.",
     why="Merges can double a row. But if the same thing happened twice, the count is now wrong.",
     hint="Check that it was a copy. An id or a time in each row settles the question.",
 )

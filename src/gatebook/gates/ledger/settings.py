@@ -109,6 +109,8 @@ class LedgerSettings:
     accepts: Mapping[str, Callable[[bytes], object]] = field(default_factory=dict)
     # For a ledger whose rows can tell of failures: how bad a row's news is.
     bad_news: Mapping[str, Callable[[bytes], int]] = field(default_factory=dict)
+    # Whether there is a policy file, which shows that the gate was in use.
+    has_policy: bool = False
     # The settings that another commit had: an audit judges a mended row by the rules of its day.
     of_tree: Callable[[Tree], "LedgerSettings"] = lambda tree: LedgerSettings()
 

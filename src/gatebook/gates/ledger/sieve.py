@@ -4,7 +4,6 @@ import json
 import re
 from collections.abc import Iterator, Set
 
-from gatebook.gates.ledger.spans import Span
 from gatebook.readers import jsonl
 from gatebook.readers.jsonl import Line
 
@@ -15,16 +14,18 @@ _PLAIN_VALUE = rb'"[^"\\\n]*+"|(?:0|-?[1-9][0-9]{0,99}+)(?![0-9.eE])'
 class Sieve:
     """A line passes if the field has one of the keys in its plain spelling, or any value in another."""
 
-    def __init__(self, field: str, keys: Set[bytes]) -> None:
+    def __init__(self, field: str, keys: Set[str]) -> None:
         self.keys = keys
         names = b"|".join(map(_any_spelling, {field, field.rpartition(".")[2]}))
         self._values = re.compile(rb'"(?=(?:%b)"[ \t\r]*+:[ \t\r]*+(%b|))' % (names, _PLAIN_VALUE))
         self._wanted = {b"", *(_encoded(json.dumps(json.loads(key), ensure_ascii=False)) for key in keys)}
 
     def lines(self, data: bytes) -> Iterator[Line]:
-        for chunk, number in Span.whole(data).numbered_chunks():
+        number = 1
+        for chunk in jsonl.chunks(data):
             if self._passes(chunk):
                 yield from (line for line in jsonl.lines(chunk, number) if self._passes(line.text))
+            number += chunk.count(b"\n")
 
     def _passes(self, text: bytes) -> bool:
         return not self._wanted.isdisjoint(self._values.findall(text))

@@ -3,18 +3,16 @@
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import replace
 
-from gatebook.gates import digests
-from gatebook.gates.base import Job, no_progress
-from gatebook.gates.ledger.novelty import NewLines
-from gatebook.gates.ledger.store import Store, content
-from gatebook.gates.ledger.timeline import Event, Timeline
+from gatebook.gates import digests, new_rows
+from gatebook.gates.base import Job
+from gatebook.gates.ledger.faults import inspect_files
 from gatebook.gates.ledger.validation import SMALL_LEDGER_BYTES
-from gatebook.gates.outcomes import arrivals, erasures, patterns, recent, row_findings, rules, tables
+from gatebook.gates.new_rows import NewLines
+from gatebook.gates.outcomes import erasures, patterns, recent, row_findings, rules, tables
 from gatebook.gates.outcomes.claims import Claims
 from gatebook.gates.outcomes.patterns import Pattern
 from gatebook.gates.outcomes.settings import LEDGERS, OutcomesPolicy
 from gatebook.gates.outcomes.tables import Judged, Summary
-from gatebook.gates.tally import Tally
 from gatebook.git.tree import Kind
 from gatebook.model import Finding, Result, State
 from gatebook.readers import jsonl
@@ -29,7 +27,7 @@ class _Failures:
 
     def __init__(self) -> None:
         self.agents: dict[str, None] = {}
-        self.line_numbers = Tally()
+        self.line_numbers: dict[bytes, int] = {}
 
     def add(self, row: Judged) -> None:
         if row.entry.agent and patterns.has_remedy(row.entry):
@@ -39,18 +37,16 @@ class _Failures:
 
 def check(job: Job[OutcomesPolicy], subjects: Sequence[str], touched: set[str]) -> Iterator[Result]:
     change, claims = job.change, Claims(job.settings.section, job.levels)
-    all_events = _events(job)
+    inspection = inspect_files(job, job.settings.ledgers, job.settings.holds_outcomes)
     for path in subjects:
-        events = [event for event in all_events if event.path == path]
-        added = arrivals.of(change, path, sorted(touched - {path}))
+        events = [event for event in inspection.events if event.new_path == path] if inspection else []
+        added = new_rows.of(change, path, sorted(touched))
         summary, failures = Summary(), _Failures()
         rows = _noted(_judged(path, added, claims), summary, failures)
         findings = list(row_findings.findings(path, rows, events))
         completed = list(_completed(path, added.data, failures))
         findings += (finding for _, finding in completed)
-        if change.history:
-            head = (content(change.head, file) for file in touched)
-            findings += erasures.findings(path, change.history, events, claims, head)
+        findings += erasures.findings(path, inspection) if inspection else ()
         if change.checks_everything and len(added.data) <= SMALL_LEDGER_BYTES:
             findings += _old_debt(path, added, claims)
         found = [pattern for pattern, finding in completed if job.graded([finding])]
@@ -62,20 +58,6 @@ def check(job: Job[OutcomesPolicy], subjects: Sequence[str], touched: set[str]) 
             inputs=(path,) if change.head.kind(path) is Kind.FILE else (),
             tables=tuple(table for table in (summary.table(), tables.of_patterns(found)) if table.rows),
         )
-
-
-def _events(job: Job[OutcomesPolicy]) -> Sequence[Event]:
-    """What each of the change's commits did to the files that hold outcomes."""
-    history, policy = job.change.history, job.settings
-    if history is None:
-        return ()
-    steps = [
-        replace(step, changes=changes)
-        for step in history.steps(policy.ledgers.patterns)
-        if (changes := tuple(file for file in step.changes if policy.holds_outcomes(file.path)))
-    ]
-    store = Store(Job(job.change, policy.ledgers, is_excluded=job.is_excluded))
-    return Timeline(history, store, steps, no_progress).events
 
 
 def _judged(path: str, lines: Iterable[Line], claims: Claims) -> Iterator[Judged]:
@@ -102,7 +84,7 @@ def _completed(path: str, ledger: bytes, failures: _Failures) -> Iterator[tuple[
     windows = recent.windows(ledger, failures.agents) if failures.agents else {}
     for agent, window in windows.items():
         for pattern in patterns.find([entry for _, entry in window]):
-            if own := [text for text, entry in window if numbers[text] and pattern.includes(entry)]:
+            if own := [text for text, entry in window if text in numbers and pattern.includes(entry)]:
                 digest = digests.of(rules.PATTERN.id, agent, pattern.action, *own)
                 line = numbers[own[-1]]
                 finding = rules.PATTERN.finding(

@@ -1,15 +1,13 @@
 """Bad news that went missing under cover of a repair. The ledger gate guards every other row."""
 
 from collections import defaultdict
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterator
+from dataclasses import replace
 
 from gatebook.gates import digests
-from gatebook.gates.ledger.store import content
-from gatebook.gates.ledger.timeline import Event
+from gatebook.gates.ledger.faults import Inspection
 from gatebook.gates.outcomes import rules
-from gatebook.gates.outcomes.claims import Claims
 from gatebook.gates.outcomes.recent import Entry
-from gatebook.git.history import UNCOMMITTED, History
 from gatebook.model import Finding, Severity
 from gatebook.readers import jsonl
 from gatebook.readers.text import quoted
@@ -18,36 +16,43 @@ from gatebook.readers.text import quoted
 _NO_BETTER = {"failed": ("failed",), "partial": ("failed", "partial")}
 
 
-def findings(
-    path: str, history: History, events: Sequence[Event], claims: Claims, head: Iterable[bytes]
-) -> Iterator[Finding]:
-    """`head` gives the ledgers' content as the change leaves it."""
+def findings(path: str, inspection: Inspection) -> Iterator[Finding]:
+    """Yield the rejected failures that no row of the change stands for at head, whatever rejected them."""
     lost = {
-        line.text: (event, entry)
-        for event in events
-        for line in event.difference.lost
-        if (entry := Entry.of(jsonl.lenient(line.text) or {})).outcome in _NO_BETTER
-        and claims.rejects(line.text)
+        (text, entry): event
+        for event, text in inspection.mended_lines()
+        for entry in map(Entry.of, jsonl.salvaged(text))
+        if event.path == path and entry.outcome in _NO_BETTER
     }
     if not lost:
         return
-    arrived = {line.text for event in events for line in jsonl.lines(event.difference.added)}
-    standing = set().union(*(jsonl.held(data, arrived | set(lost)) for data in head))
-    outcomes: dict[str, set[str]] = defaultdict(set)
-    for heir in (Entry.of(jsonl.lenient(text) or {}) for text in standing):
-        for mark in filter(None, (heir.ts, heir.task)):
-            outcomes[mark].add(heir.outcome)
-    published = (content(history.tree(commit), path) for commit in history.published)
-    guarded = standing.union(*(jsonl.held(data, lost) for data in published))
-    for text, (event, entry) in lost.items():
-        now = outcomes[entry.ts] | outcomes[entry.task]
-        if text not in guarded and now.isdisjoint(_NO_BETTER[entry.outcome]):
-            fate = "was mended into a better outcome" if now else "was removed, not mended"
-            yield rules.FAILURE_ERASED.finding(
+    written = {text for event in inspection.events for text in jsonl.texts(event.difference.added)}
+    head = inspection.history.tree(inspection.history.tip)
+    standing = inspection.ledgers.held(head, path, written | {text for text, _ in lost})
+    outcomes: dict[tuple[str, str], set[str]] = defaultdict(set)
+    for entry in (Entry.of(row) for text in standing for row in jsonl.salvaged(text)):
+        for mark in _marks(entry):
+            outcomes[mark].add(entry.outcome)
+    for (text, entry), event in lost.items():
+        # Rows of one second can be about several tasks, so the time counts only where the task is not found.
+        now = next(filter(None, (outcomes[mark] for mark in _marks(entry))), set())
+        if not now and (replacement := event.difference.replacements.get(text)) in standing:
+            now = {Entry.of(jsonl.lenient(replacement) or {}).outcome}
+        if now.isdisjoint(_NO_BETTER[entry.outcome]):
+            came = (Entry.of(jsonl.lenient(new) or {}) for new in jsonl.texts(event.difference.added))
+            is_replaced = now or any(new.agent == entry.agent and new.outcome == "success" for new in came)
+            fate = "was mended into a better outcome" if is_replaced else "was removed, not mended"
+            finding = rules.FAILURE_ERASED.finding(
                 path,
                 None,
                 f"a rejected `{entry.outcome}` row of {quoted(entry.agent)} {fate}",
-                commit=None if event.commit == UNCOMMITTED else event.commit,
-                severity=None if now else Severity.WARNING,
+                commit=event.commit_id,
+                severity=None if is_replaced else Severity.APPROVE,
                 digests=(digests.of(rules.FAILURE_ERASED.id, text),),
             )
+            yield replace(finding, is_about_commits=True)
+
+
+def _marks(entry: Entry) -> list[tuple[str, str]]:
+    """Return what tells a mended row for the same one: its task, or else its time."""
+    return [(name, value) for name, value in (("task", entry.task), ("ts", entry.ts)) if value]

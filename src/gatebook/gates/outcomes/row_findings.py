@@ -3,20 +3,18 @@
 from collections.abc import Iterable, Iterator, Sequence
 
 from gatebook.gates.capping import capped
-from gatebook.gates.ledger.births import births
-from gatebook.gates.ledger.timeline import Event
+from gatebook.gates.ledger.timeline import Event, additions
 from gatebook.gates.outcomes.tables import Judged
-from gatebook.git.history import UNCOMMITTED
 from gatebook.model import Finding
 
 
 def findings(path: str, rows: Iterable[Judged], events: Sequence[Event]) -> Iterator[Finding]:
     faults = ((row.line, problem) for row in rows for problem in row.problems)
     listed = capped(faults, lambda fault: (fault[1].rule.id, fault[0].text, None))
-    born = births([e for e in events if e.commit != UNCOMMITTED], {line.text for (line, _), _ in listed})
+    added = additions(events, {line.text for (line, _), _ in listed})
     for shown in sorted(listed, key=lambda shown: shown.fault[0].number):
         line, (rule, message, hint) = shown.fault
-        commit = born[line.text][-1].commit if born[line.text] else None
+        commit = added[line.text][-1].commit_id if line.text in added else None
         yield rule.finding(
             path, line.number, shown.told(message), hint=hint, commit=commit, digests=shown.digests
         )

@@ -25,7 +25,7 @@ UNEARNED_SUCCESS = Rule(
 FAILURE_ERASED = Rule(
     "outcomes/failure-erased",
     Severity.ERROR,
-    summary="A rejected `failed` or `partial` row was mended into a better one. Its removal is a warning.",
+    summary="A rejected `failed` or `partial` row was mended into a better one. Its removal needs approval.",
     why="A rejected row may be mended. That must not be a way to take back bad news.",
     hint="Bring the row back with its `ts` or `task` and its `outcome`, and correct only what was invalid.",
     before='"outcome": "success", "confidence": 9',

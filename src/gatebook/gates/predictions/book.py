@@ -1,13 +1,10 @@
 """One of the two ledgers with its archives, in any commit."""
 
-from collections import Counter
 from collections.abc import Iterator
 from typing import NamedTuple
 
 from gatebook.gates import new_rows
-from gatebook.gates.ledger.novelty import NewLines
 from gatebook.gates.ledger.settings import LedgerSettings, archives_of
-from gatebook.gates.ledger.store import content
 from gatebook.gates.predictions.settings import CALIBRATION
 from gatebook.git import patterns
 from gatebook.git.change import Change
@@ -47,24 +44,14 @@ class Book:
 
     def added(self) -> Iterator[Entry]:
         """The change's own new rows."""
-        for file in self.files(self.change.head):
-            lines = new_rows.of(self.change, file)
-            lines.discount(self._known_elsewhere(file))
+        change = self.change
+        sources = sorted({file for parent in (change.base, *change.merging) for file in self.files(parent)})
+        for file in self.files(change.head):
+            lines = new_rows.of(change, file, sources)
             yield from (Entry(file, line) for line in lines if self.owns(file, line.text))
 
     def commits(self) -> list[Commit]:
         """Those of the change that touch it, parents first. The last may be yet to be made."""
         wanted = [patterns.literal(self.path), *(entry.patterns[1] for entry in self._rotating)]
         steps = self.change.history.steps(wanted) if self.change.history else []
-        return list(dict.fromkeys(step.commit for step in steps if not step.commit.is_forced))
-
-    def _known_elsewhere(self, file: str) -> Iterator[bytes]:
-        """Rows that only move between files, and those that the base branch has gained meanwhile."""
-        change = self.change
-        known: Counter[bytes] = Counter()
-        for parent in (change.base, *change.merging) if change.history else ():
-            for other in set(self.files(parent)) - {file}:
-                gone = NewLines(content(parent, other), [[content(change.head, other)]])
-                known |= Counter(line.text for line in gone)
-        yield from known.elements()
-        yield from new_rows.on_base_branch(change, file)
+        return list(dict.fromkeys(step.commit for step in steps if not step.commit.is_net))

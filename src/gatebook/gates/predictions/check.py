@@ -4,9 +4,9 @@ from collections.abc import Iterator, Sequence
 from contextlib import suppress
 
 from gatebook.gates.base import Job
+from gatebook.gates.ledger.faults import inspect_files
 from gatebook.gates.predictions import (
     Terms,
-    acceptance,
     duplicates,
     erasures,
     findings,
@@ -67,7 +67,8 @@ def _of_records(job: Job[Terms], book: Book, predictions: Book) -> Result:
 def _faults(job: Job[Terms], records: Index, predictions: Index, summary: table.Summary) -> Iterator[Located]:
     """Those of the new records. Each valid one is added to `summary` on the way."""
     witness, doubtful = Witness(predictions, records), {}
-    replaced, accepts = records.replaced(), acceptance(job.levels)[CALIBRATION]
+    files = records.book.files(job.change.head)
+    refused = erasures.refused_actuals(inspect_files(job, job.settings.ledgers, files.__contains__))
     for entry, row in _new_rows(records.book):
         if isinstance(scored := validation.read_record(row), Fault):
             yield entry, task_of(row), scored
@@ -77,7 +78,7 @@ def _faults(job: Job[Terms], records: Index, predictions: Index, summary: table.
             doubtful[entry] = task
         testimony = witness.testify(scored.record)
         summary.add(scored, testimony.proof)
-        erased = erasures.faults(scored.record, replaced.get(task, ()), accepts)
+        erased = erasures.faults(scored.record, refused.get(task, ()))
         for fault in *validation.faults(scored), *_of_proof(job, testimony), *erased:
             yield entry, task, fault
     yield from duplicates.among(doubtful, records)

@@ -1,12 +1,14 @@
 """Bad news that went missing when a refused record was mended. The ledger gate guards every other row."""
 
-from collections.abc import Callable, Iterable, Iterator
+from collections import defaultdict
+from collections.abc import Iterator, Sequence
 from contextlib import suppress
 
+from gatebook.gates.ledger.faults import Inspection
 from gatebook.gates.predictions import rules, scores
-from gatebook.gates.predictions.book import Entry
 from gatebook.gates.predictions.quantities import quantity_of
 from gatebook.gates.predictions.rows import CalibrationRecord
+from gatebook.gates.predictions.search import task_of
 from gatebook.gates.predictions.validation import Fault
 from gatebook.gates.predictions.wording import clipped, figure, listed
 from gatebook.gates.row_values import number
@@ -14,12 +16,18 @@ from gatebook.model import Severity
 from gatebook.readers import jsonl
 
 
-def faults(
-    record: CalibrationRecord, former: Iterable[Entry], accepts: Callable[[bytes], bool]
-) -> Iterator[Fault]:
-    """`former` are the task's records that the change replaced."""
-    rows = (jsonl.lenient(entry.line.text) or {} for entry in former if not accepts(entry.line.text))
-    told = [actuals for row in rows if isinstance(actuals := row.get("actuals"), dict)]
+def refused_actuals(inspection: Inspection | None) -> dict[str | None, list[jsonl.Row]]:
+    """Return, by task, the `actuals` of the rejected records that the change mended or removed."""
+    found = defaultdict(list)
+    for _, text in inspection.mended_lines() if inspection else ():
+        for row in jsonl.salvaged(text):
+            if isinstance(actuals := row.get("actuals", row), dict):
+                found[task_of(row)].append(actuals)
+    return found
+
+
+def faults(record: CalibrationRecord, told: Sequence[jsonl.Row]) -> Iterator[Fault]:
+    """Yield how a record is better news than the `actuals` that its task's refused records told."""
     if not record.actuals.failed and any(str(each.get("failed")).lower() == "true" for each in told):
         yield Fault(rules.FAILURE_ERASED, "its refused record said that it failed, and this one does not")
     elif clauses := list(dict.fromkeys(clause for each in told for clause in _gains(each, record))):

@@ -1,5 +1,7 @@
 """The rows that a book has for some tasks, in any commit."""
 
+from bisect import bisect_right
+from collections import defaultdict
 from collections.abc import Callable, Collection, Iterable, Iterator
 from functools import cache, cached_property
 from itertools import chain, pairwise
@@ -8,9 +10,29 @@ from typing import NamedTuple
 from gatebook.gates.ledger.store import content
 from gatebook.gates.predictions import search
 from gatebook.gates.predictions.book import Book, Entry
-from gatebook.gates.predictions.hits import Hits, distinct
+from gatebook.gates.predictions.search import Hit
 from gatebook.git.object_tree import ObjectTree
 from gatebook.git.tree import Tree
+from gatebook.readers.jsonl import Line
+
+
+class Hits:
+    """What a search found in a file."""
+
+    def __init__(self, hits: Iterable[Hit]) -> None:
+        self._hits = list(hits)
+        self._by_task: dict[str, list[Hit]] = defaultdict(list)
+        for hit in self._hits:
+            self._by_task[hit.task].append(hit)
+
+    def lines(self, task: str, size: int) -> Iterator[Line]:
+        """Return the task's lines within the first `size` bytes."""
+        return (hit.line for hit in self._by_task.get(task, ()) if hit.end <= size)
+
+    def tasks(self, start: int, end: int) -> Iterator[str]:
+        """Return the tasks of the lines that end between two offsets."""
+        first, last = (bisect_right(self._hits, edge, key=lambda hit: hit.end) for edge in (start, end))
+        return (hit.task for hit in self._hits[first:last])
 
 
 class _Found(NamedTuple):
@@ -42,9 +64,9 @@ class Index:
             one, other = before.get(file), after.get(file)
             shared = min(one.size, other.size) if one and other and one.hits is other.hits else 0
             tasks += (found.hits.tasks(shared, found.size) for found in (one, other) if found)
-        return distinct(chain(*tasks))
+        return iter(dict.fromkeys(chain(*tasks)))
 
-    def replaced(self, among: Callable[[list[Entry]], Iterable[Entry]] = iter) -> dict[str, list[Entry]]:
+    def replaced(self, among: Callable[[list[Entry]], Iterable[Entry]]) -> dict[str, list[Entry]]:
         """By task, what base or a commit of the change had, and head has not. `among` picks what counts."""
         change, history = self.book.change, self.book.change.history
         gone: dict[str, list[Entry]] = {}
@@ -78,9 +100,9 @@ class Index:
         if file == self.book.path and data.endswith(b"\n") and latest.startswith(data):
             return found._replace(size=len(data))
         hits = (hit for hit in search.find(data, self._tasks) if self.book.owns(file, hit.line.text))
-        return _Found(Hits(data, hits), len(data))
+        return _Found(Hits(hits), len(data))
 
     @cached_property
     def _latest(self) -> tuple[bytes, _Found]:
         data = content(self.book.change.head, self.book.path)
-        return data, _Found(Hits(data, search.find(data, self._tasks)), len(data))
+        return data, _Found(Hits(search.find(data, self._tasks)), len(data))
