@@ -152,7 +152,7 @@ class _Judgement:
         faults = [
             Fault(event, event.commit_id, event.difference.lost, event.difference.moved)
             for event in self._events
-            if event.difference.lost or event.difference.moved or event.step.is_merge
+            if event.difference.lost or event.difference.moved or _may_change_order(event)
         ]
         lost: dict[str, set[bytes]] = defaultdict(set)
         # For each row that replaced another: the rows that it replaced, and the commits in which it did.
@@ -232,10 +232,7 @@ class _Judgement:
         return not loss.is_net and any(event.commit == loss.commit for event in self._writers(row, loss.path))
 
     def _settle_order(self, faults: Sequence[Fault]) -> list[Fault]:
-        """Close the reorderings that were undone, and return those that stood when the change began.
-
-        Every merge counts as one, since a later commit may go back to the order of either parent.
-        """
+        """Close the reorderings that were undone, and return those that stood when the change began."""
         standing: list[Fault] = []
         merged: list[Fault] | None = None
         for fault in faults:
@@ -247,10 +244,11 @@ class _Judgement:
                     self._close(earlier, event)
                 standing = [earlier for earlier in standing if earlier not in undone]
                 fault.moved = {}
-            if fault.moved or fault.misplaced or event.step.is_merge:
+            if fault.moved or fault.misplaced or _may_change_order(event):
                 standing.append(fault)
         # Rows can also get back to their places with no reordering, such as out of an archive.
-        for fault in [fault for fault in standing if not fault.event.step.is_merge][-_UNDOABLE_REORDERINGS:]:
+        errors = [f for f in standing if (f.moved or f.misplaced) and not f.event.step.is_merge]
+        for fault in errors[-_UNDOABLE_REORDERINGS:]:
             rows, event, tip = {**fault.moved, **fault.misplaced}, fault.event, self._history.tip
             held = self._ledgers.held(self._history.tree(tip), event.path, rows)
             orders = (self._texts(commit, event.path) for commit in (event.step.parent, tip))
@@ -323,6 +321,11 @@ class _Judgement:
     def _texts(self, commit: str | None, path: str) -> list[bytes]:
         files = self._ledgers.contents(self._history.tree(commit), path)
         return [text for data in files for text in jsonl.texts(data)]
+
+
+def _may_change_order(event: Event) -> bool:
+    """Return whether a later commit may have reason to go back to the order before this event."""
+    return event.step.is_merge or bool(event.difference.removed_copies)
 
 
 def _disagree(one: Sequence[bytes], other: Sequence[bytes]) -> bool:
