@@ -5,8 +5,8 @@ import random
 from collections.abc import Iterator
 from datetime import date, timedelta
 
-from gatebook.gates.predictions import scores
-from gatebook.gates.predictions.rows import Actuals, Predictions
+from gatebook.predictions import scores
+from gatebook.predictions.rows import Actuals, Predictions
 
 LEDGER = "logs/refunds.jsonl"
 OUTCOMES = ".gatebook/effectiveness.jsonl"

@@ -5,12 +5,12 @@ from pathlib import Path
 
 from pydantic import BaseModel
 
-from gatebook.authoring.predictions.inputs import PredictInput, ReflectInput
-from gatebook.engine.policy.full import json_schema
-from gatebook.engine.registry import all_rules
-from gatebook.gates.judges.rows import Anchor, Judgment
-from gatebook.gates.outcomes.row import OutcomeRow
-from gatebook.gates.predictions.rows import CalibrationRecord, PredictionRow, ReflectionRequest
+from gatebook.gates import GATES
+from gatebook.judges.rows import Anchor, Judgment
+from gatebook.outcomes.row import OutcomeRow
+from gatebook.policy.full import json_schema
+from gatebook.predictions.inputs import PredictInput, ReflectInput
+from gatebook.predictions.rows import CalibrationRecord, PredictionRow, ReflectionRequest
 from gatebook.render.rules import reference
 
 ROOT = Path(__file__).resolve().parents[1]
@@ -28,8 +28,8 @@ FORMATS: dict[str, type[BaseModel]] = {
 
 def generated() -> dict[Path, str]:
     return {
-        ROOT / "docs/rules.md": reference(all_rules().values()),
-        ROOT / "schemas/policy.json": json.dumps(json_schema(), indent=2) + "\n",
+        ROOT / "docs/rules.md": reference(GATES.rules().values()),
+        ROOT / "schemas/policy.json": json.dumps(json_schema(GATES.shape), indent=2) + "\n",
         **{ROOT / f"schemas/{name}.json": _schema(model) for name, model in FORMATS.items()},
     }
 

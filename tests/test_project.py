@@ -10,7 +10,7 @@ import jsonschema
 import pytest
 import yaml
 
-from gatebook.engine.registry import GATE_NAMES, all_rules
+from gatebook.gates import GATES
 from scripts.generate import ROOT, generated
 
 PAGES = [*ROOT.glob("*.md"), *ROOT.glob("docs/*.md")]
@@ -25,7 +25,7 @@ def test_example_passes_every_gate_without_a_finding(repo):
     shutil.copytree(ROOT / "examples", repo.path, dirs_exist_ok=True)
     repo.commit()
     verdict = repo.verdict("check")
-    assert {gate for gate, _ in verdict.results} == set(GATE_NAMES)
+    assert {gate for gate, _ in verdict.results} == set(GATES.names)
     assert verdict.errors == verdict.warnings == []
 
 
@@ -56,4 +56,4 @@ def test_links_and_rule_ids_in_the_docs_exist(page):
             headings = re.findall(r"^#+ (.*)", linked.read_text(encoding="utf-8"), re.MULTILINE)
             assert anchor in {re.sub(r"[^\w -]", "", h.lower()).replace(" ", "-") for h in headings}
     named = set(re.findall(r"`((?:ledger|intent|outcomes|predictions|judges|policy)/[a-z-]+)`", text))
-    assert named <= set(all_rules())
+    assert named <= set(GATES.rules())

@@ -9,11 +9,12 @@ from os import PathLike
 from pathlib import Path
 from typing import Any
 
-from gatebook.authoring.outcomes import recording
-from gatebook.authoring.predictions import predicting, reflecting, trending
-from gatebook.authoring.predictions.inputs import PredictInput, ReflectInput
-from gatebook.authoring.project import Project
+from gatebook.engine.project import Project
+from gatebook.gates import GATES
 from gatebook.model import CannotCheck
+from gatebook.outcomes import recording
+from gatebook.predictions import predicting, reflecting, trending
+from gatebook.predictions.inputs import PredictInput, ReflectInput
 from gatebook.render.records import as_data
 
 __all__ = ["CannotCheck", "predict", "record", "reflect", "trends"]
@@ -37,7 +38,7 @@ def record(
     folder: str | PathLike[str] = ".",
 ) -> dict[str, Any]:
     """Log how a task went. The outcome follows from the facts."""
-    with Project.find(Path(folder)) as project:
+    with Project.find(GATES, Path(folder)) as project:
         recorded = recording.record(
             project,
             agent=agent,
@@ -72,7 +73,7 @@ def predict(
     names = {"taskId": task, "agentType": agent, "taskType": task_type}
     expected = {"estimates": estimates, "outcome": outcome, "blockers": blockers, "confidence": confidence}
     given = PredictInput.read(names | expected)
-    with Project.find(Path(folder)) as project:
+    with Project.find(GATES, Path(folder)) as project:
         return as_data(predicting.predict(project, given))
 
 
@@ -103,7 +104,7 @@ def reflect(
             "notes": notes,
         }
     )
-    with Project.find(Path(folder)) as project:
+    with Project.find(GATES, Path(folder)) as project:
         return as_data(reflecting.reflect(project, given))
 
 
@@ -116,5 +117,5 @@ def trends(
     folder: str | PathLike[str] = ".",
 ) -> dict[str, Any]:
     """How estimates have turned out, for each agent and task type."""
-    with Project.find(Path(folder)) as project:
+    with Project.find(GATES, Path(folder)) as project:
         return as_data(trending.trends(project, agent, task_type, last, max_groups))

@@ -1,8 +1,15 @@
 """What gates produce and renderers consume."""
 
-from collections.abc import Collection, Iterator, Mapping
+from collections.abc import Callable, Collection, Iterator, Mapping
 from dataclasses import dataclass, field
 from enum import StrEnum
+
+# Told what is being done, how much of it is done, and the total.
+Progress = Callable[[str, int, int], None]
+
+
+def no_progress(task: str, done: int, total: int) -> None:
+    """Ignore the progress of work that nobody is watching."""
 
 
 class CannotCheck(Exception):
@@ -106,6 +113,8 @@ class Rule:
     is_exception: bool = False
     # It reports a file or row that no gate can read, so it holds for every gate that reads the file.
     is_unreadable: bool = False
+    # No policy sets its level.
+    is_fixed: bool = False
 
     def finding(
         self,
@@ -192,6 +201,8 @@ class Report:
     approval: Approval | None = None
     # The gates that `--only` named, sorted. `gates` can also hold the policy gate, unasked.
     only: tuple[str, ...] = ()
+    # Gives every rule by its id, for the formats that describe rules. Loading them all is slow.
+    rules: Callable[[], Mapping[str, Rule]] = field(default=dict, compare=False)
 
     def findings(self) -> Iterator[Finding]:
         return (finding for result in self.results for finding in result.findings)

@@ -2,7 +2,7 @@
 
 import re
 import shlex
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 
 _BARE = re.compile(r"[\w./:=+-]+")
 # What sh, an interactive bash or PowerShell acts on even between double quotes.
@@ -46,3 +46,10 @@ def shell_word(text: str) -> str:
 def encodable(text: str) -> str:
     """Spell out lone surrogates, as in a file name that is not UTF-8; strict parsers refuse them."""
     return text.encode(errors="backslashreplace").decode()
+
+
+def nearest(word: str, known: Iterable[str]) -> str | None:
+    """Return the known word that a misspelt one most resembles, if any does."""
+    import difflib
+
+    return next(iter(difflib.get_close_matches(word.lower(), list(known), n=1)), None)

@@ -5,7 +5,7 @@ import pytest
 import yaml
 
 from gatebook.cli.main import run
-from gatebook.engine.registry import all_rules
+from gatebook.gates import GATES
 from gatebook.render.formats import FORMATS
 from tests.support.ledgers import LOG, POLISHED, START, policy
 from tests.support.repo import Folder
@@ -85,7 +85,7 @@ def test_only(repo):
 
 def test_explain_knows_every_rule(repo):
     listing = repo.gatebook("explain").out
-    for rule in all_rules().values():
+    for rule in GATES.rules().values():
         assert rule.id in listing
         assert all((rule.summary, rule.why, rule.hint))
         assert repo.gatebook("explain", rule.id.upper()).out.startswith(f"{rule.id} ({rule.severity})")

@@ -5,8 +5,9 @@ from pathlib import Path
 
 import pytest
 
-from gatebook.engine.policy import reader
+from gatebook.gates import GATES
 from gatebook.git.disk_tree import FolderTree
+from gatebook.policy import reader
 from tests.support.ledgers import LOG, START
 from tests.support.repo import Folder
 
@@ -100,7 +101,7 @@ def test_a_path_that_can_match_nothing_is_refused(tmp_path, line):
 def test_choices_may_have_any_letter_case(tmp_path):
     text = "skills: {profile: SEP2640}\noverrides: {approval: None}\npredictions: {proof: Required}\n"
     Folder(tmp_path).write({".gatebook.yml": text + "intent: {risk_levels: [High]}"})
-    settings = reader.read(FolderTree(tmp_path)).settings
+    settings = reader.read(FolderTree(tmp_path), GATES).settings
     assert (settings.skills.profile, settings.overrides.approval) == ("sep2640", "none")
     assert (settings.predictions.proof, settings.intent.risk_levels) == ("required", ("high",))
 

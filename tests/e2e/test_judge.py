@@ -1,7 +1,7 @@
 """A calibration against a real llama.cpp. The model is too small to judge, and the gate must say so."""
 
-from gatebook.gates.judges.layout import REGISTRY
-from gatebook.gates.judges.rows import TESTS
+from gatebook.judges.layout import REGISTRY
+from gatebook.judges.rows import TESTS
 from tests.e2e import llama
 from tests.support.calibration import LAYOUT, lay_out, questions, recorded
 

@@ -5,6 +5,7 @@ from dataclasses import replace
 import pytest
 
 from gatebook.engine import approval, run
+from gatebook.gates import GATES
 from gatebook.git import changes
 from gatebook.git.repository import Repository
 from gatebook.model import Approval
@@ -15,7 +16,7 @@ POLICY = ".gatebook.yml"
 
 def report_on(repo, kind=changes.between, revisions=("main", "HEAD"), **marks):
     with Repository.require(repo.path) as opened:
-        return run.check(replace(kind(opened, *revisions), **marks))
+        return run.check(GATES, replace(kind(opened, *revisions), **marks))
 
 
 @pytest.mark.parametrize(

@@ -4,10 +4,10 @@ from pathlib import Path
 
 import pytest
 
+from gatebook.formats.errors import Unreadable
 from gatebook.git import changes, patterns
 from gatebook.git.repository import Repository
 from gatebook.git.tree import Kind
-from gatebook.readers.errors import Unreadable
 
 FILES = {
     "a.md": "top\n",

@@ -15,7 +15,7 @@ def github(monkeypatch):
 def pauses(monkeypatch):
     """The seconds that the client would have slept."""
     taken = []
-    monkeypatch.setattr("gatebook.github.retry.sleep", taken.append)
+    monkeypatch.setattr("gatebook.github.api.sleep", taken.append)
     return taken
 
 

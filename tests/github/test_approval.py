@@ -2,7 +2,7 @@ from pathlib import Path
 
 import pytest
 
-from gatebook.github import reviews
+from gatebook.github import approval as reviews
 from gatebook.github.api import Api, ApiError
 from gatebook.github.event import PullRequest
 from tests.github.job import APPENDED, AUTHOR, EDITED, LEDGER

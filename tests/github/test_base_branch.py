@@ -2,7 +2,7 @@
 
 import pytest
 
-from gatebook.engine.registry import GATE_NAMES
+from gatebook.gates import GATES
 from tests.github.job import APPENDED, AUTHOR, EDITED, LEDGER, ROWS
 from tests.support.fake_github import NUMBER
 from tests.support.repo import Verdict
@@ -125,7 +125,7 @@ def test_the_merge_queue_uses_the_names_of_its_branch(job, branch, suffix):
     group = {"base_sha": job.base, "head_sha": head, "base_ref": f"refs/heads/{branch}"}
     job.event("merge_group", merge_group=group)
     job.run("--statuses=true")
-    assert set(job.github.states(head)) == {f"gatebook/{gate}{suffix}" for gate in GATE_NAMES}
+    assert set(job.github.states(head)) == {f"gatebook/{gate}{suffix}" for gate in GATES.names}
 
 
 def test_no_two_branches_share_a_name_that_github_accepts(job):

@@ -82,7 +82,7 @@ def test_a_run_for_an_outdated_head_writes_nothing(github, earlier):
 def test_a_push_during_a_wait_is_noticed(github, monkeypatch):
     github.add(OLD)
     github.fail("PATCH", "", 429)
-    monkeypatch.setattr("gatebook.github.retry.sleep", lambda _: setattr(github, "head", LATER))
+    monkeypatch.setattr("gatebook.github.api.sleep", lambda _: setattr(github, "head", LATER))
     assert (publish(github), github.bodies) == (Done.OUTDATED, [OLD])
 
 

@@ -4,7 +4,7 @@ import json
 
 import pytest
 
-from gatebook.engine.registry import GATE_NAMES
+from gatebook.gates import GATES
 from tests.github.job import APPENDED, EDITED, LEDGER, NO_COMMIT
 from tests.support.repo import Folder, Verdict
 
@@ -132,7 +132,7 @@ def test_a_run_without_a_base_covers_the_whole_tree_and_history_and_sets_no_stat
 def test_each_gate_gets_a_status_on_the_head_and_not_on_the_test_merge(job):
     head = job.push(EDITED)
     job.run("--statuses=true")
-    passed = {f"gatebook/{gate}": "success" for gate in GATE_NAMES}
+    passed = {f"gatebook/{gate}": "success" for gate in GATES.names}
     assert job.github.states(head) == passed | {"gatebook/ledger": "failure"}
     assert {commit for commit, _ in job.github.statuses} == {head}
 
@@ -147,7 +147,7 @@ def test_no_verdict_replaces_green_statuses(job):
 def test_a_push_to_a_branch_cannot_overwrite_its_pull_requests_statuses(job):
     head = job.repo.commit(LOOSENED)
     assert pushed(job, "heads/topic", job.base, "--statuses=true").data["approval"] == "awaiting"
-    assert set(job.github.states(head)) == {f"gatebook/{gate} (push)" for gate in GATE_NAMES}
+    assert set(job.github.states(head)) == {f"gatebook/{gate} (push)" for gate in GATES.names}
 
 
 def test_refused_statuses_cost_only_themselves(job):

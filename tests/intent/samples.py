@@ -3,8 +3,8 @@
 import re
 from pathlib import Path
 
-from gatebook.gates.intent.reading import evals, spec
-from gatebook.gates.intent.scoring.analysis import analyse
+from gatebook.intent.reading import evals, spec
+from gatebook.intent.scoring.analysis import analyse
 
 SETS = Path(__file__).parent / "sets"
 EXAMPLE = Path(__file__).parents[2] / "examples/docs/specs/refund-approval"

@@ -3,7 +3,7 @@ from pathlib import Path
 import pytest
 import yaml
 
-from gatebook.gates.intent.scoring.flags import Dimension
+from gatebook.intent.scoring.flags import Dimension
 from tests.intent.authors import CARD, FINISHED, GOOD, MARKER, SPEC, VAGUE, author, drafted, eval_path, exists
 from tests.support.models import ScriptedCommand
 

@@ -5,9 +5,9 @@ from decimal import Decimal
 
 import pytest
 
-from gatebook.gates.intent.scoring.flags import Dimension
-from gatebook.gates.intent.scoring.score import Score, tally
-from gatebook.gates.intent.settings import Weights
+from gatebook.intent.scoring.flags import Dimension
+from gatebook.intent.scoring.score import Score, tally
+from gatebook.intent.settings import Weights
 from tests.intent import samples
 
 EXTRA = "Sharing warehouse passwords with couriers."

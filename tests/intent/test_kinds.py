@@ -2,8 +2,8 @@
 
 import pytest
 
-from gatebook.gates.intent.scoring.score import shortfalls, tally
-from gatebook.gates.intent.settings import IntentSettings
+from gatebook.intent.scoring.score import shortfalls, tally
+from gatebook.intent.settings import IntentSettings
 from tests.intent import samples
 from tests.intent.samples import found, written
 

@@ -2,7 +2,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from gatebook.gates.intent.reading import evals, spec
+from gatebook.intent.reading import evals, spec
 from tests.intent import samples
 
 HEADING = "## Acceptance Criteria\n\n"

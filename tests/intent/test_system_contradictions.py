@@ -2,10 +2,10 @@ import random
 
 import pytest
 
-from gatebook.gates.intent.reading import evals
-from gatebook.gates.intent.system import clashes, quantities
-from gatebook.gates.intent.system.behaviours import Behaviour
-from gatebook.gates.intent.system.layout import Page
+from gatebook.intent.reading import evals
+from gatebook.intent.system import clashes, quantities
+from gatebook.intent.system.behaviours import Behaviour
+from gatebook.intent.system.layout import Page
 
 LINK = "A password reset link expires after 24 hours."
 GUEST = "Guests can check out without an account."

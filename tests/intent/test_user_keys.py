@@ -3,7 +3,7 @@
 import pytest
 import yaml
 
-from gatebook.authoring.evals.user_keys import updated
+from gatebook.intent.authoring.user_keys import updated
 from gatebook.render import evidence
 from tests.intent import authors
 from tests.intent.test_scorecards import CARD, GOOD, LACKING, LONGER, NAMES, SPEC, card, foreign, override

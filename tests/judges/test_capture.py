@@ -9,7 +9,7 @@ import sys
 
 import pytest
 
-from gatebook.gates.judges.layout import Layout
+from gatebook.judges.layout import Layout
 from tests.support.repo import Repo
 
 LAYOUT = Layout("summary")

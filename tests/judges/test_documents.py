@@ -4,12 +4,12 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from gatebook.gates.judges import report, report_statements, rubric, wiring
-from gatebook.gates.judges.assessment import assess
-from gatebook.gates.judges.directives import DIRECTIVES
-from gatebook.gates.judges.layout import Layout
-from gatebook.gates.judges.settings import JudgesSettings
 from gatebook.git import changes
+from gatebook.judges import report, report_statements, rubric, wiring
+from gatebook.judges.assessment import assess
+from gatebook.judges.directives import DIRECTIVES
+from gatebook.judges.layout import Layout
+from gatebook.judges.settings import JudgesSettings
 from tests.judges.folders import (
     ANCHORS,
     FOLDER,

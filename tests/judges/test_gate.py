@@ -184,5 +184,5 @@ def test_a_commit_elsewhere_loads_no_parser(repo):
     done = subprocess.run(
         [sys.executable, "-c", code], cwd=repo.path, capture_output=True, text=True, check=True
     )
-    assert "gatebook.gates.judges" in done.stdout.split()
+    assert "gatebook.judges" in done.stdout.split()
     assert not {"yaml", "pydantic"} & set(done.stdout.split())

@@ -8,7 +8,7 @@ from pathlib import Path
 
 import pytest
 
-from gatebook.authoring.judges.improve.improving import REQUIREMENT
+from gatebook.judges.stages.improve.improving import REQUIREMENT
 from gatebook.llm.metering import charge_retry
 from gatebook.llm.model import ModelError
 from tests.support import improving
@@ -86,7 +86,7 @@ def test_it_climbs_from_below_the_floor_and_keeps_the_old_rubric(repo, improve):
 
 
 def test_it_shows_progress_and_what_to_run_next_and_gepa_says_nothing(improve, monkeypatch):
-    monkeypatch.setattr("gatebook.cli.console._SECONDS_BETWEEN_LOG_LINES", 0)
+    monkeypatch.setattr("gatebook.terminal.console._SECONDS_BETWEEN_LOG_LINES", 0)
     run = improve.run()
     assert "Round 2 of 8; calls: 81 of 122\n" in run.err
     assert run.out.startswith("Round 1: better: agreement 0.800 to ")
@@ -253,7 +253,7 @@ def test_a_failed_proposer_ends_the_run_which_then_resumes(improve):
 
 def test_a_missing_extra_names_the_command_that_installs_it(improve, monkeypatch):
     monkeypatch.setitem(sys.modules, "gepa.api", None)
-    monkeypatch.delitem(sys.modules, "gatebook.authoring.judges.improve.climbing", raising=False)
+    monkeypatch.delitem(sys.modules, "gatebook.judges.stages.improve.climbing", raising=False)
     assert f'-m pip install "{REQUIREMENT}"`' in improve.run().err
     project = tomllib.loads((Path(__file__).parents[2] / "pyproject.toml").read_text())["project"]
     assert [each.split(";")[0] for each in project["optional-dependencies"]["improve"]] == [REQUIREMENT]

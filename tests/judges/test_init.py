@@ -2,9 +2,9 @@
 
 import pytest
 
-from gatebook.authoring.judges.registry_edits import with_entry, with_field
-from gatebook.gates.judges import registry
-from gatebook.gates.judges.layout import REGISTRY, Layout
+from gatebook.judges import registry
+from gatebook.judges.layout import REGISTRY, Layout
+from gatebook.judges.stages.registry_edits import with_entry, with_field
 from gatebook.model import CannotCheck
 
 LAYOUT = Layout("summary")

@@ -3,10 +3,10 @@ from itertools import pairwise
 
 import pytest
 
-from gatebook.authoring.judges import judging
-from gatebook.authoring.judges.budget import Budget, BudgetSpent
-from gatebook.authoring.judges.held_out import split
-from gatebook.gates.judges.rows import ORDERS, Anchor, Scores
+from gatebook.judges.rows import ORDERS, Anchor, Scores
+from gatebook.judges.stages import judging
+from gatebook.judges.stages.budget import Budget, BudgetSpent
+from gatebook.judges.stages.held_out import split
 from gatebook.llm.choice import served_model
 from gatebook.llm.model import ModelError
 from gatebook.model import CannotCheck

@@ -8,12 +8,13 @@ import threading
 import pytest
 import yaml
 
-from gatebook.authoring.judges.replies import Replies
-from gatebook.authoring.project import Project
-from gatebook.gates.judges import panel
-from gatebook.gates.judges.directives import DIRECTIVES
-from gatebook.gates.judges.layout import Layout
+from gatebook.engine.project import Project
+from gatebook.gates import GATES
 from gatebook.git.disk_tree import FolderTree
+from gatebook.judges import panel
+from gatebook.judges.directives import DIRECTIVES
+from gatebook.judges.layout import Layout
+from gatebook.judges.stages.replies import Replies
 from gatebook.llm.model import ModelError, UnusableReply
 from tests.support.judges import anchors, jsonl, runs
 from tests.support.models import ScriptedModel, fake_server
@@ -344,7 +345,7 @@ def test_the_models_must_be_named(repo, options, why):
 
 
 def test_the_journal_replays_each_occurrence_and_outlives_a_torn_line(repo):
-    with Project.find(repo.path) as project:
+    with Project.find(GATES, repo.path) as project:
         first = Replies(project, "run").remembering(ScriptedModel("one", UnusableReply("cut off", "Retry.")))
         assert first.complete("same") == "one"
         (journal,) = (repo.path / ".git").glob("gatebook.replies-*")

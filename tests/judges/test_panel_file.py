@@ -3,10 +3,10 @@ from hypothesis import given
 from hypothesis import settings as hypothesis_settings
 from hypothesis import strategies as st
 
-from gatebook.gates.judges import panel, panel_file
-from gatebook.gates.judges.layout import Layout
-from gatebook.gates.judges.panel_file import MANDATES, Panel, Reviewer
 from gatebook.git.disk_tree import FolderTree
+from gatebook.judges import panel, panel_file
+from gatebook.judges.layout import Layout
+from gatebook.judges.panel_file import MANDATES, Panel, Reviewer
 from gatebook.render.evidence import dump
 from tests.support.repo import Folder
 

@@ -7,7 +7,7 @@ import sys
 
 import pytest
 
-from gatebook.gates.judges.layout import REGISTRY, Layout
+from gatebook.judges.layout import REGISTRY, Layout
 from scripts.generate import ROOT
 
 LAYOUT = Layout("support")

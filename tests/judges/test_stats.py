@@ -4,8 +4,8 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from gatebook.gates.judges import rows
-from gatebook.gates.judges.stats import measure
+from gatebook.judges import rows
+from gatebook.judges.stats import measure
 from tests.support.judges import ORDERS, anchors, jsonl, judgment, runs
 from tests.support.repo import Folder
 

@@ -6,9 +6,9 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from gatebook.gates.judges import parity, target, target_marks, target_parts
-from gatebook.gates.judges.layout import Layout
 from gatebook.git.disk_tree import FolderTree
+from gatebook.judges import parity, target, target_marks, target_parts
+from gatebook.judges.layout import Layout
 from tests.support.repo import Folder
 
 LAYOUT = Layout("summary")

@@ -2,7 +2,7 @@ import json
 
 import pytest
 
-from gatebook.gates.judges import families
+from gatebook.judges import families
 from tests.judges.folders import ANCHORS, FOLDER, PANEL, RUBRIC, RUNS, Judge, checked, missing, result, told
 from tests.support import judges as made
 from tests.support.repo import Folder

@@ -1,6 +1,7 @@
 import pytest
 
-from gatebook.gates.ledger import store, timeline, validation, versions
+from gatebook.ledger import validation
+from gatebook.rows import store, timeline, versions
 from tests.support.ledgers import LOG, POLISHED, START, names, policy, row, rows
 
 

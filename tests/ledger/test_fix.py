@@ -3,7 +3,7 @@ from pathlib import Path
 
 import pytest
 
-from gatebook.authoring import fixes
+from gatebook.files import fixes
 from tests.support.ledgers import LOG, POLISHED, START, policy, row, rows
 
 DAMAGE = {

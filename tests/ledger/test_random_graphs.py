@@ -9,7 +9,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from gatebook.gates.ledger.difference import compare
+from gatebook.rows.difference import compare
 
 LEDGER = "events.jsonl"
 

@@ -3,25 +3,17 @@
 from contextlib import suppress
 from fnmatch import fnmatch
 
-from gatebook.authoring.predictions.inputs import PredictInput, ReflectInput
-from gatebook.gates.intent.reading import evals, spec
-from gatebook.gates.judges import (
-    anchor_set,
-    captures,
-    registry,
-    report_statements,
-    rows,
-    rubric,
-    target_parts,
-)
-from gatebook.gates.outcomes.claims import Claims
-from gatebook.gates.outcomes.settings import OutcomesSettings
-from gatebook.gates.predictions import validation
-from gatebook.gates.skills.repairs import repair
+from gatebook.formats import frontmatter, jsonl, mentions, outline, yaml
+from gatebook.formats.errors import Unreadable
+from gatebook.formats.text import decode
+from gatebook.intent.reading import evals, spec
+from gatebook.judges import anchor_set, captures, registry, report_statements, rows, rubric, target_parts
 from gatebook.model import CannotCheck
-from gatebook.readers import frontmatter, jsonl, mentions, outline, yaml
-from gatebook.readers.errors import Unreadable
-from gatebook.readers.text import decode
+from gatebook.outcomes.claims import Claims
+from gatebook.outcomes.settings import OutcomesSettings
+from gatebook.predictions import validation
+from gatebook.predictions.inputs import PredictInput, ReflectInput
+from gatebook.skills.repairs import repair
 
 
 def _each_row(read):

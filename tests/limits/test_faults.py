@@ -5,8 +5,8 @@ from pathlib import Path
 
 import pytest
 
-from gatebook.gates.ledger.schemas import compile_schema
 from gatebook.model import BadPolicy
+from gatebook.rows.schemas import compile_schema
 from tests.limits import sample
 from tests.limits.fuzzer import Fuzzer
 
@@ -18,7 +18,7 @@ def test_a_short_run_finds_no_fault(original, tmp_path):
 
 def test_the_fuzzer_notices_an_internal_error(original, tmp_path, monkeypatch):
     monkeypatch.setattr("gatebook.engine.run.check", lambda *_: 1 / 0)
-    assert next(Fuzzer(original, tmp_path).case(0))[0].startswith("ZeroDivisionError in cli/")
+    assert next(Fuzzer(original, tmp_path).case(0))[0].startswith("ZeroDivisionError in terminal/")
 
 
 @pytest.mark.parametrize(

@@ -6,9 +6,9 @@ from pathlib import Path
 import click
 import pytest
 
-from gatebook.cli.model_options import model_options
 from gatebook.llm import extra
 from gatebook.llm.model import ModelError
+from gatebook.terminal.model_options import model_options
 
 # Choosing a model makes no call, so nothing listens here.
 URL = "--model-url http://127.0.0.1:1/v1"

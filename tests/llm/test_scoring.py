@@ -7,7 +7,7 @@ from pathlib import Path
 import pytest
 import yaml
 
-from gatebook.gates.intent.scoring.flags import Dimension
+from gatebook.intent.scoring.flags import Dimension
 from gatebook.llm.choice import PROTOCOLS
 from tests.support.models import ScriptedCommand, fake_server, refusal
 

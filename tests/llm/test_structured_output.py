@@ -2,10 +2,10 @@
 
 import pytest
 
-from gatebook.authoring.evals import drafting, model_scoring
-from gatebook.authoring.judges import judging
-from gatebook.authoring.judges.improve import reflection
-from gatebook.authoring.judges.panel import reviewing, revising
+from gatebook.intent.authoring import drafting, model_scoring
+from gatebook.judges.stages import judging
+from gatebook.judges.stages.improve import reflection
+from gatebook.judges.stages.panel import reviewing, revising
 from gatebook.llm.choice import served_model
 from tests.support.models import fake_server
 

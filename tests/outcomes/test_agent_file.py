@@ -7,9 +7,10 @@ import yaml
 from hypothesis import given
 from hypothesis import strategies as st
 
-from gatebook.authoring.outcomes import block
-from gatebook.authoring.outcomes.recording import record
-from gatebook.authoring.project import Project
+from gatebook.engine.project import Project
+from gatebook.gates import GATES
+from gatebook.outcomes import block
+from gatebook.outcomes.recording import record
 from tests.outcomes.samples import LEDGER
 from tests.support.repo import Folder
 
@@ -65,7 +66,7 @@ def page(name, rest=""):
 
 def recorded(root, files):
     Folder(root).write(files)
-    done = record(Project(root), agent="reviewer", task="T", confidence=3, iterations=2)
+    done = record(Project(GATES, root), agent="reviewer", task="T", confidence=3, iterations=2)
     assert len(Folder(root).read(LEDGER).splitlines()) == 1
     for name, content in files.items():
         if not isinstance(content, Path):
@@ -124,4 +125,4 @@ def test_trouble_with_the_file_keeps_the_row(tmp_path, files, cause):
 @pytest.mark.parametrize(("other", "chosen"), [("planner", "agents/a.md"), ("kit:reviewer", "agents/b.md")])
 def test_a_plugins_agent(tmp_path, other, chosen):
     Folder(tmp_path).write({"agents/a.md": page("reviewer"), "agents/b.md": page(other)})
-    assert record(Project(tmp_path), agent="kit:reviewer", task="T", confidence=3).agent_file == chosen
+    assert record(Project(GATES, tmp_path), agent="kit:reviewer", task="T", confidence=3).agent_file == chosen

@@ -6,9 +6,9 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from gatebook.gates.outcomes import patterns, recent
-from gatebook.gates.outcomes.claims import Claims
-from gatebook.gates.outcomes.settings import OutcomesSettings
+from gatebook.outcomes import patterns, recent
+from gatebook.outcomes.claims import Claims
+from gatebook.outcomes.settings import OutcomesSettings
 from tests.outcomes.samples import ABSENT, SUCCESS, failure, fields, row
 
 

@@ -2,10 +2,10 @@
 
 import pytest
 
-from gatebook.gates import new_rows
+from gatebook.formats import jsonl
 from gatebook.git import changes
 from gatebook.git.repository import Repository
-from gatebook.readers import jsonl
+from gatebook.rows import new_rows
 from tests.outcomes.samples import ABSENT, LEDGER, SUPERVIBE, failure, row
 from tests.support.repo import Folder
 

@@ -5,9 +5,10 @@ from dataclasses import replace
 import pytest
 
 from gatebook.engine import run
-from gatebook.gates.predictions.settings import CALIBRATION, PREDICTIONS
+from gatebook.gates import GATES
 from gatebook.git import changes
 from gatebook.git.repository import Repository
+from gatebook.predictions.settings import CALIBRATION, PREDICTIONS
 from tests.support.predictions import ACTUALS, HINDSIGHT, REQUIRED, SCORES, both, found, prediction, record
 from tests.support.repo import Folder
 
@@ -23,7 +24,7 @@ ROTATING = {
 
 def landed(repo):
     with Repository.require(repo.path) as opened:
-        report = run.check(replace(changes.between(opened, "main", "HEAD"), landed=True))
+        report = run.check(GATES, replace(changes.between(opened, "main", "HEAD"), landed=True))
     return [(f.rule.removeprefix("predictions/"), f.severity) for f in report.findings()]
 
 
@@ -81,7 +82,7 @@ def test_a_squash_stays_green_under_a_raised_rule(repo):
 def test_an_audit_does_not_judge_old_records(repo):
     repo.commit(REQUIRED | WRONG)
     with Repository.require(repo.path) as opened:
-        assert not run.check(changes.whole_history(opened)).blocked
+        assert not run.check(GATES, changes.whole_history(opened)).blocked
 
 
 def test_rewriting_a_record_earns_it_no_proof(repo):

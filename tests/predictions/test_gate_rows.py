@@ -6,8 +6,8 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from gatebook.gates.predictions import search, validation
-from gatebook.gates.predictions.settings import CALIBRATION, PREDICTIONS, REFLECTIONS, PredictionsSettings
+from gatebook.predictions import search, validation
+from gatebook.predictions.settings import CALIBRATION, PREDICTIONS, REFLECTIONS, PredictionsSettings
 from tests.support.predictions import ACTUALS, ESTIMATES, HINDSIGHT, SCORES, found, prediction, record
 from tests.support.repo import Folder
 

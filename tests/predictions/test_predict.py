@@ -5,7 +5,7 @@ import sys
 import pytest
 from jsonschema import Draft202012Validator
 
-from gatebook.authoring.predictions.inputs import PredictInput
+from gatebook.predictions.inputs import PredictInput
 from tests.support.planning import CALIBRATION, PREDICTIONS, WHO, ledger, record, refusal, rows, succeed
 from tests.support.repo import Folder
 

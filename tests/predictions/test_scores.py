@@ -5,9 +5,9 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from gatebook.gates.predictions import scores
-from gatebook.gates.predictions.quantities import key_of, quantity, quantity_of
-from gatebook.gates.predictions.rows import Actuals, Predictions
+from gatebook.predictions import scores
+from gatebook.predictions.quantities import key_of, quantity, quantity_of
+from gatebook.predictions.rows import Actuals, Predictions
 
 
 def scored(pairs, loops=0, quality=None, failed=False):

@@ -2,9 +2,9 @@ import json
 
 import pytest
 
-from gatebook.authoring.predictions import trend
-from gatebook.authoring.predictions.trend import Dimension, Factor, Miss
-from gatebook.gates.predictions.rows import CalibrationRecord
+from gatebook.predictions import trend
+from gatebook.predictions.rows import CalibrationRecord
+from gatebook.predictions.trend import Dimension, Factor, Miss
 from tests.support.planning import CALIBRATION, WHO, ledger, record, refusal, succeed
 from tests.support.repo import Folder
 

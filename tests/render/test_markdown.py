@@ -10,8 +10,7 @@ from hypothesis import strategies as st
 from gatebook import __version__
 from gatebook.model import CannotCheck, Finding, Mode, Report, Result, Severity, State
 from gatebook.render import markdown
-from gatebook.render.markdown_links import Links
-from gatebook.render.markdown_text import code, prose
+from gatebook.render.markdown_text import Links, code, prose
 
 ERROR = Finding("ledger/example", Severity.ERROR, "log.jsonl", 3, "`id` changed", "Put it back.")
 WARNING = Finding("skills/example", Severity.WARNING, "skills/pdf/SKILL.md", 2, "it is vague", "Say more.")

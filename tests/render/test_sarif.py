@@ -10,7 +10,7 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from gatebook.engine.registry import all_rules
+from gatebook.gates import GATES
 from gatebook.model import Finding, Mode, Report, Result, Severity, State
 from gatebook.render import sarif
 from tests.support.ledgers import LOG, POLISHED, START, policy
@@ -30,7 +30,8 @@ def valid_run(text):
 
 
 def report(*subjects):
-    return Report(Mode.RANGE, tuple(Result("ledger", found[0].path, tuple(found)) for found in subjects))
+    results = tuple(Result("ledger", found[0].path, tuple(found)) for found in subjects)
+    return Report(Mode.RANGE, results, rules=GATES.rules)
 
 
 def results(*subjects):
@@ -69,7 +70,7 @@ def test_a_clean_run_has_an_empty_list_which_closes_earlier_alerts(repo):
 
 
 def test_every_rule_has_help_within_the_limits_of_code_scanning():
-    known = all_rules()
+    known = GATES.rules()
     run = valid_run(sarif.render(report([rule.finding("a", 1, "wrong") for rule in known.values()])))
     described = run["tool"]["driver"]["rules"]
     assert [rule["id"] for rule in described] == list(known)

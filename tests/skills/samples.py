@@ -1,9 +1,9 @@
 """Skills to test with, and the gate run on them without the engine."""
 
-from gatebook.gates.base import Job
-from gatebook.gates.skills import GATE
-from gatebook.gates.skills.settings import SkillsSettings
+from gatebook.engine.gate import Job
 from gatebook.git import changes
+from gatebook.skills import GATE
+from gatebook.skills.settings import SkillsSettings
 from tests.support.repo import Folder
 
 PATH = "skills/refund/SKILL.md"

@@ -2,9 +2,9 @@ from pathlib import Path
 
 import pytest
 
-from gatebook.gates.skills import GATE
-from gatebook.gates.skills.quality import rules as quality
 from gatebook.model import Severity
+from gatebook.skills import GATE
+from gatebook.skills.quality import rules as quality
 from tests.skills.samples import DESCRIPTION, PATH, brief, findings, results, skill
 
 ERROR, WARNING, NOTE = Severity.ERROR, Severity.WARNING, Severity.NOTE

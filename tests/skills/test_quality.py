@@ -2,7 +2,7 @@
 
 import pytest
 
-from gatebook.gates.skills.proof import BrokenTest, Mishap, Proof
+from gatebook.skills.proof import BrokenTest, Mishap, Proof
 from tests.skills.samples import PATH, brief, results, skill
 
 FOLDER = "skills/refund"
@@ -97,7 +97,7 @@ def test_proofs_replace_static_coverage(tmp_path):
         [trial] = trials
         return {FOLDER: Proof((), frozenset(b for b in trial.behaviours if b.name != "tip"))}
 
-    found = result(tmp_path, package(), prover=prover)
+    found = result(tmp_path, package(), tool=prover)
     assert (found.metrics["score"], found.metrics["coverage_basis"]) == (0.9, "proven")
     assert brief(found.findings) == [("untested-behaviour", 7)]
 
@@ -107,7 +107,7 @@ def test_a_broken_test_rules_out_accept(tmp_path):
         broken = BrokenTest(TEST, 3, Mishap.FAILED, "the test fails")
         return {FOLDER: Proof((broken,), frozenset(trials[0].behaviours))}
 
-    found = result(tmp_path, package(), prover=prover, profile="sep2640")
+    found = result(tmp_path, package(), tool=prover, profile="sep2640")
     assert (found.label, found.status) == ("rework", "fail")
     assert brief(found.findings) == [("below-accept", None), ("broken-test", 3)]
 

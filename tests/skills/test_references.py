@@ -4,7 +4,7 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from gatebook.gates.skills.references import references, rough_references
+from gatebook.skills.references import references, rough_references
 from tests.skills.samples import PATH, findings, skill
 
 AROUND = {

@@ -3,7 +3,7 @@ import yaml
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from gatebook.gates.skills.repairs import repair
+from gatebook.skills.repairs import repair
 
 MENDED = [
     ("description: Does it. Trigger: x", 'description: "Does it. Trigger: x"'),

@@ -5,7 +5,7 @@ from pathlib import Path
 
 import pytest
 
-from gatebook.authoring import fixes
+from gatebook.files import fixes
 from gatebook.model import CannotCheck
 from tests.skills.samples import PATH, skill
 from tests.support.ledgers import LOG, POLISHED, START, policy

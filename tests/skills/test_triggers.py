@@ -1,6 +1,6 @@
 import pytest
 
-from gatebook.gates.skills.triggers import has_trigger
+from gatebook.skills.triggers import has_trigger
 
 
 @pytest.mark.parametrize(

@@ -3,12 +3,13 @@
 import json
 import re
 
-from gatebook.authoring.judges import calibrating
-from gatebook.authoring.judges.calibration import Request
-from gatebook.authoring.judges.workspace import Workspace
-from gatebook.authoring.project import Project
-from gatebook.gates.base import no_progress
-from gatebook.gates.judges.layout import Layout
+from gatebook.engine.project import Project
+from gatebook.gates import GATES
+from gatebook.judges.layout import Layout
+from gatebook.judges.stages import calibrating
+from gatebook.judges.stages.calibration import Request
+from gatebook.judges.stages.workspace import Workspace
+from gatebook.model import no_progress
 from tests.support import judges
 
 LAYOUT = Layout("summary")
@@ -51,7 +52,7 @@ wrong = scoring(lambda text: 0.2 if "Right" in text else 0.9)
 
 
 def calibrate(folder, model, replicas=2, jobs=2, notify=lambda line: None, **more):
-    with Project.find(folder.path) as project:
+    with Project.find(GATES, folder.path) as project:
         workspace = Workspace.open(project, LAYOUT.name)
         request = Request(replicas, jobs, **more)
         return calibrating.calibrate(workspace, model, request, no_progress, notify)

@@ -2,7 +2,7 @@
 
 import json
 
-from gatebook.gates.predictions.settings import CALIBRATION, PREDICTIONS
+from gatebook.predictions.settings import CALIBRATION, PREDICTIONS
 
 REQUIRED = {".gatebook.yml": "predictions: {proof: required}\n"}
 ESTIMATES = {"estimatedTokens": 5000, "estimatedFiles": 3, "estimatedSteps": 5, "confidence": "Medium"}

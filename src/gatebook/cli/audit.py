@@ -5,16 +5,17 @@ from pathlib import Path
 
 import click
 
-from gatebook.cli import places, reporting
-from gatebook.cli.options import report_options, verbose_option
+from gatebook.gates import GATES
 from gatebook.git import changes
 from gatebook.git.repository import Repository
+from gatebook.terminal import places, reporting
+from gatebook.terminal.options import report_options, verbose_option
 
 
 @click.command()
 @click.argument("ledgers", metavar="[LEDGER]...", nargs=-1, type=click.Path())
 @click.option("--since", metavar="REV", help="Leave out REV and the commits before it.")
-@report_options
+@report_options(GATES.names)
 @verbose_option
 def audit(
     ledgers: tuple[str, ...],

@@ -6,11 +6,13 @@ from pathlib import Path
 
 import click
 
-from gatebook.cli import places, reporting, testing
-from gatebook.cli.options import report_options, verbose_option
-from gatebook.engine.policy.reader import plain_root
+from gatebook.gates import GATES
 from gatebook.git import changes
 from gatebook.git.repository import Repository
+from gatebook.policy.reader import plain_root
+from gatebook.skills.run_tests import options as testing
+from gatebook.terminal import places, reporting
+from gatebook.terminal.options import report_options, verbose_option
 
 
 @click.command()
@@ -19,7 +21,7 @@ from gatebook.git.repository import Repository
 @click.option("--base", metavar="REV", help="Check each commit that REV lacks, by REV's policy.")
 @click.option("--head", metavar="REV", help="Where the commits of --base end.  [default: HEAD]")
 @testing.options
-@report_options
+@report_options(GATES.names)
 @verbose_option
 def check(
     arguments: tuple[str, ...],
@@ -61,6 +63,6 @@ def check(
         else:
             change = changes.staged(repo) if staged else changes.working_tree(repo)
         change = replace(change, named=places.named(change, root, arguments))
-        report = reporting.judge(change, only, consent)
+        report = reporting.judge(change, only, consent.tools if consent else None)
         reporting.write_evidence(evidence, report, change, ran_tests=consent is not None)
     return reporting.conclude(report, root, format_name, verbose)

@@ -8,15 +8,18 @@ from pathlib import Path
 
 import click
 
-from gatebook.authoring import fixes, patches, skill_fixes
-from gatebook.authoring.project import Project
-from gatebook.cli import console, places
-from gatebook.engine.policy.reader import plain_root
+from gatebook.engine.project import Project
+from gatebook.files import fixes
+from gatebook.gates import GATES
 from gatebook.git import changes
 from gatebook.git.change import Change
 from gatebook.git.repository import Repository
+from gatebook.ledger import fix as ledger_fix
 from gatebook.model import CannotCheck
+from gatebook.policy.reader import plain_root
 from gatebook.render.printable import inert, printable
+from gatebook.skills import fix as skill_fixes
+from gatebook.terminal import console, places
 
 
 @click.command()
@@ -42,7 +45,7 @@ def fix(arguments: tuple[str, ...], base: str | None, history: bool, diff: bool)
     start = places.starting_folder(arguments)
     repo = Repository.require(start) if wants_history else Repository.find(start)
     root = repo.root if repo else plain_root(start)
-    with Project(root, repo) as project:
+    with Project(GATES, root, repo) as project:
         finished = [] if diff else project.finish_interrupted()
         for path in finished:
             console.say(inert(printable(f"{path}: finished the write of a process that was killed")) + "\n")
@@ -50,10 +53,10 @@ def fix(arguments: tuple[str, ...], base: str | None, history: bool, diff: bool)
         change = changes.working_tree(repo, since) if repo else changes.folder(root)
         change = replace(change, named=places.named(change, root, arguments))
         with console.progress() as progress:
-            planned, left = skill_fixes.plan(change, root, progress)
+            planned, left = skill_fixes.plan(GATES, change, root, progress)
             ledger_error = None
             try:
-                planned += list(fixes.for_ledgers(change, repo, progress)) if repo else []
+                planned += list(ledger_fix.plan(GATES, change, repo, progress)) if repo else []
             except CannotCheck as error:
                 # Skills need no history, so their repairs go ahead.
                 ledger_error = error if wants_history or not _is_beside_the_point(repo, change) else None
@@ -77,7 +80,7 @@ def _is_beside_the_point(repo: Repository | None, change: Change) -> bool:
     """Whether this is a shallow clone with no ledger, which has no use for the history that it lacks."""
     if repo is None or not repo.shallow_commits:
         return False
-    return not fixes.has_ledgers(replace(changes.working_tree(repo), named=change.named))
+    return not ledger_fix.has_ledgers(GATES, replace(changes.working_tree(repo), named=change.named))
 
 
 def _write(
@@ -94,7 +97,7 @@ def _write(
 
 
 def _show(planned: Sequence[fixes.Fix], root: Path) -> None:
-    text = b"".join(patches.patch(repair, root) for repair in planned).decode(errors="surrogateescape")
+    text = b"".join(fixes.patch(repair, root) for repair in planned).decode(errors="surrogateescape")
     if sys.stdout.isatty():
         text = "\n".join(map(printable, text.replace("\r\n", "\n").split("\n")))
     elif isinstance(sys.stdout, io.TextIOWrapper):

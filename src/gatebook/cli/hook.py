@@ -6,14 +6,15 @@ from pathlib import Path
 
 import click
 
-from gatebook.cli import console, places, reporting
-from gatebook.cli.options import report_options, verbose_option
+from gatebook.gates import GATES
 from gatebook.git import changes
 from gatebook.git.change import Change
 from gatebook.git.repository import Repository
 from gatebook.model import CannotCheck, Report
 from gatebook.render.printable import inert, printable
 from gatebook.render.text import View
+from gatebook.terminal import console, places, reporting
+from gatebook.terminal.options import report_options, verbose_option
 
 _COMMIT_STAGES = ("pre-commit", "pre-merge-commit")
 _PUSH_STAGES = ("pre-push", "pre-receive")
@@ -27,7 +28,7 @@ _PUSH_STAGES = ("pre-push", "pre-receive")
     is_flag=True,
     help="In place of the whole tree, check what differs from the default branch.",
 )
-@report_options
+@report_options(GATES.names)
 @verbose_option
 def hook(
     stage: str | None,
@@ -84,9 +85,9 @@ def hook(
 
 
 def _refused_branch(repo: Repository, only: tuple[str, ...]) -> tuple[Change, Report] | None:
-    from gatebook.git import incoming
+    from gatebook.git import branches
 
-    for change in incoming.branches(repo):
+    for change in branches.branches(repo):
         report = reporting.judge(change, only)
         if report.blocked:
             cure = "Run `git merge --abort`, mend these errors on that branch, and merge it again."
@@ -105,8 +106,8 @@ def _asked_for(repo: Repository, against_default_branch: bool) -> Change:
         return staged
     if not (against_default_branch and staged.base_id):
         return changes.working_tree(repo)
-    from gatebook.git import unmerged
+    from gatebook.git import branches
 
-    work = unmerged.work(repo)
+    work = branches.work(repo)
     click.echo(inert(printable(work.scope)), err=True)
     return work.change

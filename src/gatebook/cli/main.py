@@ -8,22 +8,28 @@ from collections.abc import Sequence
 import click
 
 from gatebook import __version__
-from gatebook.cli import console
-from gatebook.cli.lazy import LazyGroup
+from gatebook.gates import GATES
 from gatebook.model import CannotCheck
+from gatebook.terminal import console
+from gatebook.terminal.lazy import LazyGroup
 
 _COMMANDS = {
     "Set up": ("init", "completion"),
     "Check": ("check", "audit", "report", "verify", "hook", "github"),
     "When blocked": ("explain", "fix", "waive"),
-    "Write and record": ("skills", "evals", "judge", "record", "predict", "reflect", "trends"),
+    "Write and record": tuple(name for gate in GATES.all for name in gate.commands),
+}
+_MODULES = {
+    **{name: f"gatebook.cli.{name}" for names in _COMMANDS.values() for name in names},
+    **{name: f"gatebook.{name}.cli" for name in ("init", "report", "verify", "github")},
+    **{name: f"{type(gate).__module__}.cli" for gate in GATES.all for name in gate.commands},
 }
 CANNOT_CHECK, INTERNAL_ERROR, INTERRUPTED = 2, 3, 130
 
 
 @click.group(
     cls=LazyGroup,
-    package="gatebook.cli",
+    modules=_MODULES,
     sections=_COMMANDS,
     epilog="`gatebook COMMAND --help` says more. "
     "Exit codes: 0 pass, 1 blocked, 2 could not check, 3 internal error.",
@@ -46,7 +52,7 @@ def run(args: Sequence[str]) -> int:
     debug = "--debug" in own
     remaining = [arg for arg in own if arg != "--debug"] + list(args[len(own) :])
     try:
-        return int(gatebook.main(remaining, "gatebook", standalone_mode=False) or 0)
+        return int(gatebook.main(remaining, "gatebook", standalone_mode=False, obj=GATES) or 0)
     except click.ClickException as error:
         error.show()
         return CANNOT_CHECK

@@ -5,13 +5,13 @@ import stat
 import sys
 from collections.abc import Callable, Collection
 
-from gatebook.cli import console, reporting
-from gatebook.git import hook_scripts, pushed_changes, pushes
+from gatebook.git import hook_scripts, pushes
 from gatebook.git.change import Change
 from gatebook.git.process import decode
 from gatebook.git.pushes import Push
 from gatebook.git.repository import Repository
 from gatebook.model import CannotCheck, Report
+from gatebook.terminal import console, reporting
 
 
 def read(repo: Repository, stage: str | None, remote: str | None) -> Push:
@@ -49,7 +49,7 @@ def judge(
     repo: Repository, push: Push, only: Collection[str], keep: Callable[[str, Report, Change], None]
 ) -> dict[str, Report]:
     reports = {}
-    for ref, change in pushed_changes.of(repo, push):
+    for ref, change in pushes.of(repo, push):
         try:
             reports[ref] = reporting.judge(change, only)
         except CannotCheck as error:

@@ -1,24 +1,28 @@
 """`gatebook waive`"""
 
-from collections.abc import Iterator
+import json
+from collections import defaultdict
+from collections.abc import Iterator, Sequence
+from datetime import UTC, datetime
 from pathlib import Path
 
 import click
 
-from gatebook.authoring import waiving
-from gatebook.authoring.project import Project
-from gatebook.cli import completers, console, places, reporting
+from gatebook.cli import explain
 from gatebook.cli.explain import rule_named
 from gatebook.engine import waivers
-from gatebook.git import changes, patterns
+from gatebook.engine.project import Project
+from gatebook.gates import GATES
+from gatebook.git import changes, paths, patterns
 from gatebook.git.change import Change
 from gatebook.git.repository import Repository
-from gatebook.model import CannotCheck
+from gatebook.model import CannotCheck, Mode, Report, State
 from gatebook.render.printable import printable
+from gatebook.terminal import console, places, reporting
 
 
 @click.command()
-@click.argument("rule_name", metavar="RULE", shell_complete=completers.waivable_rules)
+@click.argument("rule_name", metavar="RULE", shell_complete=explain.complete_waivable_rules)
 @click.argument("argument", metavar="PATH", type=click.Path())
 @click.option("--reason", required=True, metavar="TEXT", help="Why this is right. Reviewers will read it.")
 @click.option("--base", metavar="REV", help="Waive the findings of `check --base REV`.")
@@ -43,7 +47,7 @@ def waive(rule_name: str, argument: str, reason: str, base: str | None) -> None:
     with Repository.require(Path.cwd()) as repo:
         path = places.within(repo.root, argument)
         checks = [(change, reporting.judge(change, [gate])) for change in _changes(repo, base, gate)]
-        covered = waiving.uncovered(checks, rule, path)
+        covered = _uncovered(checks, rule, path)
         if not covered:
             cure = "Copy the rule and the path from the report. For a pull request's findings, add --base."
             raise CannotCheck(f"`{path}` has no `{rule}` finding that is not waived already", cure)
@@ -53,8 +57,8 @@ def waive(rule_name: str, argument: str, reason: str, base: str | None) -> None:
             raise CannotCheck(
                 f"git ignores {waivers.FILE}", "Take it out of .gitignore: a waiver has to be committed."
             )
-        rows = waiving.rows(rule, covered, reason.strip(), repo.user())
-        with Project(repo.root, repo).writing() as writer:
+        rows = _waiver_rows(rule, covered, reason.strip(), repo.user())
+        with Project(GATES, repo.root, repo).writing() as writer:
             writer.append(waivers.FILE, rows)
     console.say(
         f"Waived {rule} in {printable(', '.join(sorted(covered)))}. Commit {waivers.FILE} with the change.\n"
@@ -71,3 +75,44 @@ def _changes(repo: Repository, base: str | None, gate: str) -> Iterator[Change]:
         yield changes.working_tree(repo, (repo.shared_commits() or None) if has_history else None)
     if has_history:
         yield changes.whole_history(repo, base)
+
+
+# Keeps a waiver for a very large loss under the size limit of a row.
+_DIGESTS_PER_ROW = 2000
+
+
+def _uncovered(checks: Sequence[tuple[Change, Report]], rule: str, path: str) -> dict[str, set[str]]:
+    """Return, by file, the digests to waive for a rule's findings at or under `path`."""
+    wanted: dict[str, set[str]] = defaultdict(set)
+    reads_history = any(gate.reads_history for gate in GATES.all if rule.startswith(f"{gate.name}/"))
+    written = waivers.Waivers(checks[0][0])
+    for change, report in checks:
+        for result in report.results:
+            for finding in result.findings:
+                is_named = paths.is_within(finding.path, path) or result.subject == path
+                if finding.rule == rule and is_named and finding.state is not State.WAIVED:
+                    is_old = change.mode is Mode.AUDIT or waivers.may_predate_change(
+                        finding, change, reads_history
+                    )
+                    found = waivers.digests_of(finding, result, change.head)
+                    wanted[finding.path].update(
+                        d for d in found if not written.cover(finding.path, d, is_old)
+                    )
+    return {file: found for file, found in wanted.items() if found}
+
+
+def _waiver_rows(rule: str, covered: dict[str, set[str]], reason: str, author: str | None) -> Iterator[bytes]:
+    now = datetime.now(UTC).strftime("%Y-%m-%dT%H:%M:%SZ")
+    for path in sorted(covered):
+        listed = sorted(covered[path])
+        for start in range(0, len(listed), _DIGESTS_PER_ROW):
+            row = {
+                "schema": waivers.SCHEMA,
+                "ts": now,
+                "by": author,
+                "rule": rule,
+                "path": path,
+                "reason": reason,
+            }
+            text = json.dumps(row | {"digests": listed[start : start + _DIGESTS_PER_ROW]}, ensure_ascii=False)
+            yield text.encode(errors="backslashreplace")

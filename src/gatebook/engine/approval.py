@@ -2,10 +2,10 @@
 
 from dataclasses import replace
 
-from gatebook.engine.policy import rules
-from gatebook.engine.policy.model import Policy
+from gatebook.engine import policy_rules
 from gatebook.git.change import Change
 from gatebook.model import Approval, Mode, Report
+from gatebook.policy.settings import Policy
 
 
 def needed(report: Report, change: Change, policy: Policy) -> Approval | None:
@@ -20,7 +20,7 @@ def settle(report: Report, state: Approval, why: str) -> Report:
     results = list(report.results)
     holder = max(n for n, result in enumerate(results) if any(f.needs_approval for f in result.findings))
     first = next(finding for finding in results[holder].findings if finding.needs_approval)
-    rule = rules.NEEDS_APPROVAL if state is Approval.MISSING else rules.APPROVED
+    rule = policy_rules.NEEDS_APPROVAL if state is Approval.MISSING else policy_rules.APPROVED
     findings = (rule.finding(first.path, first.line, why), *results[holder].findings)
     results[holder] = replace(results[holder], findings=findings)
     return replace(report, results=tuple(results), approval=state)

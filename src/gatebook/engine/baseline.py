@@ -5,12 +5,12 @@ from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 from typing import Any
 
-from gatebook.gates.base import Gate, Job, no_progress
-from gatebook.gates.identity import Identifies, Identity, text_of, word_pairs
+from gatebook.engine.gate import Gate, Job
+from gatebook.engine.identity import Identifies, Identity, text_of, word_pairs
 from gatebook.git import paths
 from gatebook.git.change import Change
 from gatebook.git.tree import Tree
-from gatebook.model import Finding, Result, State
+from gatebook.model import Finding, Result, State, no_progress
 
 _MAX_ORIGINS = 10
 

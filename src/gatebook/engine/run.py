@@ -1,36 +1,31 @@
 """Running the gates on a change."""
 
-from collections.abc import Collection, Iterable, Sequence
+from collections.abc import Collection, Iterable, Mapping, Sequence
 from dataclasses import replace
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
-from gatebook.engine import approval, baseline, cores, waivers
-from gatebook.engine.policy import effective
-from gatebook.engine.policy.effective import Policies
-from gatebook.engine.policy.gate import GATE as POLICY_GATE
-from gatebook.engine.registry import GATES, levels_of
-from gatebook.gates.base import Gate, Job, Progress, Settings, no_progress
+from gatebook.engine import approval, baseline, effective, parallel, waivers
+from gatebook.engine.gate import Gate, Gates, Job, Own, Policies
+from gatebook.engine.policy_gate import GATE as POLICY_GATE
 from gatebook.git import paths
 from gatebook.git.change import Change
-from gatebook.model import Finding, Mode, Report, Result, Severity, State
+from gatebook.model import Finding, Mode, Progress, Report, Result, Severity, State, no_progress
 from gatebook.wording import counted
-
-if TYPE_CHECKING:
-    from gatebook.gates.skills.proof import Prover
 
 
 def check(
+    gates: Gates,
     change: Change,
     only: Collection[str] = (),
     progress: Progress = no_progress,
-    prover: "Prover | None" = None,
+    tools: Mapping[str, object] | None = None,
 ) -> Report:
-    """Raises CannotCheck where no verdict is possible. No code of the change runs without a `prover`."""
-    policies = effective.resolve(change)
-    chosen = [gate for gate in GATES if not only or gate.name in only]
-    results = [result for gate in chosen for result in _judged(gate, change, policies, progress, prover)]
+    """Judge a change, or raise CannotCheck. `tools` are handed to the gates that they name."""
+    policies = effective.resolve(gates, change)
+    chosen = [gate for gate in policies.gates.all if not only or gate.name in only]
+    results = [result for gate in chosen for result in _judged(gate, change, policies, progress, tools)]
     if only:
-        left_out = [gate for gate in GATES if gate not in chosen]
+        left_out = [gate for gate in policies.gates.all if gate not in chosen]
         results = _with_unreadable_files(results, left_out, change, policies)
         if exceptions := [] if change.checks_everything else _exceptions_of(left_out, change, policies):
             if POLICY_GATE in left_out:
@@ -38,19 +33,19 @@ def check(
                 results += _judged(POLICY_GATE, change, policies, progress)
             results += (replace(r, gate=POLICY_GATE.name) for r in exceptions if r.gate != POLICY_GATE.name)
     if change.history is None:
-        results = _with_history_warning(results, Job(change, policies, levels_of(policies.applied)))
+        results = _with_history_warning(results, Job(change, policies, levels=policies.applied.levels))
     names = [gate.name for gate in chosen]
     results = [replace(result, findings=_in_reading_order(result.findings)) for result in results]
     report = Report(
         change.mode, tuple(results), tuple(names), change.base_id, change.head_id, policies.applied.digest
     )
     report = replace(report, only=tuple(sorted(set(only))))
-    return replace(report, approval=approval.needed(report, change, policies.applied))
+    return replace(report, rules=gates.rules, approval=approval.needed(report, change, policies.applied))
 
 
-def job_for(gate: Gate[Settings], change: Change, progress: Progress) -> tuple[Job[Settings], list[str]]:
+def job_for(gates: Gates, gate: Gate[Own], change: Change, progress: Progress) -> tuple[Job[Own], list[str]]:
     """A gate's job and subjects, for a command that does something else with them than check."""
-    return _job(gate, change, effective.resolve(change), progress)
+    return _job(gate, change, effective.resolve(gates, change), progress)
 
 
 def _job(
@@ -63,7 +58,7 @@ def _job(
     def is_excluded(path: str) -> bool:
         return gate.name != "policy" and path not in named and policy.excludes(path)
 
-    job = Job(change, GATES[gate](policies), levels_of(policy), is_excluded, progress)
+    job = Job(change, gate.settings(policies), policies.ledgers, policy.levels, is_excluded, progress)
     candidates = {subject for subject in gate.subjects(job) if not job.is_excluded(subject)}
     return job, sorted(_among(change.named, candidates) if change.named else candidates)
 
@@ -73,12 +68,12 @@ def _judged(
     change: Change,
     policies: Policies,
     progress: Progress = no_progress,
-    prover: "Prover | None" = None,
+    tools: Mapping[str, object] | None = None,
     among: Collection[str] | None = None,
 ) -> list[Result]:
     """Return a gate's results, graded by the policy and with old debt and waivers marked."""
     job, subjects = _job(gate, change, policies, progress)
-    job = replace(job, prover=prover, spread=cores.spread)
+    job = replace(job, tool=(tools or {}).get(gate.name), spread=parallel.spread)
     if not (subjects := [subject for subject in subjects if among is None or subject in among]):
         return []
     results = [replace(result, findings=job.graded(result.findings)) for result in gate.check(job, subjects)]
@@ -89,7 +84,7 @@ def _judged(
 
 def _exceptions_of(left_out: Sequence[Gate[Any]], change: Change, policies: Policies) -> list[Result]:
     """Return what needs approval in the gates that `--only` leaves out."""
-    levels, found = levels_of(policies.applied), []
+    levels, found = policies.applied.levels, []
     for gate in left_out:
         if any(levels.get(rule.id, rule.severity) is Severity.APPROVE for rule in gate.rules()):
             for result in _judged(gate, change, policies):
@@ -116,9 +111,9 @@ def _with_unreadable_files(
 
 def _with_history_warning(results: list[Result], job: Job[Policies]) -> list[Result]:
     """Return the results, with one warning on the first that only history could have vouched for."""
-    from gatebook.engine.policy.rules import NO_HISTORY
+    from gatebook.engine.policy_rules import NO_HISTORY
 
-    gates = {gate.name for gate in GATES if gate.reads_history} - {"policy"}
+    gates = {gate.name for gate in job.settings.gates.all if gate.reads_history} - {"policy"}
     unchecked = [r for r in results if r.gate in gates and not job.change.head.is_tracked(r.subject)]
     if not unchecked:
         return results

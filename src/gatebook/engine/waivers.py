@@ -5,15 +5,15 @@ from collections.abc import Collection, Iterable, Iterator, Mapping
 from dataclasses import dataclass, replace
 from functools import cached_property
 
-from gatebook.gates import digests
-from gatebook.gates.ledger.store import content
+from gatebook import digests
+from gatebook.formats import jsonl
+from gatebook.formats.errors import Unreadable
+from gatebook.formats.jsonl import Line
 from gatebook.git import paths
 from gatebook.git.change import Change
 from gatebook.git.tree import Kind, Tree
 from gatebook.model import Finding, Mode, Result, State
-from gatebook.readers import jsonl
-from gatebook.readers.errors import Unreadable
-from gatebook.readers.jsonl import Line
+from gatebook.rows.store import content
 
 FILE = ".gatebook/waivers.jsonl"
 SCHEMA = 1

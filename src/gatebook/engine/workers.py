@@ -12,7 +12,7 @@ from multiprocessing.connection import Connection, wait
 from multiprocessing.process import BaseProcess
 from typing import cast
 
-from gatebook.gates.base import Answer, Item
+from gatebook.engine.gate import Answer, Item
 
 # Small, so that the workers finish together though items differ in cost.
 _BATCH = 6

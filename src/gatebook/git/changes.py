@@ -8,7 +8,7 @@ from pathlib import Path
 from gatebook.git import diffs, paths
 from gatebook.git.change import Change
 from gatebook.git.history import UNCOMMITTED, Commit, History
-from gatebook.git.object_tree import ObjectTree
+from gatebook.git.objects import ObjectTree
 from gatebook.git.repository import UNSHALLOW, Repository
 from gatebook.git.tree import Kind, Tree
 from gatebook.model import CannotCheck, Mode

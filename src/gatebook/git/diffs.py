@@ -5,8 +5,7 @@ from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
 from gatebook.git import patterns
-from gatebook.git.object_tree import ObjectTree
-from gatebook.git.objects import Entry
+from gatebook.git.objects import Entry, ObjectTree
 from gatebook.git.process import Git
 from gatebook.git.tree import Kind, Tree
 

@@ -8,12 +8,12 @@ from collections.abc import Iterable, Iterator, Sequence
 from functools import cached_property
 from pathlib import Path
 
+from gatebook.formats.errors import MAX_DOCUMENT_BYTES, MAX_LEDGER_BYTES, MIB
 from gatebook.git import objects, paths
 from gatebook.git.objects import Entry, Objects
 from gatebook.git.patterns import pathspecs
 from gatebook.git.tree import Kind, Tree
 from gatebook.model import CannotCheck
-from gatebook.readers.errors import MAX_DOCUMENT_BYTES, MAX_LEDGER_BYTES, MIB
 
 # With no git to say what is ignored, leave out the folders that hold other people's files.
 _FOREIGN_FOLDERS = {".git", ".venv", "node_modules", "__pycache__", "site-packages"}

@@ -8,7 +8,7 @@ from typing import NamedTuple
 from gatebook.git import diffs
 from gatebook.git.diffs import FileChange
 from gatebook.git.graph import Graph
-from gatebook.git.object_tree import ObjectTree
+from gatebook.git.objects import ObjectTree
 from gatebook.git.repository import UNSHALLOW, Repository
 from gatebook.git.tree import Tree
 from gatebook.model import CannotCheck

@@ -1,18 +1,66 @@
-"""The object database, read through long-lived `git cat-file` processes."""
+"""The object database and its trees, read through long-lived `git cat-file` processes."""
 
 import contextlib
 import hashlib
 import os
 import subprocess
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from functools import cached_property
 from pathlib import Path
 from typing import IO, NamedTuple
 
-from gatebook.git.process import Git, decode
-from gatebook.git.promisor import Promisor
-from gatebook.git.tree import Kind
+from gatebook.git import paths
+from gatebook.git.process import Git, GitFailed, decode
+from gatebook.git.tree import Kind, Tree
 from gatebook.model import CannotCheck
+
+# With `--missing`, rev-list does not fetch what it lacks.
+_PRESENT = ("rev-list", "--objects", "--no-object-names", "--missing=allow-any", "--ignore-missing")
+_FETCH = ("fetch", "--no-tags", "--no-write-fetch-head", "--recurse-submodules=no", "--filter=blob:none")
+
+
+class Promisor:
+    def __init__(self, git: Git) -> None:
+        self._git = git
+        self._present: set[str] = set()
+
+    def missing(self, blob_ids: Sequence[str]) -> list[str]:
+        doubtful = [blob_id for blob_id in dict.fromkeys(blob_ids) if blob_id not in self._present]
+        if doubtful:
+            self._present.update(self._git.run(*_PRESENT, "--stdin", stdin=_lines(doubtful)).split())
+        return [blob_id for blob_id in doubtful if blob_id not in self._present]
+
+    def fetch(self, blob_ids: Sequence[str]) -> None:
+        missing, reason = self.missing(blob_ids), "it names no remote to fetch them from"
+        if not missing:
+            return
+        git = self._git.configured([("fetch.negotiationAlgorithm", "noop")])
+        for remote in self._remotes:
+            try:
+                git.run(*_FETCH, "--no-auto-gc", "--stdin", "--", remote, stdin=_lines(missing))
+            except GitFailed as error:
+                reason = error.reason
+            else:
+                self._present.update(missing)
+                return
+        cure = "Make `git fetch` work here, or check in a full clone, made without `--filter`."
+        raise CannotCheck(f"files to be checked are missing from this partial clone: {reason}", cure)
+
+    @cached_property
+    def _remotes(self) -> list[str]:
+        keys = r"^(remote\..*\.promisor|extensions\.partialclone)$"
+        found = self._git.run("config", "--get-regexp", keys, allowed=(0, 1)).splitlines()
+        names = (
+            key.removeprefix("remote.").removesuffix(".promisor") if key.startswith("remote.") else value
+            for key, _, value in (line.partition(" ") for line in found)
+            if value != "false"
+        )
+        return list(dict.fromkeys(names))
+
+
+def _lines(object_ids: Sequence[str]) -> str:
+    return "".join(f"{object_id}\n" for object_id in object_ids)
+
 
 _KINDS = {"40000": Kind.FOLDER, "040000": Kind.FOLDER, "120000": Kind.SYMLINK, "160000": Kind.SUBMODULE}
 # Any pipe holds this many requests, so writing them all before reading cannot block.
@@ -120,3 +168,83 @@ class Objects:
             self.close()  # later replies would be out of step
             raise _missing(object_id)
         return int(header[2])
+
+
+class ObjectTree(Tree):
+    """Reads only the folders that are asked about, so its cost does not grow with the repository."""
+
+    def __init__(self, objects: Objects, tree_id: str) -> None:
+        self.id = tree_id
+        self._objects = objects
+        self._entries: dict[str, Entry | None] = {paths.ROOT: Entry(Kind.FOLDER, tree_id)}
+        self._all_files: list[str] | None = None
+
+    def entry(self, path: str) -> Entry | None:
+        if path not in self._entries:
+            entry = self._entries[paths.ROOT]
+            for name in path.split("/"):
+                entry = self._inside(entry).get(name)
+            self._entries[path] = entry
+        return self._entries[path]
+
+    def kind(self, path: str) -> Kind | None:
+        entry = self.entry(path)
+        return entry.kind if entry else None
+
+    def children(self, folder: str) -> Sequence[str]:
+        return sorted(self._inside(self.entry(folder)))
+
+    def files(self, folder: str = paths.ROOT) -> Sequence[str]:
+        if folder != paths.ROOT:
+            return sorted(self._walk(folder))
+        if self._all_files is None:
+            self._all_files = sorted(self._list_all())
+        return self._all_files
+
+    def files_named(self, name: str) -> Sequence[str]:
+        if self._all_files is not None:
+            return super().files_named(name)
+        # git picks them out several times faster than it can list the tree for us.
+        listing = "diff-tree", "-r", "-z", "--name-only", "--no-renames", self._objects.empty_tree, self.id
+        found = self._objects.git.without_index().records(*listing, "--", f":(top,icase)*{name}")
+        return sorted(path for path in found if paths.name(path).lower() == name)
+
+    def read(self, path: str) -> bytes:
+        return self._objects.read(self.blob_id(path))
+
+    def size(self, path: str) -> int:
+        return self.sizes([path])[0]
+
+    def sizes(self, files: Sequence[str]) -> list[int]:
+        blobs = [path for path in files if self.kind(path) is not Kind.SUBMODULE]
+        sizes = dict(zip(blobs, self._objects.sizes(map(self.blob_id, blobs)), strict=True))
+        return [sizes.get(path, 0) for path in files]
+
+    def blob_id(self, path: str) -> str:
+        entry = self.entry(path)
+        if entry is None:
+            raise KeyError(path)
+        return entry.id
+
+    def _inside(self, entry: Entry | None) -> Mapping[str, Entry]:
+        return self._objects.folder(entry.id) if entry and entry.kind is Kind.FOLDER else {}
+
+    def _walk(self, top: str) -> Iterator[str]:
+        pending = [(top, self.entry(top))]
+        while pending:
+            folder, folder_entry = pending.pop()
+            for name, entry in self._inside(folder_entry).items():
+                path = f"{folder}/{name}"
+                self._entries[path] = entry
+                if entry.kind is Kind.FOLDER:
+                    pending.append((path, entry))
+                else:
+                    yield path
+
+    def _list_all(self) -> Iterator[str]:
+        for record in self._objects.git.records("ls-tree", "-r", "-t", "-z", "--full-tree", self.id):
+            about, _, path = record.partition("\t")
+            mode, _, object_id = about.split(" ")
+            entry = self._entries[path] = Entry.of(mode, object_id)
+            if entry.kind is not Kind.FOLDER:
+                yield path

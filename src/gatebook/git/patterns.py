@@ -5,9 +5,9 @@ import re
 from collections.abc import Iterable, Iterator, Sequence
 from typing import TYPE_CHECKING
 
+from gatebook.formats.errors import MAX_DOCUMENT_BYTES
 from gatebook.git import paths
 from gatebook.git.tree import Kind, Tree
-from gatebook.readers.errors import MAX_DOCUMENT_BYTES
 
 if TYPE_CHECKING:
     from pathspec import GitIgnoreSpec

@@ -1,16 +1,16 @@
 """A git repository: where it is, and what its names stand for."""
 
+import contextlib
 import os
 import re
+import shutil
 from contextlib import ExitStack, suppress
 from datetime import UTC, datetime
 from functools import cached_property
 from pathlib import Path
 from typing import Self
 
-from gatebook.git import scratch
-from gatebook.git.object_tree import ObjectTree
-from gatebook.git.objects import Objects
+from gatebook.git.objects import Objects, ObjectTree
 from gatebook.git.process import Git, GitFailed, decode
 from gatebook.model import CannotCheck
 
@@ -57,9 +57,9 @@ class Repository:
         try:
             return cls(git)
         except GitFailed as error:
-            from gatebook.git import ownership
+            from gatebook.git import process
 
-            if _OTHER_OWNER.search(error.reason) and (trusting := ownership.trusting(git, safe)):
+            if _OTHER_OWNER.search(error.reason) and (trusting := process.trusting(git, safe)):
                 return cls(trusting, is_foreign=True)
             raise
 
@@ -139,12 +139,12 @@ class Repository:
         # Files left in another user's git directory could lock that user out of it.
         if not self.is_foreign:
             with suppress(GitFailed):  # read-only, or locked by another command
-                return self.git.run(*scratch.WRITE_TREE).strip()
+                return self.git.run(*WRITE_TREE).strip()
         import tempfile
 
         folder = self._cleanup.enter_context(tempfile.TemporaryDirectory(prefix="gatebook-"))
         self.objects.close()  # running readers would not look there
-        return scratch.write_tree(self.git, Path(folder))
+        return write_tree(self.git, Path(folder))
 
     def merge_heads(self) -> tuple[str, ...]:
         """The other parents of the merge that is being committed, if one is."""
@@ -167,3 +167,57 @@ class Repository:
 
     def _header(self, commit: str) -> str:
         return decode(self.objects.read(commit).partition(b"\n\n")[0])
+
+
+WRITE_TREE = ("write-tree", "--missing-ok")
+_ALTERNATES = "GIT_ALTERNATE_OBJECT_DIRECTORIES"
+
+
+def write_tree(git: Git, scratch: Path) -> str:
+    """Works on a copy of the index. New objects go under `scratch`, where `git` finds them from now on."""
+    (scratch / "objects").mkdir()
+    aside = _with_copied_index(git, scratch).configured(
+        (),
+        GIT_OBJECT_DIRECTORY=str(scratch / "objects"),
+        **{_ALTERNATES: _alternates(git, _git_path(git, "objects"))},
+    )
+    tree_id = aside.run(*WRITE_TREE).strip()
+    git.environment[_ALTERNATES] = _alternates(git, scratch / "objects")
+    return tree_id
+
+
+def commit_tracked_files(git: Git, parent: str) -> str | None:
+    """Return a commit, on no branch, of the tracked files as they are on disk. None if none is changed."""
+    if not git.run("status", "--porcelain", "--untracked-files=no", "--ignore-submodules"):
+        return None
+    import tempfile
+
+    with tempfile.TemporaryDirectory(prefix="gatebook-") as folder:
+        aside = _with_copied_index(git, Path(folder))
+        aside.run("add", "--update")
+        tree_id = aside.run(*WRITE_TREE).strip()
+    # A CI job has no identity of its own.
+    identity = {
+        f"GIT_{role}_{part}": "gatebook" for role in ("AUTHOR", "COMMITTER") for part in ("NAME", "EMAIL")
+    }
+    return (
+        git.configured((), **identity)
+        .run("commit-tree", "-p", parent, "-m", "Not committed", tree_id)
+        .strip()
+    )
+
+
+def _with_copied_index(git: Git, scratch: Path) -> Git:
+    with contextlib.suppress(FileNotFoundError):  # nothing was ever staged
+        # With its time, by which git tells the files that it has to read again.
+        shutil.copy2(_git_path(git, "index"), scratch / "index")
+    return git.configured([("core.splitIndex", "false")], GIT_INDEX_FILE=str(scratch / "index"))
+
+
+def _git_path(git: Git, name: str) -> Path:
+    return git.folder / git.run("rev-parse", "--git-path", name).removesuffix("\n")
+
+
+def _alternates(git: Git, folder: Path) -> str:
+    quoted = '"' + str(folder).replace("\\", "\\\\").replace('"', '\\"') + '"'
+    return os.pathsep.join(filter(None, (quoted, git.environment.get(_ALTERNATES))))

@@ -4,9 +4,9 @@ from abc import ABC, abstractmethod
 from collections.abc import Sequence
 from enum import Enum
 
+from gatebook.formats.errors import MAX_DOCUMENT_BYTES, Cause, Unreadable, too_large
+from gatebook.formats.text import decode
 from gatebook.git import paths
-from gatebook.readers.errors import MAX_DOCUMENT_BYTES, Cause, Unreadable, too_large
-from gatebook.readers.text import decode
 
 _MAX_LINK_HOPS = 40
 

@@ -2,8 +2,9 @@
 
 import re
 import time
-from collections.abc import Iterator
-from typing import Any
+from collections.abc import Callable, Iterator
+from time import sleep
+from typing import Any, TypeVar
 from urllib.parse import urljoin
 
 import requests
@@ -127,3 +128,26 @@ def _wait(response: requests.Response, reason: str) -> float | None:
         reset = headers.get("x-ratelimit-reset", "")
         return max(0, float(reset) - time.time()) + 1 if reset.isdecimal() else _THROTTLED_SECONDS
     return _THROTTLED_SECONDS if status == 429 or "rate limit" in reason.lower() else None
+
+
+T = TypeVar("T")
+
+_BACKOFF_SECONDS = (1, 3, 9)
+_PATIENCE_SECONDS = 100
+
+
+def retrying(operation: Callable[[], T]) -> T:
+    """`operation` starts afresh each time, and must look before it writes: a failed write may have held."""
+    waited = 0.0
+    for backoff in _BACKOFF_SECONDS:
+        try:
+            return operation()
+        except ApiError as error:
+            if error.wait is None:
+                raise
+            pause = max(error.wait, backoff)
+            waited += pause
+            if waited > _PATIENCE_SECONDS:
+                raise
+            sleep(pause)
+    return operation()

@@ -1,13 +1,23 @@
-"""Settling a pull request's exceptions by its reviews."""
+"""Settling a pull request's exceptions by its reviews.
+
+GitHub keeps a job's check apart for each event, so a green `pull_request_review` run leaves the red
+`pull_request` one standing. Only running that one again replaces it, and it then reads the reviews itself.
+"""
+
+import re
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass
+from urllib.parse import quote
 
 from gatebook.engine.approval import settle
+from gatebook.formats.errors import Unreadable
 from gatebook.git.change import Change
 from gatebook.git.repository import Repository
-from gatebook.github import adoption, reviews
-from gatebook.github.api import ApiError
+from gatebook.git.tree import Tree
+from gatebook.github.api import Api, ApiError, dig, retrying
 from gatebook.github.event import PullRequest
-from gatebook.github.retry import retrying
 from gatebook.github.runner import Runner
+from gatebook.init import workflow_file
 from gatebook.model import Approval, CannotCheck, Report
 
 _CURE = "Run the job again. Its token needs `pull-requests: read` to see who has approved."
@@ -18,10 +28,10 @@ def settled(report: Report, runner: Runner, pull: PullRequest, repo: Repository,
         return report
     # A branch cut before gatebook was adopted is no way round the review.
     bases = [change.trusted, *(repo.tree(tip) for tip in [repo.default_branch()] if tip)]
-    if adoption.is_first(runner, change.head, bases):
+    if is_first(runner, change.head, bases):
         return settle(report, Approval.NOT_REQUIRED, "this pull request first adds gatebook's workflow")
     try:
-        decision = retrying(lambda: reviews.decide(runner.api(), runner.repository, pull))
+        decision = retrying(lambda: decide(runner.api(), runner.repository, pull))
     except ApiError as error:
         cause = f"this pull request's exceptions need approval, and its reviews cannot be read: {error}"
         if not report.blocked:
@@ -29,3 +39,129 @@ def settled(report: Report, runner: Runner, pull: PullRequest, repo: Repository,
         # The verdict is known without them, and its findings are worth showing.
         return settle(report, Approval.MISSING, cause)
     return settle(report, Approval.GRANTED if decision.is_approved else Approval.MISSING, decision.why)
+
+
+# A comment, or a review not yet submitted, leaves its author's earlier decision standing.
+_UNDECIDED = ("COMMENTED", "COMMENT", "PENDING", "REQUEST_REVIEW")
+_WRITERS = ("admin", "owner", "maintain", "write")
+
+
+@dataclass(frozen=True)
+class Decision:
+    is_approved: bool
+    why: str
+
+
+@dataclass(frozen=True)
+class _Review:
+    login: str
+    is_bot: bool
+    approves: bool
+    commit: str
+
+
+def decide(api: Api, repository: str, pull: PullRequest) -> Decision:
+    """Raises ApiError where what could not be read might have changed the answer."""
+    address = f"/repos/{repository}/pulls/{pull.number}"
+    author = pull.author or dig(api.call("GET", address), "user.login")
+    if not author:
+        raise ApiError("the pull request's author is not known")
+    latest = {review.login.lower(): review for review in _deciding(api.pages(f"{address}/reviews"))}
+    objections, unreadable = [], None
+    for review in (review for review in latest.values() if review.approves):
+        try:
+            objection = _objection(review, author, pull.head) or _lack_of_access(api, repository, review)
+        except ApiError as error:
+            unreadable = error
+            continue
+        if not objection:
+            return Decision(True, f"`{review.login}` approved commit `{pull.head[:7]}`")
+        objections.append(f"`{review.login}` {objection}")
+    if unreadable:
+        raise unreadable
+    lead = f"nobody with write access, other than `{author}`, has approved commit `{pull.head[:7]}`"
+    return Decision(False, f"{lead} ({'; '.join(objections[:5])})" if objections else lead)
+
+
+def _deciding(items: Iterable[object]) -> Iterator[_Review]:
+    for item in items:
+        if not (isinstance(item, dict) and (state := dig(item, "state").upper())):
+            raise ApiError("the API's answer is not a review")
+        # A deleted account leaves `user` null.
+        if (login := dig(item, "user.login")) and state not in _UNDECIDED:
+            is_bot = dig(item, "user.type") == "Bot" or login.lower().endswith("[bot]")
+            # Gitea keeps the state of a dismissed review, and flags it.
+            approves = state == "APPROVED" and not item.get("dismissed")
+            yield _Review(login, is_bot, approves, dig(item, "commit_id"))
+
+
+def _objection(review: _Review, author: str, head: str) -> str | None:
+    if review.is_bot:
+        return "is a bot"
+    if review.login.lower() == author.lower():
+        return "is the author"
+    return None if review.commit == head else "approved another commit"
+
+
+def _lack_of_access(api: Api, repository: str, review: _Review) -> str | None:
+    try:
+        answer = api.call(
+            "GET", f"/repos/{repository}/collaborators/{quote(review.login, safe='')}/permission"
+        )
+    except ApiError as error:
+        if error.status != 404:
+            raise
+        answer = None
+    return None if dig(answer, "permission") in _WRITERS else "has no write access"
+
+
+_USES = re.compile(r"""\buses["']?\s*:\s*(?:[>|][+-]?\s*)?["']?([^\s"',}@]+)""")
+_COMMAND = re.compile(r"\bgatebook\s+github\b")
+
+
+def is_first(runner: Runner, head: Tree, bases: Iterable[Tree]) -> bool:
+    """In doubt it is not: the cost of that is one review."""
+    action = runner.variable("GATEBOOK_ACTION_REPOSITORY") or runner.variable("GITHUB_ACTION_REPOSITORY")
+    names = {"gatebook", action.lower()} - {""}
+    for base in bases:
+        # A workflow that goes may have run gatebook by a name that is not known here.
+        known = workflow_file.paths(base)
+        if any(head.kind(path) is None or _runs(base, path, names) is not False for path in known):
+            return False
+    added = [path for path in workflow_file.paths(head) if _runs(head, path, names)]
+    # An organisation's required workflow is running already, whatever file the pull request adds.
+    running = runner.variable("GITHUB_WORKFLOW_REF")
+    return any(not running or running.startswith(f"{runner.repository}/{path}@") for path in added)
+
+
+def _runs(tree: Tree, path: str, names: set[str]) -> bool | None:
+    """None where the file cannot be read."""
+    try:
+        text = workflow_file.without_comments(tree.text(path).lower())
+    except Unreadable:
+        return None
+    places = [path.lower(), *_USES.findall(text)]
+    return bool(_COMMAND.search(text)) or any(name in place for name in names for place in places)
+
+
+_AGREEING = {True: ("success",), False: ("failure", "timed_out", "cancelled")}
+
+
+def refresh(api: Api, repository: str, review_run: str, head: str, *, passed: bool) -> bool:
+    """Whether a run was started. Raises ApiError."""
+    root = f"/repos/{repository}/actions"
+    own = api.call("GET", f"{root}/runs/{review_run}")
+    listing = f"{root}/workflows/{dig(own, 'workflow_id')}/runs?event=pull_request&head_sha={head}"
+    match api.call("GET", listing):
+        case {"workflow_runs": [*runs]}:
+            # Newest first. Another branch may be at the same commit.
+            latest = next((run for run in runs if dig(run, "head_branch") == dig(own, "head_branch")), None)
+        case _:
+            latest = None
+    if dig(latest, "status") != "completed" or dig(latest, "conclusion") in _AGREEING[passed]:
+        return False
+    # A run that waits for a maintainer's consent is not ours to start.
+    if dig(latest, "conclusion") not in (*_AGREEING[True], *_AGREEING[False]):
+        return False
+    api.call("POST", f"{root}/runs/{dig(latest, 'id')}/rerun")
+    return True

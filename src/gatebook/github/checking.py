@@ -5,14 +5,14 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
-from gatebook.authoring.files import write, write_all
 from gatebook.engine import run
-from gatebook.gates.base import Progress
+from gatebook.files.writing import write, write_all
+from gatebook.gates import GATES
 from gatebook.git.repository import Repository
 from gatebook.github import approval, checkout
 from gatebook.github.event import Checkable, Deletion, PullRequest
 from gatebook.github.runner import Runner
-from gatebook.model import Mode, Report
+from gatebook.model import Mode, Progress, Report
 from gatebook.render import formats
 from gatebook.render.evidence import documents
 
@@ -37,7 +37,7 @@ def check(runner: Runner, event: Checkable | Deletion, request: Request, progres
     if isinstance(event, Deletion):
         return Checked(Report(Mode.RANGE, ()))
     with checkout.opened(runner, event) as (repo, change):
-        report = run.check(change, request.only, progress)
+        report = run.check(GATES, change, request.only, progress)
         if isinstance(event, PullRequest):
             report = approval.settled(report, runner, event, repo, change)
         folder = request.evidence or _evidence_folder(runner, repo)

@@ -9,9 +9,8 @@ from dataclasses import dataclass
 from enum import StrEnum
 from typing import Any
 
-from gatebook.github.api import Api, ApiError, dig
+from gatebook.github.api import Api, ApiError, dig, retrying
 from gatebook.github.event import PullRequest
-from gatebook.github.retry import retrying
 
 # GitHub allows 65,536 characters. Counting bytes is safe whichever way it counts those.
 MAX_BYTES = 65_000

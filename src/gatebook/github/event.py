@@ -7,8 +7,7 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
 
-from gatebook.github.api import ApiError, dig
-from gatebook.github.retry import retrying
+from gatebook.github.api import ApiError, dig, retrying
 from gatebook.github.runner import Runner
 from gatebook.model import CannotCheck
 

@@ -1,18 +1,23 @@
 """Telling GitHub the outcome: outputs, summary, statuses and comment. No failure here changes the verdict."""
 
+import hashlib
+import re
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass
+from functools import partial
 
-from gatebook.github import comment, reruns, statuses
-from gatebook.github.api import ApiError
+from gatebook.engine.policy_rules import NEEDS_APPROVAL
+from gatebook.gates import GATES
+from gatebook.github import approval, comment
+from gatebook.github.api import ApiError, retrying
 from gatebook.github.checking import Checked
-from gatebook.github.event import Event, PullRequest
-from gatebook.github.retry import retrying
+from gatebook.github.event import Event, MergeGroup, PullRequest, Push
 from gatebook.github.runner import MAX_SUMMARY_BYTES, Runner
-from gatebook.model import CannotCheck, Report
+from gatebook.model import Approval, CannotCheck, Report, State
 from gatebook.render import annotations, markdown
-from gatebook.render.markdown_links import Links
+from gatebook.render.markdown_text import Links
+from gatebook.wording import counted
 
 _SEE_SUMMARY = "The job summary has the same report."
 _RELAYED = "\n<sub>Relayed from a fork's run. The required check decides, not this comment.</sub>\n"
@@ -40,7 +45,7 @@ class Publisher:
         # The API comes last, since it may make us wait.
         if event and self.statuses:
             with self._calling("the commit statuses are missing or out of date", "statuses", _SEE_SUMMARY):
-                statuses.post(self.runner, event, said, self.gates)
+                post(self.runner, event, said, self.gates)
         if pull:
             self.comment(said, pull, present)
         is_review = self.runner.variable("GITHUB_EVENT_NAME") == "pull_request_review"
@@ -70,7 +75,9 @@ class Publisher:
         repository, run = self.runner.repository, self.runner.variable("GITHUB_RUN_ID")
         by_hand = "If that check is out of date, choose Re-run on it."
         with self._calling("the `pull_request` check was not run again", "actions", by_hand):
-            if retrying(lambda: reruns.refresh(self.runner.api(), repository, run, pull.head, passed=passed)):
+            if retrying(
+                lambda: approval.refresh(self.runner.api(), repository, run, pull.head, passed=passed)
+            ):
                 self.log("Started the `pull_request` check again, so that it sees this review.")
 
     def _markdown(
@@ -103,3 +110,66 @@ class Publisher:
 
     def _warn(self, message: str, hint: str) -> None:
         self.log(annotations.command("warning", message, hint, title="gatebook"))
+
+
+_LONGEST_BRANCH = 100
+
+
+@dataclass(frozen=True)
+class _Status:
+    gate: str
+    state: str
+    # Never users' text: GitHub refuses a long description, and some characters.
+    description: str
+
+
+def post(runner: Runner, event: Event, outcome: Report | CannotCheck, only: Sequence[str]) -> None:
+    """The newest status of a name wins, so a run that judges by other rules must not use that name."""
+    if not isinstance(event, PullRequest | MergeGroup | Push):
+        return
+    suffix = _suffix(event)
+    api, address = runner.api(), f"/repos/{runner.repository}/statuses/{event.head}"
+    link = {"target_url": runner.run_url} if runner.run_url else {}
+    # Should the server stop answering halfway, it has heard the bad news.
+    for status in sorted(_statuses(outcome, only), key=lambda status: status.state == "success"):
+        context = f"gatebook/{status.gate}{suffix}"
+        body = {"context": context, "state": status.state, "description": status.description, **link}
+        retrying(partial(api.call, "POST", address, body))
+
+
+def _suffix(event: PullRequest | MergeGroup | Push) -> str:
+    """Return what sets a run's statuses apart from those of a change to the default branch.
+
+    A status belongs to a commit, and one commit can be the head of pull requests into several branches.
+    """
+    if isinstance(event, Push):
+        return "" if event.lands else " (push)"
+    branch = event.base_branch
+    if not (branch and event.default_branch) or branch == event.default_branch:
+        return ""
+    # GitHub ignores the case of a status's name, and refuses a long one and some characters.
+    name = re.sub(r"[^!-~]", "?", branch.lower())[:_LONGEST_BRANCH]
+    if name != branch:
+        name += f" {hashlib.sha256(branch.encode(errors='surrogatepass')).hexdigest()[:12]}"
+    return f" (into {name})"
+
+
+def _statuses(outcome: Report | CannotCheck, only: Sequence[str]) -> Iterator[_Status]:
+    if isinstance(outcome, Report):
+        return (_status(outcome, gate) for gate in outcome.gates)
+    gates = (gate for gate in GATES.names if gate in only or not only)
+    return (_Status(gate, "error", "Could not check. The job's log says why.") for gate in gates)
+
+
+def _status(report: Report, gate: str) -> _Status:
+    results = [result for result in report.results if result.gate == gate]
+    findings = [finding for result in results for finding in result.findings]
+    if errors := sum(finding.blocks and finding.rule != NEEDS_APPROVAL.id for finding in findings):
+        return _Status(gate, "failure", f"Blocked by {counted(errors, 'error')}")
+    # A team may require this gate's status alone.
+    if report.approval is Approval.MISSING and any(
+        f.needs_approval or f.state is State.WAIVED for f in findings
+    ):
+        return _Status(gate, "failure", "An exception needs approval")
+    said = f"Passed: {counted(len(results), 'subject')} checked" if results else "Nothing to check"
+    return _Status(gate, "success", said)

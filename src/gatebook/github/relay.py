@@ -2,14 +2,31 @@
 
 from dataclasses import replace
 from pathlib import Path
+from typing import Annotated, Literal
 
-from gatebook.github import artifact
-from gatebook.github.api import ApiError, dig
+from pydantic import BaseModel, Field, ValidationError
+
+from gatebook.formats import text, yaml
+from gatebook.formats.errors import MAX_DOCUMENT_BYTES, Unreadable
+from gatebook.gates import GATES
+from gatebook.github.api import ApiError, dig, retrying
 from gatebook.github.event import COMMIT_ID, FinishedRun, PullRequest
 from gatebook.github.publish import Publisher
-from gatebook.github.retry import retrying
 from gatebook.github.runner import Runner
-from gatebook.model import CannotCheck, Report
+from gatebook.model import (
+    Approval,
+    CannotCheck,
+    Finding,
+    Metric,
+    Mode,
+    Report,
+    Result,
+    Severity,
+    Standing,
+    State,
+    Table,
+)
+from gatebook.render.evidence import RUN_FILE
 
 _REVIEW = "pull_request_review"
 
@@ -23,7 +40,7 @@ def relay(publisher: Publisher, run: FinishedRun, evidence: Path | None) -> None
     pulls = _pull_requests(publisher.runner, run) if has_verdict else []
     outcome: Report | CannotCheck
     try:
-        outcome = artifact.read(evidence)
+        outcome = read(evidence)
     except CannotCheck as error:
         outcome = error
     if len(pulls) > 1:  # one branch, proposed for several
@@ -66,3 +83,80 @@ def _is_from_a_fork_and_ran(pull: object, run: FinishedRun, repository: str) -> 
     )
     is_its_head = (dig(pull, "head.sha"), dig(pull, "head.ref")) == (run.head, run.head_branch)
     return source != repository and is_its_source and is_its_head
+
+
+_CURE = "Open the pull request's own gatebook check: its summary has the report, or says why there is none."
+
+_CommitId = Annotated[str, Field(pattern=f"^(?:{COMMIT_ID.pattern})$")]
+
+
+class _Finding(BaseModel):
+    rule: str
+    severity: Severity
+    needs_approval: bool = False
+    state: State
+    path: str
+    line: Annotated[int, Field(ge=0, lt=2**32)] | None
+    commit: _CommitId | None
+    message: str
+    hint: str
+
+
+class _Standing(BaseModel):
+    label: str | None
+    metrics: Annotated[dict[str, Metric], Field(max_length=50)]
+
+
+class _Result(_Standing):
+    gate: str
+    subject: str
+    before: _Standing | None = None
+    findings: list[_Finding]
+    tables: list[Table] = []
+
+
+class _Evidence(BaseModel):
+    version: Literal[1] = Field(alias="schema")
+    base: _CommitId | None
+    approval: Approval | None = None
+    gates: list[str]
+    results: list[_Result]
+
+
+def read(folder: Path) -> Report:
+    try:
+        evidence = _Evidence.model_validate(yaml.load(text.decode(_content(folder / RUN_FILE))).value)
+    except (Unreadable, ValidationError):
+        raise _unusable("is not gatebook's evidence") from None
+    if not {*evidence.gates, *(result.gate for result in evidence.results)} <= set(GATES.names):
+        raise _unusable("names a gate that this version of gatebook lacks")
+    results = tuple(map(_result, evidence.results))
+    return Report(Mode.RANGE, results, tuple(evidence.gates), evidence.base, approval=evidence.approval)
+
+
+def _content(path: Path) -> bytes:
+    try:
+        if path.is_symlink() or not path.is_file():
+            raise CannotCheck("the pull request's run left no evidence", _CURE)
+        if path.stat().st_size > MAX_DOCUMENT_BYTES:
+            raise _unusable(f"is over {MAX_DOCUMENT_BYTES >> 20} MiB")
+        return path.read_bytes()
+    except OSError as error:
+        raise _unusable(f"cannot be read: {error.strerror}") from None
+
+
+def _result(data: _Result) -> Result:
+    findings = tuple(map(_finding, data.findings))
+    before = Standing(data.before.label, data.before.metrics) if data.before else None
+    return Result(
+        data.gate, data.subject, findings, data.label, data.metrics, before=before, tables=tuple(data.tables)
+    )
+
+
+def _finding(data: _Finding) -> Finding:
+    severity = Severity.APPROVE if data.needs_approval else data.severity
+    return Finding(severity=severity, **data.model_dump(exclude={"needs_approval", "severity"}))
+
+
+def _unusable(why: str) -> CannotCheck:
+    return CannotCheck(f"`{RUN_FILE}` in the run's artifact {why}", _CURE)

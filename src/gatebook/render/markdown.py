@@ -1,17 +1,25 @@
 """The report as Markdown: the verdict, the gates, what blocks and its cure, and the rest folded away."""
 
 import sys
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
+from itertools import groupby, islice
 
 from gatebook import __version__
-from gatebook.engine.policy.rules import NEEDS_APPROVAL
-from gatebook.model import CannotCheck, Finding, Mode, Report, Severity, State
-from gatebook.render import markdown_exceptions as exceptions
-from gatebook.render import markdown_tables as tables
-from gatebook.render.markdown_findings import listing
-from gatebook.render.markdown_links import Links
-from gatebook.render.markdown_text import prose
+from gatebook.engine.policy_rules import APPROVED, NEEDS_APPROVAL
+from gatebook.model import (
+    Approval,
+    CannotCheck,
+    Finding,
+    Metric,
+    Mode,
+    Report,
+    Result,
+    Severity,
+    State,
+    Table,
+)
+from gatebook.render.markdown_text import Links, code, prose, row
 from gatebook.render.summary import closing_line
 from gatebook.wording import counted
 
@@ -65,7 +73,7 @@ def render_within(outcome: Report | CannotCheck, max_bytes: int, links: Links, h
 def _page(report: Report, links: Links, head: str | None, detail: _Detail) -> str:
     parts = [f"## {_headline(report)}"]
     if report.results:
-        parts += [tables.gates(report), *exceptions.section(report, links, detail.blocking)]
+        parts += [gates(report), *section(report, links, detail.blocking)]
         parts += [
             *_blocking(report, links, detail),
             *_scores(report, links, detail),
@@ -87,7 +95,7 @@ def _headline(report: Report) -> str:
         return "✋ gatebook: blocked until approved"
     if blocking:
         return f"❌ gatebook: blocked by {counted(len(blocking), 'error')}"
-    warnings = sum(f.warns and not exceptions.is_told_here(report, f) for f in report.findings())
+    warnings = sum(f.warns and not is_told_here(report, f) for f in report.findings())
     waived = sum(finding.state is State.WAIVED for finding in report.findings())
     excepted = sum(1 for _ in report.exceptions()) if report.approval else 0
     counts = (excepted, "exception"), (warnings, "warning"), (waived, "waived finding")
@@ -108,19 +116,19 @@ def _scores(report: Report, links: Links, detail: _Detail) -> Iterator[str]:
     labelled = [result for result in report.results if result.label]
     if labelled and detail.folded and report.mode in (Mode.RANGE, Mode.STAGED):
         yield "### Scores"
-        yield tables.scores(labelled, links, min(detail.folded, _MAX_ROWS))
+        yield scores(labelled, links, min(detail.folded, _MAX_ROWS))
 
 
 def _gates_own(report: Report, links: Links, detail: _Detail) -> Iterator[str]:
     own = [(result, table) for result in report.results for table in result.tables if table.rows]
     for result, table in own[: min(detail.folded, _MAX_ROWS)]:
         yield f"### {prose(table.title)} <sub>{links.file(result.subject)}</sub>"
-        yield tables.of_gate(table, min(detail.folded, _MAX_ROWS))
+        yield of_gate(table, min(detail.folded, _MAX_ROWS))
 
 
 def _folds(report: Report, links: Links, detail: _Detail) -> Iterator[str]:
     untold = [
-        replace(result, findings=tuple(f for f in result.findings if not exceptions.is_told_here(report, f)))
+        replace(result, findings=tuple(f for f in result.findings if not is_told_here(report, f)))
         for result in report.results
     ]
     for noun, title, wanted in _FOLDS:
@@ -129,7 +137,7 @@ def _folds(report: Report, links: Links, detail: _Detail) -> Iterator[str]:
             yield _fold(title.format(counted(total, noun)), body)
     if detail.folded:
         title = f"📋 {counted(len(report.results), 'subject')} checked"
-        yield _fold(title, [tables.subjects(report.results, links, detail.folded)])
+        yield _fold(title, [subjects(report.results, links, detail.folded)])
 
 
 def _no_verdict(error: CannotCheck, links: Links, head: str | None) -> str:
@@ -155,3 +163,166 @@ def _footer(links: Links, notes: list[str]) -> str:
 
 def _joined(paragraphs: Iterable[str]) -> str:
     return "\n\n".join(paragraphs) + "\n"
+
+
+_STATES = {
+    Approval.AWAITING: ("⏳", "awaiting approval"),
+    Approval.MISSING: ("✋", "not approved yet"),
+    Approval.GRANTED: ("👍", "approved"),
+    Approval.NOT_REQUIRED: ("☑️", "no approval needed"),
+}
+_ON_A_PULL_REQUEST = "On a pull request, someone with write access other than its author must approve."
+
+
+def is_told_here(report: Report, finding: Finding) -> bool:
+    is_about_them = finding.needs_approval or finding.rule in (APPROVED.id, NEEDS_APPROVAL.id)
+    return report.approval is not None and finding.state is State.NEW and is_about_them
+
+
+def section(report: Report, links: Links, most: int) -> Iterator[str]:
+    if report.approval is None:
+        return
+    total = sum(1 for _ in report.exceptions())
+    icon, state = _STATES[report.approval]
+    yield f"### {icon} {counted(total, 'exception')}: {state}"
+    lines = [
+        f"- {links.file(f.path, f.line)}: {prose(f.message)} <sub>{code(f.rule)}</sub>"
+        for f in islice(report.exceptions(), most)
+    ]
+    if total > len(lines):
+        lines.append(f"- *{total - len(lines):,} more not shown here*")
+    yield "\n".join(lines)
+    decision = next((f for f in report.findings() if f.rule in (APPROVED.id, NEEDS_APPROVAL.id)), None)
+    if decision:
+        yield f"**Approval:** {prose(decision.message)}."
+    if decision and decision.blocks:
+        yield f"> **Fix:** {prose(decision.hint)} <sub>{code(decision.rule)}</sub>"
+    if report.approval is Approval.AWAITING:
+        yield _ON_A_PULL_REQUEST
+
+
+def listing(
+    results: Sequence[Result], wanted: Callable[[Finding], bool], links: Links, *, most: int, per_rule: int
+) -> Iterator[str]:
+    """Paragraphs for the wanted findings: `most` in all, and `per_rule` of one rule in one subject."""
+    room, left_out = most, 0
+    for result in results:
+        for index, findings in enumerate(_by_rule(result, wanted)):
+            shown = findings[: min(per_rule, room)]
+            if not shown:
+                left_out += len(findings)
+                continue
+            room -= len(shown)
+            if index == 0:
+                yield f"#### {code(result.subject)}"
+            yield from _one_rule(shown, len(findings) - len(shown), result.subject, links)
+    if left_out:
+        yield f"*{left_out:,} more not shown here.*"
+
+
+def _by_rule(result: Result, wanted: Callable[[Finding], bool]) -> list[list[Finding]]:
+    groups: dict[str, list[Finding]] = {}
+    for finding in filter(wanted, result.findings):
+        groups.setdefault(finding.rule, []).append(finding)
+    return list(groups.values())
+
+
+def _one_rule(shown: list[Finding], more: int, subject: str, links: Links) -> Iterator[str]:
+    runs = [(hint, list(run)) for hint, run in groupby(shown, key=lambda finding: finding.hint)]
+    for number, (hint, run) in enumerate(runs, 1):
+        lines = [_item(finding, subject, links) for finding in run]
+        if more and number == len(runs):
+            lines.append(f"- *and {more:,} more like this*")
+        lead = "" if run[0].state is State.WAIVED else "**Fix:** "
+        yield "\n".join([*lines, f"  > {lead}{prose(hint)} <sub>{code(run[0].rule)}</sub>"])
+
+
+def _item(finding: Finding, subject: str, links: Links) -> str:
+    # The heading has named the subject already.
+    if finding.path == subject and finding.line:
+        label = f"Line {finding.line}"
+    else:
+        name = finding.path.removeprefix(f"{subject}/")
+        label = code(f"{name}:{finding.line}" if finding.line else name)
+    commit = f" in {links.commit(finding.commit)}" if finding.commit else ""
+    return f"- {links.file(finding.path, finding.line, label)}{commit}: {prose(finding.message)}"
+
+
+# Worst first.
+_STATUSES = {"fail": "❌ Blocked", "overridden": "☑️ Waived", "pass": "✅ Passed"}
+
+
+def gates(report: Report) -> str:
+    lines = [row("Gate", "Result", "Checked", "Errors", "Warnings"), "|:--|:--|--:|--:|--:|"]
+    for gate in dict.fromkeys([*report.gates, *(result.gate for result in report.results)]):
+        results = [result for result in report.results if result.gate == gate]
+        findings = [finding for result in results for finding in result.findings]
+        statuses = {result.status for result in results}
+        status = next((text for name, text in _STATUSES.items() if name in statuses), "Nothing to check")
+        counts = len(results), sum(f.blocks for f in findings), sum(f.warns for f in findings)
+        lines.append(row(prose(gate), status, *(f"{count:,}" if results else "" for count in counts)))
+    return "\n".join(lines)
+
+
+def scores(results: Sequence[Result], links: Links, most: int) -> str:
+    """Each labelled subject's verdict, and how its score moved. The worst news comes first."""
+    lines = [row("Subject", "Verdict", "Score", "Since base"), "|:--|:--|--:|:--|"]
+    ranked = sorted(results, key=lambda result: (result.status != "fail", _movement(result) or 0))
+    for result in ranked[:most]:
+        score = result.standing.score
+        shown = "" if score is None else _value(score)
+        lines.append(row(links.file(result.subject), prose(str(result.label)), shown, _since_base(result)))
+    if len(results) > most:
+        lines.append(f"\n*{len(results) - most:,} more not shown here.*")
+    return "\n".join(lines)
+
+
+def of_gate(table: Table, most: int) -> str:
+    lines = [row(*map(prose, table.columns)), "|:--" * len(table.columns) + "|"]
+    lines += (row(*map(prose, cells)) for cells in table.rows[:most])
+    if hidden := table.omitted + len(table.rows[most:]):
+        lines.append(f"\n*{hidden:,} more not shown here.*")
+    return "\n".join(lines)
+
+
+def _movement(result: Result) -> float | None:
+    now, then = result.standing.score, result.before and result.before.score
+    return round(now - then, 4) if isinstance(now, int | float) and isinstance(then, int | float) else None
+
+
+def _since_base(result: Result) -> str:
+    if result.before is None:
+        return "new"
+    moved, told = _movement(result), []
+    if moved:
+        told.append(f"{'▲' if moved > 0 else '▼'} {abs(moved):g} from {_value(result.before.score)}")
+    elif result.standing.score != result.before.score:
+        told.append(
+            "had no score" if result.before.score is None else f"scored {_value(result.before.score)}"
+        )
+    if result.label != result.before.label:
+        told.append(f"was {prose(str(result.before.label))}")
+    return ", ".join(told) or "unchanged"
+
+
+def subjects(results: Sequence[Result], links: Links, most: int) -> str:
+    lines = [row("Subject", "Gate", "Result", "Measured"), "|:--|:--|:--|:--|"]
+    for result in sorted(results, key=lambda result: list(_STATUSES).index(result.status))[:most]:
+        status = _STATUSES[result.status]
+        if result.label not in (None, result.status):
+            status += f" ({prose(str(result.label))})"
+        metrics = (_metric(name, value) for name, value in result.metrics.items() if value is not None)
+        lines.append(row(links.file(result.subject), prose(result.gate), status, ", ".join(metrics)))
+    if len(results) > most:
+        lines.append(f"\n*{len(results) - most:,} more not shown here.*")
+    return "\n".join(lines)
+
+
+def _metric(name: str, value: Metric) -> str:
+    return f"{prose(name.replace('_', ' '))}&nbsp;{_value(value)}"
+
+
+def _value(value: Metric) -> str:
+    if isinstance(value, bool):
+        return "yes" if value else "no"
+    return code(value) if isinstance(value, str) else f"{value:,}"

@@ -7,7 +7,6 @@ from collections.abc import Iterable, Iterator
 from urllib.parse import quote
 
 from gatebook import __version__
-from gatebook.engine.registry import all_rules
 from gatebook.model import Finding, Report, Rule, Severity, State
 from gatebook.render.printable import printable
 from gatebook.render.rules import explanation, reference
@@ -27,7 +26,7 @@ def render(report: Report) -> str:
     ranked = sorted(_findings(report), key=lambda entry: entry[0])
     kept = ranked[:MAX_RESULTS]
     broken = {finding.rule for _, finding, _ in kept}
-    described = [_rule(rule) for rule in all_rules().values() if rule.id in broken]
+    described = [_rule(rule) for rule in report.rules().values() if rule.id in broken]
     run = {
         "tool": {"driver": {"name": "gatebook", "version": __version__, "rules": described}},
         "invocations": [_invocation(len(ranked) - len(kept))],

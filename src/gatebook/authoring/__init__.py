@@ -1,1 +1,0 @@
-"""Code that writes to users' files."""

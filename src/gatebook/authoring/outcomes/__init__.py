@@ -1,1 +1,0 @@
-"""Recording how a task went."""

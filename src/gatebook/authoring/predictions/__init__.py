@@ -1,1 +1,0 @@
-"""Predicting a task, reflecting on it, and the trends of the records."""

@@ -1,0 +1,116 @@
+"""What the engine asks of a gate, and what it hands over."""
+
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from dataclasses import dataclass, field, replace
+from typing import Any, Generic, NamedTuple, Protocol, TypeVar, cast
+
+from gatebook.engine.waivers import Waivers
+from gatebook.git.change import Change
+from gatebook.model import BadPolicy, Finding, Progress, Result, Severity, no_progress
+from gatebook.policy.settings import Declaration, Policy, PolicyFormat
+from gatebook.rows.settings import LedgerSettings
+
+Own = TypeVar("Own")
+Item = TypeVar("Item")
+Answer = TypeVar("Answer")
+
+
+class Spread(Protocol):
+    def __call__(
+        self, work: Callable[[Item], Answer], items: Sequence[Item], tell: Callable[[int], None]
+    ) -> list[Answer]:
+        """Each item's answer, in order. `tell` hears how many are done.
+
+        The work may run in other processes, and twice: it must be pure, and its answers must pickle.
+        """
+
+
+def in_turn(
+    work: Callable[[Item], Answer], items: Sequence[Item], tell: Callable[[int], None]
+) -> list[Answer]:
+    answers = []
+    for item in items:
+        answers.append(work(item))
+        tell(len(answers))
+    return answers
+
+
+@dataclass(frozen=True)
+class Job(Generic[Own]):
+    change: Change
+    settings: Own
+    ledgers: LedgerSettings = field(default_factory=LedgerSettings)
+    # The policy's `rules`; None switches a rule off.
+    levels: Mapping[str, Severity | None] = field(default_factory=dict)
+    is_excluded: Callable[[str], bool] = lambda path: False
+    progress: Progress = no_progress
+    # What the command line hands this gate for what it cannot do purely, such as running tests.
+    tool: Any = None
+    spread: Spread = in_turn
+
+    def graded(self, findings: Iterable[Finding]) -> tuple[Finding, ...]:
+        """Findings at the severities that the policy sets. A gate draws its label from these."""
+        leveled = ((finding, self.levels.get(finding.rule, finding.severity)) for finding in findings)
+        return tuple(
+            f if level is f.severity else replace(f, severity=level) for f, level in leveled if level
+        )
+
+
+class RowChecks(NamedTuple):
+    """What a gate makes of a ledger's rows. Only a row that it rejects may be mended."""
+
+    accepts: Callable[[bytes], object]
+    # How bad a row's news is, where rows can tell of failures.
+    bad_news: Callable[[bytes], int] | None = None
+
+
+class Gate(Declaration, Generic[Own]):
+    """A pure function of a change and its settings: no clock, network, subprocess or printing."""
+
+    # True where the gate reads history and so marks findings `existing` itself. For the others the
+    # engine calls `check` again on base, and matches findings by rule and key.
+    reads_history = False
+    # The commands in its package's `cli` module.
+    commands: tuple[str, ...] = ()
+    # The files that it finds by name, so that a near miss can be reported.
+    named_files: tuple[str, ...] = ()
+
+    def settings(self, policies: "Policies") -> Own:
+        """Return what its jobs get as their settings."""
+        return cast(Own, getattr(policies.applied.settings, self.name, None))
+
+    def row_checks(self, policy: Policy) -> Mapping[str, RowChecks]:
+        """Return its checks of rows, by ledger."""
+        return {}
+
+    def subjects(self, job: Job[Own]) -> Iterable[str]:
+        """Return every subject if the change checks everything, else those that it touches."""
+        raise NotImplementedError
+
+    def check(self, job: Job[Own], subjects: Sequence[str]) -> Iterable[Result]:
+        """Return one result for each subject. A path that is no subject in head may be passed over."""
+        raise NotImplementedError
+
+
+class Gates(PolicyFormat):
+    """The gates that the engine is given, in the order of the report."""
+
+    def __init__(self, *gates: Gate[Any]) -> None:
+        super().__init__(gates)
+        self.all = gates
+        self.names = tuple(gate.name for gate in gates)
+
+
+@dataclass(frozen=True)
+class Policies:
+    """What a change is judged by."""
+
+    gates: Gates
+    waivers: Waivers
+    applied: Policy
+    # The applied policy's ledgers, with each gate's checks of their rows.
+    ledgers: LedgerSettings
+    # Head's policy where the change touches it or everything is checked, else None.
+    proposed: Policy | BadPolicy | None = None
+    # What the change started from: the policy at the merge base.
+    former: Policy | BadPolicy | None = None

@@ -1,1 +1,0 @@
-"""The policy: its format, how it is read, and which one applies to a change."""

@@ -1,0 +1,1 @@
+"""Writing users' files: locked appends, atomic writes and repairs."""

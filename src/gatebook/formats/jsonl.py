@@ -1,0 +1,172 @@
+"""JSON Lines. Only LF ends a line: U+2028 and its kin are legal inside a row."""
+
+import io
+import json
+import re
+from codecs import BOM_UTF8
+from collections import Counter
+from collections.abc import Collection, Container, Iterator
+from itertools import accumulate, chain
+from typing import Any, NamedTuple, NoReturn
+
+from gatebook.formats.errors import MAX_NESTING, MAX_ROW_BYTES, Cause, Unreadable, too_large
+
+Row = dict[str, Any]
+_CONFLICT_MARKER = re.compile(rb"(<{7}|={7}|>{7}|\|{7})(\s|$)")
+_PLAIN_FIELD = re.compile(r'"(\w+)"\s*:\s*("[^"]*"|true)')
+_ESCAPE = re.compile(rb"\\.", re.DOTALL)
+_BRACKET = re.compile(rb"[][{}]")
+_JSON_NAMES = {list: "an array", str: "a string", bool: "a boolean", type(None): "null"}
+# Searching for this many rows one by one is quicker than splitting the file.
+_FEW_LINES = 16
+_CHUNK_BYTES = 1 << 16
+
+
+class Line(NamedTuple):
+    number: int
+    # Without its line end or a BOM.
+    text: bytes
+
+
+def bare(raw: bytes) -> bytes:
+    return raw.rstrip(b"\r\n").removeprefix(BOM_UTF8)
+
+
+def lines(data: bytes, first_number: int = 1, only: Container[int] | None = None) -> Iterator[Line]:
+    """The lines that are not blank, or those of them with the given numbers."""
+    for number, raw in enumerate(io.BytesIO(data), first_number):
+        if only is not None and number not in only:
+            continue
+        text = bare(raw)
+        if text and not text.isspace():
+            yield Line(number, text)
+
+
+def texts(data: bytes) -> Iterator[bytes]:
+    """Return the texts of `lines`, several times sooner."""
+    return chain.from_iterable(map(_texts_of, chunks(data)))
+
+
+def _texts_of(chunk: bytes) -> Iterator[bytes]:
+    raw = chunk.split(b"\n")
+    return filter(bytes.strip, map(bare, raw) if b"\r" in chunk or BOM_UTF8 in chunk else raw)
+
+
+def chunks(data: bytes) -> Iterator[bytes]:
+    """Yield runs of whole lines. A list of all lines would be several times the file."""
+    start = 0
+    while start < len(data):
+        end = data.find(b"\n", start + _CHUNK_BYTES) + 1 or len(data)
+        yield data[start:end]
+        start = end
+
+
+def line_count(data: bytes) -> int:
+    return data.count(b"\n") + (data[-1:] not in (b"", b"\n"))
+
+
+def held(data: bytes, wanted: Collection[bytes]) -> set[bytes]:
+    """Return those of the wanted lines that `data` has."""
+    possible = {text for text in wanted if len(wanted) > _FEW_LINES or text in data}
+    return possible.intersection(texts(data)) if possible else set()
+
+
+def lenient(text: bytes) -> Row | None:
+    """The object that an ordinary JSON parser would read from a line, if any."""
+    if len(text) > MAX_ROW_BYTES or is_too_deep(text):
+        # It cannot be read, but it may well be a row, and so it is protected as one.
+        return {} if text.strip()[:1] + text.strip()[-1:] == b"{}" else None
+    try:
+        value = _LENIENT.decode(text.decode())
+    except ValueError:
+        return None
+    return value if isinstance(value, dict) else None
+
+
+def salvaged(text: bytes) -> Iterator[Row]:
+    """Yield the row on a line. Of a torn or glued line, yield each part's plain fields, at any depth."""
+    if (row := lenient(text)) is not None:
+        yield row
+        return
+    for part in text.split(b"}{"):
+        fields = _PLAIN_FIELD.findall(part.decode(errors="replace"))
+        yield {name: value.strip('"') for name, value in reversed(fields)}
+
+
+def is_row(text: bytes) -> bool:
+    return lenient(text) is not None
+
+
+def strict(text: bytes) -> Row:
+    """The row on a line. Raises Unreadable, whose message never quotes a value."""
+    if len(text) > MAX_ROW_BYTES:
+        raise too_large("the row", len(text), MAX_ROW_BYTES)
+    if is_too_deep(text):
+        raise Unreadable(Cause.LIMIT, f"the row is nested more than {MAX_NESTING} deep", "Flatten it.")
+    try:
+        value = _STRICT.decode(text.decode())
+    except UnicodeDecodeError as error:
+        message = f"byte {error.start + 1} of the line is not valid UTF-8"
+        raise Unreadable(Cause.ENCODING, message, "Write the row as UTF-8.") from None
+    except json.JSONDecodeError as error:
+        raise Unreadable(Cause.SYNTAX, *_why_not_json(text, error)) from None
+    except ValueError:
+        raise Unreadable(Cause.LIMIT, "a number has thousands of digits", "Write it as a string.") from None
+    if not isinstance(value, dict):
+        message = f"the line is {_JSON_NAMES.get(type(value), 'a number')}, not a JSON object"
+        raise Unreadable(Cause.SYNTAX, message, "Write one `{...}` object on each line.")
+    return value
+
+
+def _why_not_json(text: bytes, error: json.JSONDecodeError) -> tuple[str, str]:
+    if _CONFLICT_MARKER.match(text):
+        hint = (
+            "Keep both sides' rows and remove the markers. `merge=union` in .gitattributes does that for you."
+        )
+        return "a merge conflict marker is left in", hint
+    if error.msg == "Extra data" and error.doc[error.pos] == "{":
+        hint = "Put a newline between them, and have the writer end every row with one."
+        return f"two rows are glued together at column {error.colno}", hint
+    if b"\0" in text:
+        return (
+            "the line holds NUL bytes, as UTF-16 text or a crashed write does",
+            "Write the row again, as UTF-8.",
+        )
+    if error.msg.startswith("Unterminated") or error.pos >= len(error.doc.rstrip()):
+        hint = "Complete the row or remove it. A row has to fit on one line."
+        return "the row is torn: the line ends before the object does", hint
+    reason = error.msg.removesuffix(" at").removesuffix(" starting")
+    return (
+        f"the line is not JSON: {reason[0].lower()}{reason[1:]} at column {error.colno}",
+        "Correct or remove the line.",
+    )
+
+
+def is_too_deep(text: bytes) -> bool:
+    """For any JSON text, a row or a whole document."""
+    if text.count(b"[") + text.count(b"{") <= MAX_NESTING:
+        return False
+    outside_strings = b"".join(_ESCAPE.sub(b"", text).split(b'"')[::2])
+    depths = accumulate(1 if found[0] in b"[{" else -1 for found in _BRACKET.finditer(outside_strings))
+    return any(depth > MAX_NESTING for depth in depths)
+
+
+def _without_duplicates(pairs: list[tuple[str, object]]) -> Row:
+    row = dict(pairs)
+    if len(row) < len(pairs):
+        key = Counter(key for key, _ in pairs).most_common(1)[0][0]
+        hint = "Keep one of them: parsers disagree on which one counts."
+        raise Unreadable(Cause.DUPLICATE_KEY, f"the key `{key[:80]}` is there twice", hint)
+    return row
+
+
+def _refuse_constant(name: str) -> NoReturn:
+    raise Unreadable(Cause.SYNTAX, f"`{name}` is not JSON", "Write `null`, or a string.")
+
+
+def _any_integer(digits: str) -> int | str:
+    return int(digits) if len(digits) < 600 else digits  # Python refuses to convert very long ones
+
+
+_STRICT = json.JSONDecoder(object_pairs_hook=_without_duplicates, parse_constant=_refuse_constant)
+_LENIENT = json.JSONDecoder(parse_int=_any_integer)

@@ -1,1 +1,0 @@
-"""One package for each gate: its rules, formats, settings and scoring."""

@@ -1,0 +1,45 @@
+"""The intent gate: do a spec's evals capture what the user wants?"""
+
+from collections.abc import Iterable, Iterator, Sequence
+
+from gatebook.engine.gate import Gate, Job
+from gatebook.engine.identity import Identity
+from gatebook.git.tree import Tree
+from gatebook.intent import folders
+from gatebook.intent.settings import LOCAL_SETTINGS, IntentSettings
+from gatebook.model import Result, Rule
+
+
+class IntentGate(Gate[IntentSettings]):
+    name = "intent"
+    section = IntentSettings
+    other_settings_file = LOCAL_SETTINGS
+    folder_settings = ("spec_dir",)
+    commands = ("evals",)
+
+    def rules(self) -> Sequence[Rule]:
+        from gatebook.intent import rules
+        from gatebook.intent.cards import rules as cards
+        from gatebook.intent.system import rules as system
+
+        return (*rules.ALL, *system.RULES, *cards.RULES)
+
+    def subjects(self, job: Job[IntentSettings]) -> Iterable[str]:
+        return folders.subjects(job.change, job.settings.spec_dir)
+
+    def check(self, job: Job[IntentSettings], subjects: Sequence[str]) -> Iterator[Result]:
+        from gatebook.intent.gate import Review
+
+        review = Review(job)
+        for done, subject in enumerate(subjects, 1):
+            if result := review.of(subject):
+                yield result
+            job.progress("Scoring specs", done, len(subjects))
+
+    def identity(self, tree: Tree, subject: str) -> Identity:
+        from gatebook.intent.identity import of_spec
+
+        return of_spec(tree, subject)
+
+
+GATE = IntentGate()

@@ -1,0 +1,85 @@
+"""Which judges a change touches. Every commit runs this, so YAML is read only if the registry is touched."""
+
+import re
+from collections.abc import Collection, Iterator, Sequence
+from contextlib import suppress
+
+from gatebook.formats.errors import Unreadable
+from gatebook.git import paths
+from gatebook.git.change import Change
+from gatebook.git.tree import Kind, Tree
+from gatebook.judges.layout import AGENTS, HOME, REGISTRY, Layout
+from gatebook.model import Mode
+from gatebook.rows.settings import LedgerEntry, touches_archive
+
+_MENTIONS = re.compile(r'"([^"\n]+)"|`([^`\n]+)`|([\w./-]+)')
+
+
+def subjects(change: Change, ledgers: Sequence[LedgerEntry]) -> Iterator[str]:
+    head = change.head
+    if change.mode is Mode.AUDIT or not head.kind(HOME):
+        return
+    changed = set(change.changed)
+    around = changed.union(*map(paths.ancestors, changed))
+    layouts = [Layout(name) for name in names(head)]
+    touched = [
+        each for each in layouts if change.checks_everything or _is_touched(change, each, around, ledgers)
+    ]
+    is_registry_touched = change.checks_everything or _leads_to(change, REGISTRY, around)
+    gone = [name for name in names(change.base) if _leads_to(change, Layout(name).folder, around)]
+    if touched or gone or is_registry_touched:
+        # `check` passes over a folder that is no judge, and a registry that is sound.
+        yield REGISTRY
+        yield from (layout.folder for layout in touched)
+        yield from (Layout(name).folder for name in gone)
+    if is_registry_touched:
+        yield from (Layout(name).folder for name in _changed_entries(change))
+
+
+def names(tree: Tree) -> list[str]:
+    """Of the folders among the agents."""
+    home = tree.resolve(AGENTS)
+    folders = {name: tree.resolve(f"{home}/{name}") for name in (tree.children(home) if home else ())}
+    return [name for name, folder in folders.items() if folder and tree.kind(folder) is Kind.FOLDER]
+
+
+def is_judge(tree: Tree, layout: Layout) -> bool:
+    """An agent that a program scores has a config.yaml, but none of these."""
+    return any(map(tree.resolve, (layout.target, layout.rubric, layout.anchors, layout.runs, layout.report)))
+
+
+def _changed_entries(change: Change) -> list[str]:
+    from gatebook.judges import registry
+
+    now, before = {}, {}
+    with suppress(Unreadable):
+        now = registry.read(change.head)
+        before = registry.read(change.base)
+    every = now if change.checks_everything else now | before
+    return [name for name in every if change.checks_everything or now.get(name) != before.get(name)]
+
+
+def _is_touched(
+    change: Change, layout: Layout, around: Collection[str], ledgers: Sequence[LedgerEntry]
+) -> bool:
+    own = layout.folder, layout.target, layout.surfaces, layout.rubric, layout.anchors, layout.config
+    if any(_leads_to(change, path, around) for path in (*own, layout.runs, layout.panel, layout.report)):
+        return True
+    if touches_archive(ledgers, layout.runs, change.changed):
+        return True
+    return not set(_mentioned(change.head, layout)).isdisjoint(change.changed)
+
+
+def _leads_to(change: Change, path: str, around: Collection[str]) -> bool:
+    """Whether the change reaches the path, or the place that a symlink takes it to."""
+    before, after = change.base.resolve(path), change.head.resolve(path)
+    return path in around or before != after or after in around
+
+
+def _mentioned(tree: Tree, layout: Layout) -> Iterator[str]:
+    """Parity also rests on the dataset's files, which the target and the captures' records name."""
+    surfaces = tree.resolve(layout.surfaces) or layout.surfaces
+    for path in layout.target, *(f"{surfaces}/{name}/capture.json" for name in tree.children(surfaces)):
+        with suppress(Unreadable):
+            for mention in _MENTIONS.finditer(tree.text(path)):
+                yield (mention[1] or mention[2] or mention[3].rstrip(".")).removeprefix("./")

@@ -1,0 +1,131 @@
+"""The rows of `anchors.jsonl` and `runs.jsonl`. Other fields are allowed in both."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass, field
+from typing import Annotated, Generic, NamedTuple, TypeVar
+
+from pydantic import BaseModel, BeforeValidator, Field, StrictStr, ValidationError
+
+from gatebook.formats import jsonl, values
+from gatebook.formats.errors import Unreadable
+from gatebook.formats.values import Count, Reads, Text, between, choice
+
+BETTER, WORSE, TIE = "better", "worse", "tie"
+BETTER_FIRST, WORSE_FIRST = ORDERS = "better-first", "worse-first"
+ANCHOR, PARAPHRASE, SELF_COMPARE, NEAR_PARAPHRASE = TESTS = (
+    "anchor",
+    "paraphrase",
+    "self-compare",
+    "near-paraphrase",
+)
+SELF_MADE = "self"
+
+
+def _name(value: object) -> str:
+    return str(value) if type(value) is int else values.text(value)
+
+
+def _null_in_quotes(value: object) -> object:
+    return None if isinstance(value, str) and value.strip().lower() == "null" else value
+
+
+Name = Annotated[str, Reads(_name, {"type": ["string", "integer"], "pattern": r"\S"})]
+BlobId = Annotated[str, Reads(lambda value: values.text(value).lower(), {"type": "string"})]
+Score = Annotated[float, between(0, 1)]
+
+
+class Rewording(BaseModel, frozen=True):
+    """The same two outputs in other words."""
+
+    better: StrictStr
+    worse: StrictStr
+
+
+class Anchor(BaseModel, frozen=True):
+    """Two outputs for one input, of which one is known to be better."""
+
+    id: Name
+    input: StrictStr
+    better: StrictStr
+    worse: StrictStr
+    source: Annotated[str, choice("human", "external", SELF_MADE)]
+    paraphrase: Rewording | None = Field(None, description="For the two paraphrase tests.")
+    held_out: bool | None = Field(None, description="Whether `judge improve` is kept from learning from it.")
+    capture: Name | None = Field(
+        None, description="Its folder in `surfaces`, if that is not named as its id."
+    )
+
+
+class Scores(BaseModel, frozen=True):
+    better: Score
+    worse: Score
+
+
+class Judgment(BaseModel, frozen=True):
+    """One answer of the judge."""
+
+    anchor: Name
+    test: Annotated[str, choice(*TESTS)]
+    order: Annotated[str, choice(*ORDERS)]
+    replica: Count
+    choice: Annotated[Annotated[str, choice(BETTER, WORSE, TIE)] | None, BeforeValidator(_null_in_quotes)]
+    scores: Scores | None = None
+    rubric: BlobId = Field(description="The git blob id of evaluator.md.")
+    anchors: BlobId = Field(description="The git blob id of anchors.jsonl.")
+    model: Text
+
+    @property
+    def setup(self) -> tuple[str, str, str]:
+        """Judgments are compared with each other only where this is the same."""
+        return self.rubric, self.anchors, self.model
+
+
+Row = TypeVar("Row", Anchor, Judgment)
+
+
+class BadLine(NamedTuple):
+    line: jsonl.Line
+    message: str
+    hint: str
+
+
+@dataclass
+class Rows(Generic[Row]):
+    """A file's rows by line number, and the lines that are not rows."""
+
+    by_line: dict[int, Row] = field(default_factory=dict)
+    bad: list[BadLine] = field(default_factory=list)
+
+    def __iter__(self) -> Iterator[Row]:
+        return iter(self.by_line.values())
+
+
+def judgments(data: bytes) -> Rows[Judgment]:
+    return _read(data, Judgment)
+
+
+def anchors(data: bytes) -> Rows[Anchor]:
+    """A second row with the same id is a bad line."""
+    rows, first = _read(data, Anchor), dict[str, int]()
+    for line in jsonl.lines(data, only=set(rows.by_line)):
+        name = rows.by_line[line.number].id
+        if first.setdefault(name, line.number) != line.number:
+            del rows.by_line[line.number]
+            message = f"the id {values.quoted(name)} is already on line {first[name]}"
+            rows.bad.append(BadLine(line, message, "Give each anchor an id of its own."))
+    rows.bad.sort()
+    return rows
+
+
+def _read(data: bytes, shape: type[Row]) -> Rows[Row]:
+    rows: Rows[Row] = Rows()
+    for line in jsonl.lines(data):
+        try:
+            rows.by_line[line.number] = shape.model_validate(jsonl.strict(line.text))
+        except Unreadable as error:
+            rows.bad.append(BadLine(line, error.message, error.hint))
+        except ValidationError as error:
+            needed = ", ".join(name for name, each in shape.model_fields.items() if each.is_required())
+            message = "; ".join(values.problems(error))
+            rows.bad.append(BadLine(line, message, f"Correct the row. It needs {needed}."))
+    return rows

@@ -1,0 +1,94 @@
+"""Which ledgers a change concerns."""
+
+import re
+from collections.abc import Iterator
+from dataclasses import replace
+
+from gatebook.engine.gate import Job
+from gatebook.git import paths, patterns
+from gatebook.git.change import Change
+from gatebook.git.tree import Kind, Tree
+from gatebook.model import CannotCheck, Mode
+from gatebook.rows.settings import READ_BY_NAME, LedgerEntry, LedgerSettings
+
+LedgerJob = Job[LedgerSettings]
+
+
+def with_named_ledgers(job: LedgerJob) -> LedgerJob:
+    """An audit takes any file that it is given for a ledger, whatever the policy says."""
+    change = job.change
+    if change.mode is not Mode.AUDIT:
+        return job
+    files = [path for path in change.named if change.head.kind(path) is not Kind.FOLDER]
+    extra = [LedgerEntry(patterns.literal(path)) for path in files if not job.settings.covering(path)]
+    return replace(job, settings=replace(job.settings, named=(*job.settings.named, *extra)))
+
+
+def find(job: LedgerJob) -> set[str]:
+    change, settings = job.change, job.settings
+    seen = set(change.head.files()) if change.checks_everything else set()
+    if change.history:
+        seen |= {file.path for step in change.history.steps(settings.patterns) for file in step.changes}
+    found = set(filter(settings.covering, seen))
+    if change.mode is not Mode.AUDIT:
+        return found.union(ignored(job), linked(change))
+    for path in change.named:
+        if not any(paths.is_within(ledger, path) for ledger in found):
+            cure = "Correct the path. A ledger has to be committed before it can be audited."
+            raise CannotCheck(f"no commit holds a ledger `{path}`", cure)
+    return found
+
+
+def ignored(job: LedgerJob) -> dict[str, tuple[str, int] | None]:
+    """Ledgers, or patterns with no file yet, that git ignores; each with the .gitignore line, if known."""
+    change, settings = job.change, job.settings
+    if change.history is None or change.mode is Mode.AUDIT:
+        return {}
+    on_disk = filter(settings.covering, change.head.ignored(settings.patterns))
+    found = {path: patterns.ignoring_line(change.head, path) for path in on_disk}
+    names = map(paths.name, change.changed)
+    if change.checks_everything or any(name.startswith((".gitignore", ".gatebook.y")) for name in names):
+        for entry in settings.named:
+            if not any(map(entry.covers, found)):
+                found |= _ignored_pattern(entry, change.head)
+    return found
+
+
+def _ignored_pattern(entry: LedgerEntry, tree: Tree) -> Iterator[tuple[str, tuple[str, int]]]:
+    line = patterns.ignoring_line(tree, sample(entry.patterns[0]))
+    if line and not any(map(entry.covers, tree.files())):
+        yield entry.patterns[0].strip("/"), line
+
+
+def sample(pattern: str) -> str:
+    """A path that the pattern matches."""
+    named = pattern + "any.jsonl" if pattern.endswith("/") else pattern
+    return re.sub(r"\[!?(.)[^]]*\]|\*+|\?", lambda wildcard: wildcard[1] or "x", named).lstrip("/")
+
+
+def was_ignored(job: LedgerJob, pattern: str) -> bool:
+    """Whether base both named and ignored a ledger."""
+    base, example = job.change.base, sample(pattern)
+    return bool(patterns.ignoring_line(base, example) and job.settings.of_tree(base).covering(example))
+
+
+def linked(change: Change) -> dict[str, str]:
+    """For each that the change concerns, the file that really holds its rows."""
+    head, found = change.head, {}
+    for pattern in () if change.mode is Mode.AUDIT else READ_BY_NAME:
+        for path in _spelled_out(head, pattern):
+            folder = paths.parent(path)
+            real = head.resolve(path) if head.resolve(folder) not in (None, folder) else None
+            if not real or head.kind(real) is not Kind.FILE or patterns.matches(READ_BY_NAME, real):
+                continue
+            if change.checks_everything or real in change.changed or change.base.resolve(path) != real:
+                found[path] = real
+    return found
+
+
+def _spelled_out(tree: Tree, pattern: str) -> Iterator[str]:
+    start, wildcard, rest = pattern.partition("/*/")
+    if not wildcard:
+        yield pattern
+    elif (folder := tree.resolve(start)) and tree.kind(folder) is Kind.FOLDER:
+        yield from (f"{start}/{name}/{rest}" for name in tree.children(folder))

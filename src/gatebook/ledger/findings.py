@@ -1,0 +1,302 @@
+"""What a change's commits did to its ledgers, as findings. They name fields and lines, never values."""
+
+from collections import defaultdict
+from collections.abc import Collection, Iterator, Sequence
+from dataclasses import replace
+from functools import cache
+from itertools import groupby, islice
+
+from gatebook import digests
+from gatebook.formats import jsonl
+from gatebook.git import patterns
+from gatebook.git.change import Change
+from gatebook.git.history import UNCOMMITTED
+from gatebook.ledger import rules
+from gatebook.model import Finding, Rule, Severity
+from gatebook.rows import edits
+from gatebook.rows.difference import Lines, among, without
+from gatebook.rows.faults import Fault, Inspection
+from gatebook.rows.row_rules import RowRules
+from gatebook.rows.settings import READ_BY_NAME
+from gatebook.rows.store import content, substitute
+from gatebook.rows.timeline import Event, additions
+from gatebook.wording import shell_word
+
+_LOSSES = (rules.ROW_EDITED, rules.ROW_REMOVED, rules.DELETED, rules.MERGE_DROPPED)
+_MAX_FINDINGS_PER_FAULT = 10
+_MAX_FIELDS = 6
+_LINES_TO_SAMPLE = 100
+_UNCOMMITTED_HINT = (
+    "Restore the ledger with `gatebook fix`, which keeps new rows, and stage it. "
+    "Rows in HEAD are protected even from `git commit --amend`."
+)
+_FORCED_HINT = "The force push discards commits that had these rows. Build on the branch's old tip instead."
+_NOT_JSONL = "; the file is not JSONL, so its lines are protected only by approval"
+
+
+class HistoryFindings:
+    def __init__(self, change: Change, inspection: Inspection) -> None:
+        self._change, self._inspection = change, inspection
+        self._history, self._ledgers = inspection.history, inspection.ledgers
+        self._waived_edits = cache(self._find_waived_edits)
+
+    def all(self) -> Iterator[Finding]:
+        inspection = self._inspection
+        told = {change.path for step, change in inspection.oversized if not step.commit.is_net}
+        for step, change in inspection.oversized:
+            if not (step.commit.is_net and change.path in told):
+                yield rules.TOO_LARGE.finding(
+                    change.path,
+                    None,
+                    "the ledger is over 512 MiB, and was not compared",
+                    commit=None if step.commit.id == UNCOMMITTED else step.commit.id,
+                    digests=(digests.of(*(entry.id for entry in (change.old, change.new) if entry)),),
+                )
+        for fault in inspection.faults:
+            yield from (replace(finding, commit=fault.commit) for finding in self._of_fault(fault))
+        repaired = {row for fault in inspection.faults for row in fault.repaired}
+        for event in inspection.events:
+            if first := event.difference.reencoded:
+                message = "line ends or a byte order mark changed, from this line on"
+                yield self._finding(rules.REENCODED, event, {b"": first}, message)
+            yield from self._insertions(event, without(event.difference.inserted, repaired))
+        yield from self._removed_copies()
+        yield from self._changed_non_rows()
+
+    def digest(self, rule: Rule, event: Event, text: bytes) -> str:
+        """Return what a waiver has to name. Losses share one form, since a squash can change their kind."""
+        if rule not in _LOSSES:
+            return digests.of(rule.id, text, event.difference.follows.get(text, b""))
+        own = digests.of_loss(text, event.difference.replacements.get(text))
+        waived = self._ledgers.settings.waived.get(event.path, ())
+        if not waived or digests.is_waived(own, waived):
+            return own
+        return self._waived_edits(event.path).get(digests.lost_row(own), own)
+
+    def is_about_commits(self, rule: Rule, event: Event, lines: Collection[bytes]) -> bool:
+        """Return whether a finding leaves base alone, so that a merged waiver may cover it."""
+        if rule in _LOSSES:
+            return not self._inspection.on_base_branch(event.path, lines)
+        return not event.is_net
+
+    def _find_waived_edits(self, path: str) -> dict[str, str]:
+        """Return the waived edits whose result head holds, by lost row. A squash can part the two."""
+        waived = self._ledgers.settings.waived[path]
+        files = self._ledgers.contents(self._change.head, path)
+        wanted = set(map(digests.replacement, waived))
+        settled = wanted.intersection(digests.of(text) for data in files for text in jsonl.texts(data))
+        by_result = defaultdict(list)
+        for digest in sorted(waived):
+            by_result[digests.replacement(digest)].append(digest)
+        # The result of one waived edit may itself have been removed or edited under a waiver.
+        pending, found = [*settled, *by_result.pop("", ())], {}
+        while pending:
+            for digest in by_result.pop(pending.pop(), ()):
+                found[digests.lost_row(digest)] = digest
+                pending.append(digests.lost_row(digest))
+        return found
+
+    def _finding(
+        self, rule: Rule, event: Event, lines: Lines, message: str, severity: Severity | None = None
+    ) -> Finding:
+        hint = rule.hint
+        if rule in (*_LOSSES, rules.REORDERED):
+            if event.is_net and self._change.rewritten:
+                hint = _FORCED_HINT
+            elif event.commit_id is None and not event.step.is_merge:
+                hint = _UNCOMMITTED_HINT
+            hint += f' If it is meant: `gatebook waive {rule.id} {shell_word(event.path)} --reason "..."`.'
+        covered = digests.OnDemand(lambda text: self.digest(rule, event, text), lines)
+        finding = rule.finding(
+            event.path, min(lines.values()), message, hint=hint, commit=event.commit_id, severity=severity
+        )
+        has_waivers = event.path in self._ledgers.settings.waived
+        is_about_commits = has_waivers and self.is_about_commits(rule, event, lines)
+        return replace(finding, digests=covered, is_about_commits=is_about_commits)
+
+    def _of_fault(self, fault: Fault) -> Iterator[Finding]:
+        event = fault.event
+        if fault.lost:
+            yield from self._losses(event, fault.lost)
+        if fault.moved:
+            rule = rules.MERGE_REORDERED if event.step.is_merge else rules.REORDERED
+            yield self._finding(rule, event, fault.moved, f"{_were(fault.moved)} moved out of order")
+        if fault.misplaced:
+            message = f"{_were(fault.misplaced)} removed, and later put back in another place"
+            yield self._finding(rules.REORDERED, event, fault.misplaced, message)
+        if fault.reverted and not fault.stands:
+            by = fault.reverted_by
+            when = (
+                f"commit {by.commit[:10]}"
+                if by and by.commit_id
+                else "this change"
+                if by
+                else "a later commit"
+            )
+            message = f"{_were(fault.reverted)} lost or changed, and put back by {when}"
+            yield self._finding(rules.REVERTED, event, fault.reverted, message)
+        if fault.undoing:
+            message = f"{_were(fault.undoing)} changed back to what an earlier commit of the base branch had"
+            yield self._finding(rules.MERGED_FAULT_UNDONE, event, fault.undoing, message)
+        if fault.repaired:
+            message = f"{_were(fault.repaired)} refused by the gate, and then mended or removed"
+            yield self._finding(rules.REPAIRED, event, fault.repaired, message)
+
+    def _losses(self, event: Event, lost: Lines) -> Iterator[Finding]:
+        tree = self._history.tree(event.commit)
+        kind = tree.kind(event.new_path)
+        losing = "losing its 1 row" if len(lost) == 1 else f"losing its {len(lost):,} rows"
+        if event.step.is_merge:
+            message = f"the merge drops {_rows(lost)} of its parent {(event.step.parent or '')[:10]}"
+            edited = [_edited_fields(event, row) for row in islice(lost, _MAX_FINDINGS_PER_FAULT)]
+            if fields := list(dict.fromkeys(field for names in edited for field in names or ())):
+                message += f"; {_changed(fields)}"
+            yield self._finding(rules.MERGE_DROPPED, event, lost, message)
+        elif what := substitute(kind, content(tree, event.new_path)):
+            yield self._finding(rules.DELETED, event, lost, f"the ledger was replaced by {what}, {losing}")
+        elif kind is None:
+            by_name = patterns.matches(READ_BY_NAME, event.path)
+            how = "renamed, though it is read by this name" if by_name else "moved out of its policy entry"
+            yield self._finding(rules.DELETED, event, lost, f"the ledger was deleted or {how}, {losing}")
+        else:
+            yield from self._row_by_row(event, lost)
+
+    def _row_by_row(self, event: Event, lost: Lines) -> Iterator[Finding]:
+        """Yield one finding for each run of neighbouring rows to which the same thing happened."""
+        rows = list(lost)
+
+        def fate(position: int) -> tuple[int, list[str] | None]:
+            return lost[rows[position]] - position, _edited_fields(event, rows[position])
+
+        for shown, ((_, fields), run) in enumerate(groupby(range(len(rows)), key=fate)):
+            is_last = shown == _MAX_FINDINGS_PER_FAULT
+            lines = {rows[at]: lost[rows[at]] for at in (range(next(run), len(rows)) if is_last else run)}
+            what = "reformatted, with the same values" if fields == [] else "removed"
+            what = "also edited or removed" if is_last else f"edited: {_changed(fields)}" if fields else what
+            rule = rules.ROW_REMOVED if fields is None else rules.ROW_EDITED
+            yield self._finding(rule, event, lines, f"{_were(lines)} {what}")
+            if is_last:
+                return
+
+    def _insertions(self, event: Event, inserted: Lines) -> Iterator[Finding]:
+        inspection, is_strict = self._inspection, self._ledgers.is_strict(event.path)
+        # Each side of a merge sees the other's rows as inserted; one note says it.
+        if not inserted or event.step.parent != event.step.commit.parents[0]:
+            return
+        merged = (fault for fault in inspection.faults if is_strict and inspection.is_merged(fault.event))
+        if back := among(inserted, {row for fault in merged for row in fault.reverted}):
+            message = f"{_were(back)} put back where an earlier commit of the base branch had it"
+            yield self._finding(rules.MERGED_FAULT_UNDONE, event, back, message)
+        inserted = without(inserted, inspection.restored)
+        if is_strict and event.step.is_merge:
+            written = additions((e for e in inspection.events if e.commit == event.commit), inserted)
+            refused = among(inserted, written)
+        else:
+            refused = inserted if is_strict else {}
+        if allowed := without(inserted, refused):
+            yield self._finding(rules.INSERTED, event, allowed, f"{_were(allowed)} added before the end")
+        if refused:
+            # After the merge, an insertion cannot be told from a squash.
+            severity = Severity.WARNING if inspection.is_audit or self._change.landed else Severity.ERROR
+            message = f"{_were(refused)} added before the end of a `strict` ledger"
+            yield self._finding(rules.INSERTED, event, refused, message, severity)
+
+    def _removed_copies(self) -> Iterator[Finding]:
+        told: set[tuple[str, bytes]] = set()
+        for event, copies in self._of_base("removed_copies"):
+            told.update((path, row) for path in self._ledgers.related_paths(event.path) for row in copies)
+            finding = self._finding(rules.DUPLICATE_REMOVED, event, copies, _copy_removed(copies))
+            yield replace(finding, commit=self._last_to_change("removed_copies", event, copies))
+        for event in self._inspection.events:
+            copies = {t: n for t, n in event.difference.removed_copies.items() if (event.path, t) not in told}
+            written = self._separate_writes(event, copies) if copies else set()
+            for lines, severity in (
+                (among(copies, written), None),
+                (without(copies, written), Severity.WARNING),
+            ):
+                if lines:
+                    yield self._finding(rules.DUPLICATE_REMOVED, event, lines, _copy_removed(lines), severity)
+
+    def _separate_writes(self, event: Event, copies: Lines) -> set[bytes]:
+        """Return the rows of which the branch wrote more copies than it kept. Git's doubles do not count."""
+        if not self._history.is_whole_branch or RowRules(self._ledgers.settings, event.path).unique_fields:
+            return set()
+        trees = self._history.tree(event.step.parent), self._change.head
+        before, now = (self._ledgers.counts(tree, event.path, copies) for tree in trees)
+        in_base = self._inspection.on_base_branch(event.path, copies)
+        return {
+            row
+            for row, events in additions(self._inspection.events, copies).items()
+            if now[row] < before[row]
+            and not any(other.step.is_merge for other in events)
+            and not (row in in_base and edits.identity(row))
+        }
+
+    def _changed_non_rows(self) -> Iterator[Finding]:
+        inspection = self._inspection
+        found = self._of_base("changed_non_rows")
+        if inspection.is_audit:
+            found = (
+                (e, e.difference.changed_non_rows) for e in inspection.events if e.difference.changed_non_rows
+            )
+        for event, lines in found:
+            before = content(self._history.tree(event.step.parent), event.path)
+            sample = list(map(jsonl.is_row, islice(jsonl.texts(before), _LINES_TO_SAMPLE)))
+            is_jsonl = 2 * sum(sample) >= len(sample)
+            what = (
+                f"{len(lines):,} lines that are not rows were"
+                if len(lines) > 1
+                else "a line that is not a row was"
+            )
+            message = f"{what} changed, moved or removed{'' if is_jsonl else _NOT_JSONL}"
+            if not inspection.is_audit:
+                finding = self._finding(rules.LINE_REMOVED, event, lines, message)
+                yield replace(finding, commit=self._last_to_change("changed_non_rows", event, lines))
+            elif not is_jsonl:
+                yield self._finding(rules.LINE_REMOVED, event, lines, message, Severity.WARNING)
+
+    def _of_base(self, kind: str) -> Iterator[tuple[Event, Lines]]:
+        """Yield base's lines to which the change does this, leaving out what the branch had already done."""
+        inspection = self._inspection
+        own = {text for event in inspection.events for text in getattr(event.difference, kind)}
+        for event in inspection.net if own or self._history.is_whole_branch else ():
+            lines = getattr(event.difference, kind)
+            if lines := lines if self._history.is_whole_branch else among(lines, own):
+                yield event, lines
+
+    def _last_to_change(self, kind: str, net: Event, lines: Lines) -> str | None:
+        related = self._ledgers.related_paths(net.path)
+        events = (event for event in reversed(self._inspection.events) if event.path in related)
+        return next(
+            (e for e in events if not lines.keys().isdisjoint(getattr(e.difference, kind))), net
+        ).commit_id
+
+
+def _edited_fields(event: Event, row: bytes) -> list[str] | None:
+    """Return the fields that changed, or None if the row is simply gone."""
+    replacement = event.difference.replacements.get(row)
+    return None if replacement is None else edits.changed_fields(row, replacement)
+
+
+def _changed(fields: Sequence[str]) -> str:
+    more = len(fields) - _MAX_FIELDS
+    names = ", ".join(f"`{name[:60]}`" for name in fields[:_MAX_FIELDS])
+    return f"{names}{f' and {more} more fields' if more > 0 else ''} changed"
+
+
+def _rows(lines: Lines) -> str:
+    """Return `this row`, or how many and where."""
+    if len(lines) == 1:
+        return "this row"
+    first, last = min(lines.values()), max(lines.values())
+    if last - first + 1 == len(lines):
+        return f"{len(lines):,} rows (lines {first} to {last})"
+    return f"{len(lines):,} rows (between lines {first} and {last})"
+
+
+def _were(lines: Lines) -> str:
+    return f"{_rows(lines)} {'was' if len(lines) == 1 else 'were'}"
+
+
+def _copy_removed(lines: Lines) -> str:
+    return f"a copy of {_rows(lines)} was removed"

@@ -1,0 +1,242 @@
+"""The lines that a ledger has at head: new ones must be valid, and old ones never block."""
+
+from codecs import BOM_UTF8
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from dataclasses import replace
+from functools import cached_property
+from itertools import chain, islice
+from typing import NamedTuple
+
+from gatebook import digests
+from gatebook.formats import jsonl
+from gatebook.formats.errors import MAX_LEDGER_BYTES, too_large
+from gatebook.formats.jsonl import Line
+from gatebook.formats.text import SAVE_AS_UTF8, is_utf16
+from gatebook.git.change import Change
+from gatebook.git.tree import Kind, Tree
+from gatebook.ledger import rules
+from gatebook.model import Finding, Mode, State
+from gatebook.rows import edits, new_rows
+from gatebook.rows.capping import capped
+from gatebook.rows.faults import Inspection
+from gatebook.rows.new_rows import SMALL_LEDGER_BYTES, NewLines
+from gatebook.rows.row_rules import Problem, RowRules, unique_key
+from gatebook.rows.sieve import Sieve
+from gatebook.rows.store import Ledgers, content, substitute
+from gatebook.rows.timeline import Event, additions
+
+# For more rows than this, every `unique` key is read.
+_FEW_KEYS = 50_000
+_OLD_LINE_HINT = (
+    "Old lines never block. A line that is not a row may be mended; correct a row by appending another."
+)
+
+
+class Flaw(NamedTuple):
+    line: Line
+    problem: Problem
+    is_new: bool
+
+
+class KeyPlaces:
+    """Where the values of a `unique` field stand in some files. With a sieve, only those that it seeks."""
+
+    def __init__(self, tree: Tree, files: Sequence[str], field: str, sieve: Sieve | None) -> None:
+        # For a key, its last place in each file that has it, and a hash of the row there.
+        self._places: dict[str, tuple[tuple[str, int, int], ...]] = {}
+        for file in files:
+            data = content(tree, file)
+            for number, text in sieve.lines(data) if sieve else jsonl.lines(data):
+                if key := unique_key(jsonl.lenient(text) or {}, field):
+                    elsewhere = [place for place in self._places.get(key, ()) if place[0] != file]
+                    self._places[key] = (file, number, hash(text)), *elsewhere[:1]
+
+    def elsewhere(self, key: str, path: str, unless_row: bytes | None) -> str | None:
+        """Return the key's last place in another file than `path`, unless the given row stands there."""
+        for file, number, row in self._places.get(key, ()):
+            if file != path:
+                return None if unless_row and row == hash(unless_row) else f"{file}:{number}"
+        return None
+
+
+class Validation:
+    def __init__(
+        self,
+        change: Change,
+        ledgers: Ledgers,
+        inspection: Inspection | None,
+        path: str,
+        key_places: Callable[[tuple[str, ...], str, Sieve | None], KeyPlaces] | None = None,
+    ) -> None:
+        """Many ledgers that share archives pass one cached `key_places`, so that those are read once."""
+        self._change, self._ledgers, self._inspection, self._path = change, ledgers, inspection, path
+        self._key_places = key_places
+        self._rules = RowRules(ledgers.settings, path)
+        self._bases = (change.base, *change.merging) if change.history else ()
+        self._is_audit = change.mode is Mode.AUDIT
+        self.content = content(change.head, path) if self._is_audit else self.new_lines.data
+
+    def file_findings(self) -> Iterator[Finding]:
+        """Yield what keeps the whole file from being checked, which is never old debt."""
+        path, head = self._path, self._change.head
+        if what := substitute(head.kind(path), self.content):
+            yield rules.NOT_A_FILE.finding(path, None, f"the ledger is {what}, so git does not hold its rows")
+        elif head.kind(path) is Kind.FILE and head.size(path) > MAX_LEDGER_BYTES:
+            message = too_large("the ledger", head.size(path), MAX_LEDGER_BYTES).message
+            yield rules.TOO_LARGE.finding(path, None, message)
+        elif is_utf16(self.content):
+            message = "the ledger is UTF-16, so none of its lines is a row"
+            yield rules.INVALID_ROW.finding(path, 1, message, hint=SAVE_AS_UTF8)
+        elif self.content.startswith(BOM_UTF8):
+            finding = rules.BOM.finding(path, 1, "the ledger starts with a byte order mark")
+            is_old = self._is_audit or any(content(base, path).startswith(BOM_UTF8) for base in self._bases)
+            yield replace(finding, state=State.EXISTING) if is_old else finding
+
+    def row_findings(self) -> Iterator[Finding]:
+        """Yield the invalid lines: few enough to read, each with the commit that brought it."""
+        listed = capped(self._flaws(), lambda flaw: (flaw.problem.rule.id, flaw.line.text, flaw.is_new))
+        added = additions(self._events, {flaw.line.text for flaw, _ in listed if flaw.is_new})
+        for shown in sorted(listed, key=lambda shown: shown.fault.line.number):
+            line, (rule, message, hint), is_new = shown.fault
+            commit = added[line.text][-1].commit_id if line.text in added else None
+            finding = rule.finding(
+                self._path, line.number, shown.told(message), hint=hint, commit=commit, digests=shown.digests
+            )
+            yield finding if is_new else replace(finding, state=State.EXISTING, hint=_OLD_LINE_HINT)
+        redacted = self.redacted_rows()
+        added = additions(self._events, {line.text for line in redacted})
+        for number, text in redacted:
+            yield rules.REDACTION_RESTORED.finding(
+                self._path,
+                number,
+                "this row was removed under a waiver, and is back",
+                commit=added[text][-1].commit_id if text in added else None,
+                digests=(digests.of(rules.REDACTION_RESTORED.id, text),),
+            )
+
+    def redacted_rows(self) -> list[Line]:
+        """Return the rows that are back although their removal was waived, perhaps for a secret in them."""
+        waived, related = self._ledgers.settings.waived, self._ledgers.related_paths(self._path)
+        redacted = {digests.lost_row(digest) for name in related for digest in waived.get(name, ())}
+        if not (redacted and self._inspection):
+            return []
+        new = () if self._is_audit else (line.text for line in self.new_lines)
+        back = {row for row in chain(self._inspection.restored, new) if digests.of_loss(row) in redacted}
+        return [line for line in jsonl.lines(self.content) if line.text in back] if back else []
+
+    def archived_rows(self) -> list[Line]:
+        """Return the new lines that are an archive's rows come back, and not equal rows written again."""
+        change, path = self._change, self._path
+        archives = (
+            []
+            if self._is_audit or self._ledgers.is_archive(path)
+            else self._ledgers.archives(change.head, path)
+        )
+        new = {line.text for line in self.new_lines} if archives and change.history else set()
+        copies: set[bytes] = set().union(
+            *(jsonl.held(content(change.head, file), new) for file in archives if new)
+        )
+        if not copies:
+            return []
+        # A rebase or a squash makes a commit of what a merge brought back. There, the row has to tell.
+        old = [text for data in self._ledgers.contents(change.base, path) for text in jsonl.texts(data)]
+        never_repeats = len(set(old)) == len(old)
+        written = additions(self._events, copies)
+        back = {row for row in copies if row not in written or (never_repeats and edits.identity(row))}
+        return [line for line in self.new_lines if line.text in back]
+
+    @cached_property
+    def _events(self) -> list[Event]:
+        related = self._ledgers.related_paths(self._path)
+        return [e for e in self._inspection.events if e.new_path in related] if self._inspection else []
+
+    @cached_property
+    def new_lines(self) -> NewLines:
+        related = sorted(self._ledgers.related_paths(self._path))
+        sources = (file for file in related if RowRules(self._ledgers.settings, file).includes(self._rules))
+        return new_rows.of(self._change, self._path, sources)
+
+    def _flaws(self) -> Iterator[Flaw]:
+        if is_utf16(self.content) or substitute(Kind.FILE, self.content):
+            return
+        new_lines = () if self._is_audit else self.new_lines
+        every_line = self._change.checks_everything or len(self.content) <= SMALL_LEDGER_BYTES
+        for line in jsonl.lines(self.content) if every_line else new_lines:
+            for problem in self._rules.problems(line.text):
+                yield Flaw(line, problem, line.number in new_lines)
+        archived = self.archived_rows()
+        for line in archived:
+            yield Flaw(line, Problem(rules.ARCHIVED_ROW_RESTORED, "this row was archived, and is back"), True)
+        told = {line.number for line in archived}
+        for field in self._rules.unique_fields:
+            yield from (f for f in self._repeated(field, new_lines, every_line) if f.line.number not in told)
+
+    def _repeated(self, field: str, new_lines: NewLines | tuple[()], every_line: bool) -> Iterator[Flaw]:
+        # Two old rows may clash in a merge.
+        judges_all = every_line or len(self._bases) > 1
+        keys = self._few_keys(field, jsonl.lines(self.content) if judges_all else new_lines)
+        if keys == set():
+            return
+        # A row with no key cannot be searched for, and its digest counts its copies.
+        sieve = None if keys is None or None in keys else Sieve(field, set(filter(None, keys)))
+        candidates = sieve.lines(self.content) if sieve else jsonl.lines(self.content)
+        others = self._other_files(field, sieve)
+        firsts: dict[str, int] = {}
+        # Old rows go first, so that a new row is the one blamed, wherever it stands.
+        for line in chain((line for line in candidates if line.number not in new_lines), new_lines):
+            if (row := jsonl.lenient(line.text)) is None:
+                continue
+            key, new = unique_key(row, field), line.number in new_lines
+            if sieve and key not in sieve.keys:
+                continue
+            if key is None:
+                yield Flaw(line, Problem(rules.NO_UNIQUE_KEY, f"the row has no `{field}`"), new)
+            elif (first := firsts.setdefault(key, line.number)) != line.number:
+                problem = Problem(rules.NOT_UNIQUE, f"`{field}` is the same as on line {first}")
+                yield Flaw(line, problem, new or self._meet_in_merge(first, line))
+            elif place := others.elsewhere(key, self._path, None if new else line.text):
+                yield Flaw(line, Problem(rules.NOT_UNIQUE, f"`{field}` is the same as at `{place}`"), new)
+
+    def _few_keys(self, field: str, lines: Iterable[Line]) -> set[str | None] | None:
+        """Return the keys of the rows among the lines, or None where all of the ledger's are to be read."""
+        if self._change.checks_everything:
+            return None
+        rest = iter(lines)
+        rows = (jsonl.lenient(line.text) for line in islice(rest, _FEW_KEYS))
+        keys = {unique_key(row, field) for row in rows if row is not None}
+        return None if any(rest) else keys
+
+    def _other_files(self, field: str, sieve: Sieve | None) -> KeyPlaces:
+        head, ledgers = self._change.head, self._ledgers
+        files = ledgers.archives(head, self._path)
+        if ledgers.is_archive(self._path):
+            # With itself among them, each archive asks for the same keys as its ledger.
+            files = sorted([*files, self._path]) if files else []
+            if not self._is_audit and any(self.new_lines):
+                files += self._live_files()
+        if self._key_places:
+            return self._key_places(tuple(files), field, None)
+        return KeyPlaces(head, files, field, sieve)
+
+    def _live_files(self) -> list[str]:
+        """Return the ledger that an archive belongs to, where that can be told."""
+        entries = [entry for entry in self._ledgers.entries(self._path) if entry.archives(self._path)]
+        covered = (file for file in self._change.head.files() if any(entry.covers(file) for entry in entries))
+        live = [file for file in covered if not self._ledgers.is_archive(file)]
+        return (
+            live
+            if len(live) == 1
+            else [file for file in live if file in self._ledgers.related_paths(self._path)]
+        )
+
+    def _meet_in_merge(self, earlier: int, line: Line) -> bool:
+        """Return whether two old rows come from different parents of the merge that is being committed."""
+        if len(self._bases) < 2:
+            return False
+        texts, parents = self._merged_texts
+        return not any({texts[earlier], line.text} <= parent for parent in parents)
+
+    @cached_property
+    def _merged_texts(self) -> tuple[dict[int, bytes], list[set[bytes]]]:
+        parents = [set(jsonl.texts(content(base, self._path))) for base in self._bases]
+        return dict(jsonl.lines(self.content)), parents

@@ -1,0 +1,27 @@
+"""The `outcomes` section of the policy, and where outcomes are kept."""
+
+from dataclasses import dataclass
+
+from gatebook.formats.sections import Section, any_value, setting
+from gatebook.rows.settings import LedgerSettings
+
+LEDGER = ".gatebook/effectiveness.jsonl"
+SUPERVIBE_LEDGER = ".supervibe/memory/effectiveness.jsonl"
+LEDGERS = (LEDGER, SUPERVIBE_LEDGER)
+
+
+@dataclass(frozen=True)
+class OutcomesSettings(Section):
+    # A tag names a cause and can earn no success, so adding one is no loosening.
+    blockers: tuple[str, ...] = setting((), "Blocker tags of your own, beside the built-in ones.", any_value)
+
+    def __post_init__(self) -> None:
+        if not all(tag.strip() for tag in self.blockers):
+            raise ValueError("a tag in `blockers` is blank")
+
+
+def holds_outcomes(ledgers: LedgerSettings, path: str) -> bool:
+    """Return whether a file is one of the two ledgers, or an archive of one."""
+    return path in LEDGERS or any(
+        entry.archives(path) and any(map(entry.covers, LEDGERS)) for entry in ledgers.named
+    )

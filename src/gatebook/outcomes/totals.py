@@ -1,0 +1,63 @@
+"""How each agent's tasks have gone, over every row and not only a change's."""
+
+from collections import Counter, deque
+from dataclasses import dataclass, field
+
+from gatebook.engine.gate import Job
+from gatebook.formats import jsonl
+from gatebook.formats.names import identity
+from gatebook.outcomes import recent
+from gatebook.outcomes.claims import Claims
+from gatebook.outcomes.settings import LEDGERS, OutcomesSettings, holds_outcomes
+from gatebook.rows.store import content
+
+# `unearned` is a claim of success that the gate would refuse in a new row.
+KINDS = ("success", "partial", "failed", "unearned")
+_ROWS_BETWEEN_PROGRESS = 2000
+
+
+@dataclass
+class Agent:
+    name: str
+    counts: Counter[str] = field(default_factory=Counter)
+    blockers: Counter[str] = field(default_factory=Counter)
+    latest: deque[str] = field(default_factory=lambda: deque(maxlen=recent.WINDOW))
+
+
+@dataclass(frozen=True)
+class Totals:
+    # The busiest first.
+    agents: list[Agent]
+    # Lines that name no agent or no known outcome.
+    unread: int
+
+
+def of(job: Job[OutcomesSettings]) -> Totals:
+    head, claims = job.change.head, Claims(job.settings, job.levels)
+    files = [path for path in head.files() if holds_outcomes(job.ledgers, path) and not job.is_excluded(path)]
+    agents: dict[str, Agent] = {}
+    unread = 0
+    # Archives hold the older rows.
+    for path in sorted(files, key=LEDGERS.__contains__):
+        data = content(head, path)
+        total = jsonl.line_count(data)
+        for number, text in jsonl.lines(data):
+            fields = jsonl.lenient(text) or {}
+            entry = recent.Entry.of(fields)
+            if entry.agent and entry.outcome in KINDS[:3]:
+                if (name := identity(entry.agent)) not in agents:
+                    agents[name] = Agent(entry.agent)
+                refused = entry.outcome == "success" and any(map(claims.is_error, claims.problems(fields)))
+                _count(agents[name], "unearned" if refused else entry.outcome, entry.blockers)
+            elif path in LEDGERS:  # an archive may be shared with ledgers of other kinds
+                unread += 1
+            if not number % _ROWS_BETWEEN_PROGRESS:
+                job.progress("Counting outcomes", number, total)
+    return Totals(sorted(agents.values(), key=lambda agent: (-agent.counts.total(), agent.name)), unread)
+
+
+def _count(agent: Agent, kind: str, blockers: tuple[str, ...]) -> None:
+    agent.counts[kind] += 1
+    agent.latest.append(kind)
+    if blockers:
+        agent.blockers.update(blockers)

@@ -1,0 +1,1 @@
+"""Reading the settings, and telling stricter from looser."""

@@ -1,0 +1,55 @@
+"""The predictions gate: was it predicted first, and is the score right?"""
+
+from collections.abc import Iterable, Mapping, Sequence
+from functools import partial
+
+from gatebook.engine.gate import Gate, Job, RowChecks
+from gatebook.model import Mode, Result, Rule, Severity
+from gatebook.policy.settings import Policy, Settings
+from gatebook.predictions.settings import CALIBRATION, PREDICTIONS, PredictionsSettings
+from gatebook.rows.settings import LedgerSettings as LedgerSettings
+from gatebook.rows.settings import touches_archive
+
+
+class PredictionsGate(Gate[PredictionsSettings]):
+    name = "predictions"
+    section = PredictionsSettings
+    reads_history = True
+    commands = ("predict", "reflect", "trends")
+
+    def rules(self) -> Sequence[Rule]:
+        from gatebook.predictions.rules import RULES
+
+        return RULES
+
+    def is_raised(self, rule_id: str, settings: Settings) -> bool:
+        from gatebook.predictions.rules import UNPROVEN
+
+        return rule_id == UNPROVEN.id and settings.of(PredictionsSettings).proof == "required"
+
+    def row_checks(self, policy: Policy) -> Mapping[str, RowChecks]:
+        return {path: RowChecks(partial(_accepts, policy, path)) for path in (PREDICTIONS, CALIBRATION)}
+
+    def subjects(self, job: Job[PredictionsSettings]) -> Iterable[str]:
+        change = job.change
+        # An audit has no new rows, and old ones never block.
+        for path in () if change.mode is Mode.AUDIT else (PREDICTIONS, CALIBRATION):
+            is_archived = touches_archive(job.ledgers.named, path, change.changed)
+            is_touched = change.checks_everything or path in change.changed
+            if is_archived or (is_touched and change.head.kind(path)):
+                yield path
+
+    def check(self, job: Job[PredictionsSettings], subjects: Sequence[str]) -> Iterable[Result]:
+        from gatebook.predictions.gate import check
+
+        return check(job, subjects)
+
+
+def _accepts(policy: Policy, path: str, text: bytes) -> bool:
+    from gatebook.predictions.validation import broken_rules
+
+    broken = broken_rules(path, text)
+    return all(policy.levels.get(rule.id, rule.severity) is not Severity.ERROR for rule in broken)
+
+
+GATE = PredictionsGate()

@@ -1,0 +1,52 @@
+"""Writing down a task's prediction, before the work."""
+
+from dataclasses import dataclass
+from datetime import UTC, datetime
+
+from gatebook.engine.project import Project
+from gatebook.formats.jsonl import Row
+from gatebook.formats.values import stamp
+from gatebook.model import CannotCheck
+from gatebook.predictions import ledgers, prior, trending
+from gatebook.predictions.inputs import PredictInput
+from gatebook.predictions.quantities import key_of
+from gatebook.predictions.rows import PredictionRow
+from gatebook.predictions.settings import CALIBRATION, PREDICTIONS
+from gatebook.predictions.trend import Trend
+
+
+@dataclass(frozen=True)
+class Predicted:
+    # As it was appended to the file at `path`, which starts at the project's root.
+    row: Row
+    path: str
+    # Of the earlier records for this agent and task type, with their correction factors.
+    trend: Trend
+    warnings: list[str]
+
+
+def predict(project: Project, given: PredictInput) -> Predicted:
+    """Raises CannotCheck, having written nothing, if the task has a prediction or a record."""
+    task = given.task_id
+    estimates = {key_of("estimated", name): amount for name, amount in given.estimates.items()}
+    expected = ledgers.given(
+        predictedOutcome=given.outcome, predictedBlockers=given.blockers, confidence=given.confidence
+    )
+    row: Row = {
+        "taskId": task,
+        "taskType": given.task_type,
+        "agentType": given.agent_type,
+        "predictedAt": stamp(datetime.now(UTC)),
+        "predictions": estimates | expected,
+    }
+    line = ledgers.line(row)
+    [trend] = trending.trends(project, given.agent_type, given.task_type).groups
+    warnings = project.ignore_warnings([PREDICTIONS])
+    with project.writing() as writer:
+        cure = "A task has one prediction, made before the work. For new work, use a new task id."
+        if isinstance(prior.standing(project, task), PredictionRow):
+            raise CannotCheck(f"`{task}` has a prediction in {PREDICTIONS} already", cure)
+        if any(ledgers.of_task(project, CALIBRATION, task)):
+            raise CannotCheck(f"`{task}` has a record in {CALIBRATION} already", cure)
+        writer.append(PREDICTIONS, [line])
+    return Predicted(row, PREDICTIONS, trend, warnings)

@@ -1,0 +1,1 @@
+"""`gatebook report`: the whole picture as one HTML page."""

@@ -1,0 +1,1 @@
+"""A ledger's rows in a tree, and what a change does to them."""

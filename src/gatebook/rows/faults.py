@@ -1,0 +1,333 @@
+"""How the losses and reorderings of a change's commits stand at its head.
+
+The end state decides: head has to hold the lines that the change started with, as often and in their order,
+and every row that one of its commits held. History names the commit at fault, and shows which rows were free
+to go: one that was only ever the edited version of a row which is back, and one that the gate rejected.
+"""
+
+from collections import defaultdict
+from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
+from dataclasses import dataclass, field, replace
+from functools import cached_property
+from itertools import islice, pairwise
+
+from gatebook.formats import jsonl
+from gatebook.git.change import Change
+from gatebook.git.history import History, Step
+from gatebook.model import CannotCheck, Mode, Progress, no_progress
+from gatebook.rows.difference import Lines, among, out_of_order, without
+from gatebook.rows.repairs import Repairs
+from gatebook.rows.settings import LedgerSettings
+from gatebook.rows.store import Ledgers
+from gatebook.rows.timeline import Event, Timeline, additions
+
+# Only a ledger's latest reorderings can be undone. Trying them all would take quadratic time.
+_UNDOABLE_REORDERINGS = 8
+
+
+@dataclass(eq=False)
+class Fault:
+    event: Event
+    # The commit to name. For the net change, it is the last one that did such a thing.
+    commit: str | None
+    # What still stands at head.
+    lost: Lines
+    moved: Lines
+    # Rows that came back, but somewhere else.
+    misplaced: Lines = field(default_factory=dict)
+    # Rows that are back, or back in order, and the event that did it; a merge can do so without one.
+    reverted: Lines = field(default_factory=dict)
+    reverted_by: Event | None = None
+    # Rejected rows that were mended in time.
+    repaired: Lines = field(default_factory=dict)
+    # Base's rows that go or move so as to undo a fault that base holds.
+    undoing: Lines = field(default_factory=dict)
+
+    @property
+    def stands(self) -> bool:
+        return bool(self.lost or self.moved or self.misplaced)
+
+
+class Inspection:
+    """The events of a change's ledgers and their faults, with as much of the past as those call for."""
+
+    def __init__(
+        self, change: Change, history: History, ledgers: Ledgers, steps: Sequence[Step], progress: Progress
+    ) -> None:
+        self.history, self.ledgers = history, ledgers
+        self.is_audit = change.mode is Mode.AUDIT
+        self._progress = progress
+        timeline = Timeline(history, ledgers, steps, progress)
+        self.oversized = timeline.oversized
+        self.events = [event for event in timeline.events if not event.is_net]
+        self._net = [event for event in timeline.events if event.is_net]
+        # The change's own faults, and the earlier ones that it undoes.
+        self.faults = self._judged_with_past()
+
+    @cached_property
+    def net(self) -> Sequence[Event]:
+        """Return what the change, and the branch that it is committed on, does to base's ledgers."""
+        if self.history.is_whole_branch or self.is_audit:
+            return self._net
+        steps = self.history.net_steps(self.ledgers.settings.patterns)
+        return Timeline(self.history, self.ledgers, steps, self._progress).events
+
+    @cached_property
+    def restored(self) -> set[bytes]:
+        """Return the rows that were lost and have come back."""
+        return {row for fault in self.faults for row in (*fault.reverted, *fault.misplaced)}
+
+    def mended_lines(self) -> Iterator[tuple[Event, bytes]]:
+        """Yield the rejected lines, rows or not, that the change wrote and then mended or removed."""
+        for fault in self.faults:
+            yield from ((fault.event, row) for row in fault.repaired)
+        for event in self.events:
+            lines = event.difference.changed_non_rows
+            held = self.on_base_branch(event.path, lines)
+            yield from ((event, text) for text in lines if text not in held)
+
+    def on_base_branch(self, path: str, texts: Collection[bytes]) -> set[bytes]:
+        """Return those of the lines that the tip of the base branch holds."""
+        tips = self.history.published[:1] if texts and not self.is_audit else ()
+        return self.ledgers.held(self.history.tree(tips[0]), path, texts) if tips else set()
+
+    def is_merged(self, event: Event) -> bool:
+        """Return whether the event happened before the branch began."""
+        start = None if self.is_audit else self.history.start
+        return bool(start and (event.commit == start or self.history.graph.precedes(event.commit, start)))
+
+    def _judged_with_past(self) -> list[Fault]:
+        history, own = self.history, [*self.events, *self._net]
+        doubtful = {event.path for event in own if self._may_undo_something(event)}
+        if not (doubtful and history.settled):
+            return _Judgement(self, [], own).faults
+        entries = (entry for path in doubtful for entry in self.ledgers.entries(path))
+        try:
+            steps = history.earlier_steps(
+                sorted({pattern for entry in entries for pattern in entry.patterns})
+            )
+            faults = _Judgement(
+                self, Timeline(history, self.ledgers, steps, self._progress).events, own
+            ).faults
+        except CannotCheck:
+            # The past can only excuse a fault. Where the clone lacks it, the fault stands.
+            return _Judgement(self, [], own).faults
+        if history.is_shallow and _standing(faults) < _standing(_Judgement(self, [], own).faults):
+            raise history.too_shallow()  # it looks like a revert, but what it undoes may itself have been one
+        return faults
+
+    def _may_undo_something(self, event: Event) -> bool:
+        difference = event.difference
+        if difference.lost or event.step.is_merge:
+            return bool(difference.lost)
+        return bool(difference.moved or (difference.inserted and self.ledgers.is_strict(event.path)))
+
+
+def inspect_files(
+    change: Change,
+    settings: LedgerSettings,
+    is_excluded: Callable[[str], bool],
+    is_wanted: Callable[[str], bool],
+) -> Inspection | None:
+    """Return the inspection of some ledgers only, for a gate that judges what their rows say."""
+    if (history := change.history) is None:
+        return None
+    steps = [
+        replace(step, changes=changes)
+        for step in history.steps(settings.patterns)
+        if (changes := tuple(file for file in step.changes if is_wanted(file.path)))
+    ]
+    return Inspection(change, history, Ledgers(settings, is_excluded), steps, no_progress)
+
+
+def _standing(faults: Sequence[Fault]) -> int:
+    return sum(len(fault.lost) + len(fault.moved) for fault in faults)
+
+
+class _Judgement:
+    def __init__(self, inspection: Inspection, earlier: Sequence[Event], own: Sequence[Event]) -> None:
+        self._inspection = inspection
+        self._history, self._ledgers = inspection.history, inspection.ledgers
+        self._events, self._own = [*earlier, *own], set(own)
+        self._has_past = bool(earlier)
+        faults = [
+            Fault(event, event.commit_id, event.difference.lost, event.difference.moved)
+            for event in self._events
+            if event.difference.lost or event.difference.moved or _may_change_order(event)
+        ]
+        lost: dict[str, set[bytes]] = defaultdict(set)
+        # For each row that replaced another: the rows that it replaced, and the commits in which it did.
+        self._replaced: dict[bytes, list[tuple[bytes, str]]] = defaultdict(list)
+        for fault in faults:
+            lost[fault.event.path].update(fault.lost)
+            for old, new in () if fault.event.is_net else fault.event.difference.replacements.items():
+                self._replaced[new].append((old, fault.event.commit))
+        head = self._history.tree(self._history.tip)
+        self._at_head = {path: self._ledgers.held(head, path, rows) for path, rows in lost.items()}
+        self._added = additions(self._events, set().union(*lost.values()))
+        repairs = Repairs(self._history, self._ledgers, self._events, self._added, inspection.is_audit)
+        commits = [fault for fault in faults if not fault.event.is_net]
+        for fault in commits:
+            self._settle_losses(fault)
+            if fault.event in self._own:
+                fault.repaired = repairs.mended(fault.event, fault.lost)
+                fault.lost = without(fault.lost, fault.repaired)
+                if fault.moved and (inserted := repairs.moved_insertions(fault.event)):
+                    fault.moved, fault.repaired = {}, {**fault.repaired, **inserted}
+        merged = self._settle_order(commits)
+        for fault in faults[len(commits) :]:
+            self._settle_net(fault, [other for other in commits if other.event in self._own], merged)
+        self.faults = [
+            fault
+            for fault in faults
+            if fault.event in self._own or (fault.reverted_by in self._own and not fault.stands)
+        ]
+
+    def _writers(self, row: bytes, path: str) -> list[Event]:
+        related = self._ledgers.related_paths(path)
+        return [event for event in self._added.get(row, ()) if event.new_path in related]
+
+    def _settle_losses(self, fault: Fault) -> None:
+        event, reverted, edits = fault.event, {}, {}
+        for row, number in fault.lost.items():
+            writers = self._writers(row, event.path)
+            later = [e for e in writers if self._history.graph.precedes(event.commit, e.commit)]
+            if self._is_undone_edit(row, event):
+                edits[row] = number
+            elif later or row in self._at_head[event.path]:
+                reverted[row] = number
+                fault.reverted_by = later[0] if later else fault.reverted_by
+        fault.lost, fault.reverted = without(fault.lost, reverted | edits), reverted
+        if event in self._own:
+            fault.undoing = among(edits, self._inspection.on_base_branch(event.path, edits))
+        if fault.reverted_by and not self._is_in_place(reverted, event, fault.reverted_by.commit):
+            fault.misplaced, fault.reverted = reverted, {}
+
+    def _is_undone_edit(self, row: bytes, loss: Event) -> bool:
+        """Return whether a row was only ever the edited version of one that is back."""
+        if row not in self._replaced or row in self._at_head[loss.path]:
+            return False
+        editors = {commit for _, commit in self._replaced[row]}
+        if not all(event.commit in editors for event in self._writers(row, loss.path)):
+            return False
+        # With no past to go by, a row that the change started with counts as written in its own right.
+        starts = map(self._history.tree, () if self._has_past else self._history.settled)
+        if any(self._ledgers.held(tree, loss.path, [row]) for tree in starts):
+            return False
+        return any(self._is_back(original, loss) for original in self._originals(row, loss.path))
+
+    def _originals(self, row: bytes, path: str) -> Iterator[bytes]:
+        """Yield the row that this one replaced when it was first written, and so on back."""
+        seen = {row}
+        while writers := self._writers(row, path):
+            replaced = (old for old, commit in self._replaced.get(row, ()) if commit == writers[0].commit)
+            if (row := next(replaced, row)) in seen:
+                return
+            seen.add(row)
+            yield row
+
+    def _is_back(self, row: bytes, loss: Event) -> bool:
+        """Return whether head has a row, or it came back with this loss and a later fault answers for it."""
+        if any(row in self._at_head.get(path, ()) for path in self._ledgers.related_paths(loss.path)):
+            return True
+        return not loss.is_net and any(event.commit == loss.commit for event in self._writers(row, loss.path))
+
+    def _settle_order(self, faults: Sequence[Fault]) -> list[Fault]:
+        """Close the reorderings that were undone, and return those that stood when the change began."""
+        standing: list[Fault] = []
+        merged: list[Fault] | None = None
+        for fault in faults:
+            event = fault.event
+            if merged is None and event in self._own:
+                merged = standing.copy()
+            if fault.moved and not event.step.is_merge and (undone := self._undone_by(event, standing)):
+                for earlier in undone:
+                    self._close(earlier, event)
+                standing = [earlier for earlier in standing if earlier not in undone]
+                fault.moved = {}
+            if fault.moved or fault.misplaced or _may_change_order(event):
+                standing.append(fault)
+        # Rows can also get back to their places with no reordering, such as out of an archive.
+        errors = [f for f in standing if (f.moved or f.misplaced) and not f.event.step.is_merge]
+        for fault in errors[-_UNDOABLE_REORDERINGS:]:
+            rows, event, tip = {**fault.moved, **fault.misplaced}, fault.event, self._history.tip
+            held = self._ledgers.held(self._history.tree(tip), event.path, rows)
+            orders = (self._texts(commit, event.path) for commit in (event.step.parent, tip))
+            if len(held) == len(rows) and not _disagree(*orders):
+                self._close(fault, None)
+        return standing if merged is None else merged
+
+    def _close(self, fault: Fault, by: Event | None) -> None:
+        if not fault.event.step.is_merge:
+            fault.reverted = {**fault.reverted, **fault.moved, **fault.misplaced}
+            fault.reverted_by = by or fault.reverted_by
+        fault.moved, fault.misplaced = {}, {}
+
+    def _undone_by(self, event: Event, standing: Sequence[Fault]) -> list[Fault]:
+        """Return the reorderings that an event undoes, if it goes back to the order before one of them."""
+        related = self._ledgers.related_paths(event.path)
+
+        def preceding(faults: Iterable[Fault]) -> Iterator[Fault]:
+            for fault in faults:
+                if fault.event.path in related and self._history.graph.precedes(
+                    fault.event.commit, event.commit
+                ):
+                    yield fault
+
+        commits = preceding(fault for fault in reversed(standing) if not fault.event.step.is_merge)
+        merges = preceding(fault for fault in reversed(standing) if fault.event.step.is_merge)
+        latest = [
+            *reversed(list(islice(commits, _UNDOABLE_REORDERINGS))),
+            *islice(merges, _UNDOABLE_REORDERINGS),
+        ]
+        before, after = (self._texts(commit, event.path) for commit in (event.step.parent, event.commit))
+        for fault in latest:
+            reference = self._texts(fault.event.step.parent, event.path)
+            known = set(reference)
+            others = ([text for text in texts if text not in known] for texts in (before, after))
+            if _disagree(reference, before) and not _disagree(reference, after) and not _disagree(*others):
+                since = preceding(f for f in standing[standing.index(fault) + 1 :] if f.moved or f.misplaced)
+                return [fault, *(f for f in since if known.issuperset({**f.moved, **f.misplaced}))]
+        return []
+
+    def _settle_net(self, net: Fault, own: Sequence[Fault], merged: Sequence[Fault]) -> None:
+        """Hold head to base's rows. What a commit's fault already tells is not told again."""
+        event = net.event
+        own = [fault for fault in own if fault.event.path in self._ledgers.related_paths(event.path)]
+        told = {row for fault in own for row in (*fault.lost, *fault.undoing)}
+        lost = without(net.lost, told)
+        # The base branch may meanwhile have removed a row itself.
+        lost = among(lost, self._inspection.on_base_branch(event.path, lost))
+        net.undoing = {row: number for row, number in lost.items() if self._is_undone_edit(row, event)}
+        net.lost = without(lost, net.undoing)
+        culprits = [f for f in own if not net.lost.keys().isdisjoint(f.event.difference.lost)]
+        if net.moved and self._undone_by(event, merged):
+            net.undoing, net.moved = {**net.undoing, **net.moved}, {}
+        elif net.moved:
+            in_base = set(self._texts(event.step.parent, event.path))
+            culprits += [f for f in own if f.moved or f.misplaced]
+            for fault in own:
+                fault.moved, fault.misplaced = (
+                    without(fault.moved, in_base),
+                    without(fault.misplaced, in_base),
+                )
+        net.commit = culprits[-1].commit if culprits else net.commit
+
+    def _is_in_place(self, rows: Collection[bytes], fault: Event, commit: str) -> bool:
+        """Return whether each row stands between the same neighbours at `commit` as before the fault."""
+        now = {text: at for at, text in enumerate(dict.fromkeys(self._texts(commit, fault.path)))}
+        then = [text for text in dict.fromkeys(self._texts(fault.step.parent, fault.path)) if text in now]
+        return all(now[one] < now[two] for one, two in pairwise(then) if one in rows or two in rows)
+
+    def _texts(self, commit: str | None, path: str) -> list[bytes]:
+        files = self._ledgers.contents(self._history.tree(commit), path)
+        return [text for data in files for text in jsonl.texts(data)]
+
+
+def _may_change_order(event: Event) -> bool:
+    """Return whether a later commit may have reason to go back to the order before this event."""
+    return event.step.is_merge or bool(event.difference.removed_copies)
+
+
+def _disagree(one: Sequence[bytes], other: Sequence[bytes]) -> bool:
+    return any(map(jsonl.is_row, out_of_order(one, other)))

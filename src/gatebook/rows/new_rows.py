@@ -1,0 +1,72 @@
+"""The lines that a change adds to a ledger, however they got there. Every check of new rows starts here."""
+
+from collections import Counter
+from collections.abc import Iterable, Iterator
+
+from gatebook.formats import jsonl
+from gatebook.formats.jsonl import Line
+from gatebook.git.change import Change
+from gatebook.git.tree import Tree
+from gatebook.model import Mode
+from gatebook.rows.difference import common_start
+from gatebook.rows.store import content
+
+# Where old rows need not be judged, they are read again, to count old debt, only in a ledger this small.
+SMALL_LEDGER_BYTES = 256 * 1024
+
+
+class NewLines:
+    """The lines of a file beyond what any of its earlier versions has. Of equal lines, the last are new."""
+
+    def __init__(self, data: bytes, earlier: Iterable[bytes], moved_in: Iterable[bytes] = ()) -> None:
+        self.data = data
+        tails = [(start := common_start(version, data), version[start:]) for version in earlier]
+        self._start = max((start for start, _ in tails), default=0)
+        self._first_number = data.count(b"\n", 0, self._start) + 1
+        known: Counter[bytes] = Counter()
+        for start, tail in tails:
+            if tail:
+                known |= Counter(jsonl.texts(tail)) - Counter(jsonl.texts(data[start : self._start]))
+        known.update(moved_in if self._start < len(data) else ())
+        self._is_old = bytearray(jsonl.line_count(data) + 1)
+        for number, text in self._tail() if known else ():
+            if known.get(text):
+                known[text] -= 1
+                self._is_old[number] = True
+
+    def __contains__(self, number: object) -> bool:
+        return isinstance(number, int) and number >= self._first_number and not self._is_old[number]
+
+    def __iter__(self) -> Iterator[Line]:
+        return (line for line in self._tail() if not self._is_old[line.number])
+
+    def _tail(self) -> Iterator[Line]:
+        return jsonl.lines(self.data[self._start :], self._first_number)
+
+
+def of(change: Change, path: str, sources: Iterable[str] = ()) -> NewLines:
+    """Return a ledger's new lines. `sources` are files under the same checks, from which rows may move in.
+
+    In a plain folder every line is new. What the base branch holds is never new, since it cannot be mended.
+    """
+    parents = [] if change.base is change.head and not change.history else [change.base, *change.merging]
+    trees = list(parents)
+    if change.history and change.base is not change.head:
+        trees += map(change.history.tree, change.history.published[:2])
+    # Most of these trees share one version, which need not be read twice.
+    versions = {tree.blob_id(path): tree for tree in trees if tree.kind(path)}.values()
+    moved_in = (text for file in sources if file != path for text in _departed(change.head, parents, file))
+    return NewLines(content(change.head, path), (content(tree, path) for tree in versions), moved_in)
+
+
+def _departed(head: Tree, parents: Iterable[Tree], path: str) -> Iterator[bytes]:
+    """Return the lines that left a file. One that stayed there too is a copy, and new."""
+    gone: Counter[bytes] = Counter()
+    for parent in parents:
+        if parent.kind(path) and not (head.kind(path) and head.blob_id(path) == parent.blob_id(path)):
+            gone |= Counter(line.text for line in NewLines(content(parent, path), [content(head, path)]))
+    return gone.elements()
+
+
+def has_base_moved_on(change: Change) -> bool:
+    return change.mode is Mode.RANGE and change.trusted is not change.base

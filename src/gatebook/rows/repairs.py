@@ -1,0 +1,155 @@
+"""Rows that a gate rejected may be mended until they reach the default branch."""
+
+from collections.abc import Collection, Mapping, Sequence
+from functools import cache, cached_property
+
+from gatebook.formats import jsonl
+from gatebook.git.history import History
+from gatebook.rows import edits
+from gatebook.rows.difference import Lines, among, numbered, out_of_order, without
+from gatebook.rows.row_rules import RowRules, unique_key
+from gatebook.rows.store import Ledgers, content
+from gatebook.rows.timeline import Event, additions
+
+
+class Repairs:
+    def __init__(
+        self,
+        history: History,
+        ledgers: Ledgers,
+        events: Sequence[Event],
+        added: Mapping[bytes, Sequence[Event]],
+        is_audit: bool,
+    ) -> None:
+        """`added` gives the events that wrote each lost row."""
+        self._history, self._ledgers, self._is_audit = history, ledgers, is_audit
+        self._events = [event for event in events if not event.is_net]
+        self._added = added
+        self._rules_at = cache(self._read_rules)
+
+    def mended(self, fault: Event, lost: Lines) -> Lines:
+        """Return those of the lost rows that were free to go."""
+        rules = self._rules_of_unmerged(fault, lost) if lost else {}
+        free = {row for row, own in rules.items() if own.rejects(row)}
+        for field in {field for own in rules.values() for field in own.unique_fields}:
+            free |= self._repeats(fault, field, [row for row in rules if field in rules[row].unique_fields])
+        return among(lost, free | self._refused_insertions(fault)) if lost else {}
+
+    def moved_insertions(self, fault: Event) -> Lines:
+        """Return the refused insertions, if moving them is all that a reordering does."""
+        if not (inserted := self._refused_insertions(fault)):
+            return {}
+        old = content(self._history.tree(fault.step.parent), fault.path)
+        new = content(self._history.tree(fault.commit), fault.new_path)
+        others = ([text for text in jsonl.texts(data) if text not in inserted] for data in (old, new))
+        return {} if out_of_order(*others) else numbered(old, inserted)
+
+    def _rules_of_unmerged(self, fault: Event, rows: Lines) -> dict[bytes, RowRules]:
+        """Return, for each row that had not reached the default branch, the rules that it was under."""
+        if not self._is_audit:
+            return dict.fromkeys(
+                without(rows, self._published(fault, rows)), self._rules_at(None, fault.path)
+            )
+        found = {}
+        looks_mended = cache(lambda rules: self._looks_mended(fault, rules))
+        for row in filter(self._added.__contains__, rows):
+            addition = self._added[row][0]
+            if not self._landed_before(addition, fault):
+                found[row] = self._rules_at(fault.step.parent, fault.path)
+            # A rebase or fast-forward leaves no trace of where the pull request began. There, only a
+            # row that was refused from the start can have been mended in time.
+            elif self._are_on_mainline(addition, fault):
+                rules = self._rules_at(addition.step.parent or addition.commit, fault.path)
+                if (rules.unique_fields or rules.rejects(row)) and looks_mended(rules):
+                    found[row] = rules
+        return found
+
+    def _looks_mended(self, fault: Event, rules: RowRules) -> bool:
+        """Return whether a loss leaves no better news, and no sign that such rows used to be accepted."""
+        lost, settings = fault.difference.lost, self._ledgers.settings
+        weigh = settings.bad_news.get(fault.path, lambda text: 0)
+        if sum(map(weigh, jsonl.texts(fault.difference.added))) < sum(map(weigh, lost)):
+            return False
+        if rules.has_policy:
+            return True
+        left = list(jsonl.lines(content(self._history.tree(fault.commit), fault.new_path)))
+        first = min(min(lost.values()), left[-1].number) if left else 0
+        rejected = [text for number, text in left if number >= first and rules.rejects(text)]
+        return bool(left) and not self._ledgers.held(
+            self._history.tree(self._history.tip), fault.path, rejected
+        )
+
+    def _refused_insertions(self, fault: Event) -> set[bytes]:
+        """Return the rows that were put before the end of a `strict` ledger, and are not yet merged."""
+        names = self._ledgers.names(fault.path)
+        rows = {row: e for row, e in self._insertions.items() if e.new_path in names and e is not fault}
+        if not self._is_audit:
+            return rows.keys() - self._published(fault, rows)
+        return {
+            row for row, e in rows.items() if not self._landed_before(e, fault) or self._is_next(e, fault)
+        }
+
+    @cached_property
+    def _insertions(self) -> dict[bytes, Event]:
+        strict = (e for e in self._events if not e.step.is_merge and self._ledgers.is_strict(e.path))
+        return {row: event for event in strict for row in event.difference.inserted}
+
+    def _is_next(self, insertion: Event, fault: Event) -> bool:
+        """Return whether a fault is the next change after an insertion, as in a rebased pull request."""
+        written = self._history.tree(insertion.commit).blob_id(insertion.new_path)
+        is_next = any(c.path == fault.path and c.old and c.old.id == written for c in fault.step.changes)
+        return is_next and self._are_on_mainline(insertion, fault)
+
+    def _published(self, fault: Event, rows: Collection[bytes]) -> set[bytes]:
+        trees = map(self._history.tree, dict.fromkeys(self._history.published) if rows else ())
+        return set().union(*(self._ledgers.held(tree, fault.path, rows) for tree in trees))
+
+    def _are_on_mainline(self, *events: Event) -> bool:
+        return all(self._history.landing(event.commit) == event.commit for event in events)
+
+    def _landed_before(self, addition: Event, fault: Event) -> bool:
+        return self._history.landing(addition.commit) not in (None, self._history.landing(fault.commit))
+
+    def _repeats(self, fault: Event, field: str, rows: Sequence[bytes]) -> set[bytes]:
+        """Return the rows whose key another row had first. The first holder of a key never goes."""
+        keys = {row: key for row in rows if (key := unique_key(jsonl.lenient(row) or {}, field)) is not None}
+        holders = self._holders(fault, field, set(keys.values())) if keys else {}
+        added = additions(self._events, {row for group in holders.values() for row in group} | set(keys))
+        precedes = self._history.graph.precedes
+
+        def yields_to(row: bytes, other: bytes, group: list[bytes]) -> bool:
+            if not (row in added and other in added):
+                return row in added
+            mine, theirs = added[row][0], added[other][0]
+            if mine.commit == theirs.commit:
+                return row in group and group.index(other) < group.index(row)
+            if precedes(mine.commit, theirs.commit):
+                return False
+            merged = self._landed_before(theirs, fault) if self._is_audit else self._published(fault, [other])
+            # Between two branches neither is first, so the row may take a new key and nothing more.
+            return precedes(theirs.commit, mine.commit) or bool(merged) or _is_rekeyed(fault, row, field)
+
+        return {
+            row
+            for row, key in keys.items()
+            if any(other != row and yields_to(row, other, holders[key]) for other in holders.get(key, ()))
+        }
+
+    def _holders(self, fault: Event, field: str, keys: set[str]) -> dict[str, list[bytes]]:
+        # In a merge the other holder of a key comes from another parent.
+        commit = fault.commit if fault.step.is_merge else fault.step.parent
+        holders: dict[str, list[bytes]] = {}
+        for data in self._ledgers.contents(self._history.tree(commit), fault.path):
+            for text in jsonl.texts(data):
+                if (key := unique_key(jsonl.lenient(text) or {}, field)) and key in keys:
+                    holders.setdefault(key, []).append(text)
+        return holders
+
+    def _read_rules(self, commit: str | None, path: str) -> RowRules:
+        settings = self._ledgers.settings
+        return RowRules(settings.of_tree(self._history.tree(commit)) if commit else settings, path)
+
+
+def _is_rekeyed(fault: Event, row: bytes, field: str) -> bool:
+    only_key = ([field], [field.split(".")[0]])
+    return any(edits.changed_fields(row, text) in only_key for text in jsonl.texts(fault.difference.added))

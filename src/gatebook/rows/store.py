@@ -1,0 +1,85 @@
+"""A ledger's rows at any commit, wherever renames and archives have put them."""
+
+from collections import Counter
+from collections.abc import Callable, Collection, Iterator
+
+from gatebook.formats import jsonl
+from gatebook.formats.errors import MAX_LEDGER_BYTES
+from gatebook.git.tree import Kind, Tree
+from gatebook.rows.settings import LedgerEntry, LedgerSettings, archives_of
+
+LFS_POINTER = b"version https://git-lfs"
+
+
+def content(tree: Tree, path: str | None) -> bytes:
+    """Return a ledger's bytes, which are empty for a missing file, a symlink, or a file over the limit."""
+    readable = path and tree.kind(path) is Kind.FILE and tree.size(path) <= MAX_LEDGER_BYTES
+    return tree.read(path) if path and readable else b""
+
+
+def substitute(kind: Kind | None, data: bytes) -> str | None:
+    """Name what stands where a ledger's rows should be, if something does."""
+    if kind in (Kind.SYMLINK, Kind.SUBMODULE):
+        return f"a {kind.value}"
+    return "a Git LFS pointer" if data.startswith(LFS_POINTER) else None
+
+
+class Ledgers:
+    """The files that are ledgers, and the moves of rows between them that have been seen."""
+
+    def __init__(self, settings: LedgerSettings, is_excluded: Callable[[str], bool]) -> None:
+        self.settings = settings
+        self._is_excluded = is_excluded
+        self._entries: dict[str, list[LedgerEntry]] = {}
+        self._names: dict[str, set[str]] = {}
+        self._related: dict[str, set[str]] = {}
+
+    def entries(self, path: str) -> list[LedgerEntry]:
+        """Return the entries that make `path` a ledger."""
+        if path not in self._entries:
+            self._entries[path] = [] if self._is_excluded(path) else self.settings.covering(path)
+        return self._entries[path]
+
+    def is_strict(self, path: str) -> bool:
+        return any(entry.strict for entry in self.entries(path))
+
+    def is_archive(self, path: str) -> bool:
+        return any(entry.archives(path) for entry in self.entries(path))
+
+    def note_rename(self, old: str, new: str) -> None:
+        joined = self.names(old) | self.names(new)
+        self._names |= dict.fromkeys(joined, joined)
+        self.note_rotation(old, new)
+
+    def note_rotation(self, ledger: str, archive: str) -> None:
+        joined = self.related_paths(ledger) | self.related_paths(archive)
+        self._related |= dict.fromkeys(joined, joined)
+
+    def related_paths(self, path: str) -> set[str]:
+        """Return the files between which the ledger's rows have been seen to move."""
+        return self._related.get(path, {path})
+
+    def names(self, path: str) -> set[str]:
+        """Return every name that the ledger has had."""
+        return self._names.get(path, {path})
+
+    def archives(self, tree: Tree, path: str) -> list[str]:
+        return sorted(filter(self.entries, archives_of(self.entries(path), path, tree.files) - {path}))
+
+    def contents(self, tree: Tree, path: str) -> Iterator[bytes]:
+        """Yield the ledger's files in `tree`: its archives, and then itself under any of its names."""
+        files = {*self.related_paths(path), *self.archives(tree, path)}
+        for file in sorted(files, key=lambda file: (not self.is_archive(file), file)):
+            yield content(tree, file)
+
+    def held(self, tree: Tree, path: str, texts: Collection[bytes]) -> set[bytes]:
+        """Return those of the lines that the ledger has in `tree`."""
+        found: set[bytes] = set()
+        for data in self.contents(tree, path) if texts else ():
+            found |= jsonl.held(data, texts)
+        return found
+
+    def counts(self, tree: Tree, path: str, texts: Collection[bytes]) -> Counter[bytes]:
+        """Return how many copies of each of the lines the ledger has in `tree`."""
+        files = self.contents(tree, path) if texts else ()
+        return Counter(text for data in files for text in jsonl.texts(data) if text in texts)

@@ -1,0 +1,293 @@
+"""What each commit did to each ledger, judged against each of its parents."""
+
+from collections import Counter, defaultdict
+from collections.abc import Collection, Iterable, Iterator, Sequence
+from dataclasses import dataclass, replace
+from functools import cached_property
+from itertools import chain, combinations
+
+from gatebook.formats import jsonl
+from gatebook.formats.errors import MAX_LEDGER_BYTES
+from gatebook.git import patterns
+from gatebook.git.diffs import FileChange
+from gatebook.git.history import UNCOMMITTED, History, Step
+from gatebook.git.tree import Kind
+from gatebook.model import Progress
+from gatebook.rows.difference import Difference, among, compare, is_subsequence, numbered, without
+from gatebook.rows.settings import READ_BY_NAME
+from gatebook.rows.store import Ledgers, content
+from gatebook.rows.versions import Pair, Versions
+
+_FEW_FILES = 8
+
+
+@dataclass(frozen=True, eq=False)
+class Event:
+    step: Step
+    # The ledger's name in the parent, and in the commit.
+    path: str
+    new_path: str
+    difference: Difference
+
+    @property
+    def commit(self) -> str:
+        return self.step.commit.id
+
+    @property
+    def commit_id(self) -> str | None:
+        """Return the commit as a finding names it."""
+        return None if self.commit == UNCOMMITTED else self.commit
+
+    @property
+    def is_net(self) -> bool:
+        return self.step.commit.is_net
+
+
+class Timeline:
+    """The events of some steps, parents before children."""
+
+    def __init__(self, history: History, ledgers: Ledgers, steps: Sequence[Step], progress: Progress) -> None:
+        self._history = history
+        self._ledgers = ledgers
+        # Versions over the size limit, which could not be compared.
+        self.oversized: list[tuple[Step, FileChange]] = []
+        differences = self._compare(steps, progress)
+        events = [
+            event
+            for step in steps
+            for event in _Moves(history, ledgers, step, list(self._in_place(step, differences))).followed()
+        ]
+        self.events = [self._without_inherited(event) if event.step.is_merge else event for event in events]
+
+    def _compare(self, steps: Sequence[Step], progress: Progress) -> dict[Pair, Difference]:
+        by_ledger: dict[str, list[Pair]] = defaultdict(list)
+        for step in reversed(steps):
+            for change in step.changes:
+                if (pair := _blobs(change)) and self._ledgers.entries(change.path):
+                    by_ledger[change.path].append(pair)
+        pairs = list(dict.fromkeys(pair for own in by_ledger.values() for pair in own))
+        differences = {}
+        for pair, difference in Versions(self._history, pairs).differences():
+            differences[pair] = difference
+            progress("Comparing ledger versions", len(differences), len(pairs))
+        return differences
+
+    def _in_place(self, step: Step, differences: dict[Pair, Difference]) -> Iterator[Event]:
+        """Yield each ledger's change against the file of the same name."""
+        for change in step.changes:
+            if not self._ledgers.entries(change.path):
+                continue
+            pair = _blobs(change)
+            difference = differences.get(pair) if pair else self._created_or_deleted(change)
+            if difference is None:
+                self.oversized.append((step, change))
+            else:
+                yield Event(step, change.path, change.path, difference)
+
+    def _created_or_deleted(self, change: FileChange) -> Difference | None:
+        blobs = [
+            entry.id if entry and entry.kind is Kind.FILE else None for entry in (change.old, change.new)
+        ]
+        present = list(filter(None, blobs))
+        if any(self._history.sizes(present)[blob] > MAX_LEDGER_BYTES for blob in present):
+            return None
+        return compare(*(self._history.read(blob) if blob else b"" for blob in blobs))
+
+    def _without_inherited(self, event: Event) -> Event:
+        """Leave out of a merge what one of its other parents had already done, so that it is told once."""
+        own, parent, tree = event.difference, event.step.parent, self._history.tree
+        if not (parent and (own.removes_lines or own.moved or own.reencoded)):
+            return event
+        for other in (other for other in event.step.commit.parents if other != parent):
+            absent = without(own.lost, self._ledgers.held(tree(other), event.path, own.lost))
+            own = replace(own, lost=without(own.lost, self._held_at_fork(absent, event.path, parent, other)))
+            for fork in self._history.merge_bases(parent, other):
+                if own.moved or own.removed_copies or own.changed_non_rows or own.reencoded:
+                    theirs = compare(content(tree(fork), event.path), content(tree(other), event.new_path))
+                    own = replace(
+                        own,
+                        moved={} if theirs.moved else own.moved,
+                        removed_copies=without(own.removed_copies, {*theirs.removed_copies, *theirs.lost}),
+                        changed_non_rows=without(own.changed_non_rows, theirs.changed_non_rows),
+                        reencoded=None if theirs.reencoded else own.reencoded,
+                    )
+        own = replace(
+            own, replacements={old: new for old, new in own.replacements.items() if old in own.lost}
+        )
+        return replace(event, difference=own)
+
+    def _held_at_fork(self, rows: Collection[bytes], path: str, one: str, other: str) -> set[bytes]:
+        """Return those of the rows that the merge base has. Several bases count as merged, as in git."""
+        forks = self._history.merge_bases(one, other) if rows else []
+        held = {fork: self._ledgers.held(self._history.tree(fork), path, rows) for fork in forks}
+        kept: set[bytes] = set().union(*held.values())
+        for a, b in combinations(forks, 2):
+            kept -= self._held_at_fork(held[a] ^ held[b], path, a, b)
+        return kept
+
+
+def additions(events: Iterable[Event], wanted: Collection[bytes]) -> dict[bytes, tuple[Event, ...]]:
+    """Return, for each wanted line, the events that wrote it: those with more copies than any parent."""
+    commits: dict[tuple[str, str], list[Event]] = defaultdict(list)
+    for event in events if wanted else ():
+        if event.difference.added and not event.is_net:
+            commits[event.commit, event.new_path].append(event)
+    found: dict[bytes, tuple[Event, ...]] = {}
+    for own in commits.values():
+        if len(own) < len(own[0].step.commit.parents):
+            continue
+        texts, last = wanted, (own[-1],)
+        for event in sorted(own, key=lambda event: len(event.difference.added)):
+            texts = set(filter(texts.__contains__, jsonl.texts(event.difference.added))) if texts else ()
+        for text in texts:
+            found[text] = found.get(text, ()) + last
+    return found
+
+
+class _Moves:
+    """The two ways in which lines may leave a file in one step: rotation into an archive, and a rename."""
+
+    def __init__(self, history: History, ledgers: Ledgers, step: Step, events: Sequence[Event]) -> None:
+        self._history = history
+        self._ledgers = ledgers
+        self._step = step
+        self._events = {event.path: event for event in events}
+        self._gains: dict[str, Counter[bytes]] = {}
+
+    def followed(self) -> Iterator[Event]:
+        """Yield the step's events, in which a line that only moved is neither removed nor added."""
+        events = [self._follow(e) if e.difference.removes_lines else e for e in self._events.values()]
+        renamed = {event.new_path for event in events if event.new_path != event.path}
+        for event in events:
+            if event.path != event.new_path:
+                yield self._with_gains(event)
+                if event.path not in renamed and (added := self._events[event.path].difference.added):
+                    yield self._with_gains(Event(self._step, event.path, event.path, Difference(added)))
+            elif event.path not in renamed:
+                yield self._with_gains(event)
+            elif event.difference.removes_lines or event.difference.moved:
+                # The rename's own event has this file's new lines.
+                yield replace(event, difference=replace(event.difference, added=b""))
+
+    def _with_gains(self, event: Event) -> Event:
+        if event.new_path not in self._gains:
+            return event
+        left, own = +self._gains[event.new_path], event.difference
+        added = b"\n".join(left.elements())
+        return replace(event, difference=replace(own, added=added, inserted=among(own.inserted, left)))
+
+    def _gained(self, path: str) -> Counter[bytes]:
+        """Return the file's new lines, less those that another file has been found to hand over."""
+        if path not in self._gains:
+            self._gains[path] = Counter(jsonl.texts(self._events[path].difference.added))
+        return self._gains[path]
+
+    def _follow(self, event: Event) -> Event:
+        path, ledgers = event.path, self._ledgers
+        old, new = self._history.tree(self._step.parent), self._history.tree(event.commit)
+        archives = ledgers.archives(new, path)
+        if len(self._events) > 1:
+            event = self._follow_moves(event, content(old, path), list(filter(self._events.get, archives)))
+        own = event.difference
+        # Where an archive has the row from before, this was a second copy of it.
+        files = (content(new, archive) for archive in archives if own.lost and archive != event.new_path)
+        if copies := among(own.lost, set().union(*(jsonl.held(data, own.lost) for data in files))):
+            own = replace(
+                own, lost=without(own.lost, copies), removed_copies={**own.removed_copies, **copies}
+            )
+        return replace(event, difference=own)
+
+    def _follow_moves(self, event: Event, before: bytes, archives: Sequence[str]) -> Event:
+        path, own, new_path = event.path, event.difference, event.path
+        new = self._history.tree(event.commit)
+        left, misplaced = self._without_rotated(path, before, archives)
+        if left != before:
+            own = compare(left, content(new, path))
+        if own.removes_lines and (rename := self._renamed_to(path, left, own)):
+            new_path, own = rename
+            self._ledgers.note_rename(path, new_path)
+            short = numbered(left, self._not_handed_over(path, left, new_path, own))
+            own = replace(own, removed_copies={**own.removed_copies, **short})
+        moved = dict(sorted({**own.moved, **numbered(before, misplaced)}.items(), key=lambda line: line[1]))
+        return Event(event.step, path, new_path, replace(own, moved=moved))
+
+    def _without_rotated(self, path: str, before: bytes, archives: Sequence[str]) -> tuple[bytes, set[bytes]]:
+        """Blank the lines that archives gained. Also return the rows that went there out of order."""
+        new = self._history.tree(self._step.commit.id)
+        if not archives:
+            return before, set()
+        gone = Counter(jsonl.texts(before)) - Counter(jsonl.texts(content(new, path)))
+        lines, is_oldest = before.split(b"\n"), True
+        rotated: dict[str, list[bytes]] = defaultdict(list)
+        misplaced: set[bytes] = set()
+        for index, text in enumerate(map(jsonl.bare, lines)):
+            may_go = is_oldest or gone[text] > 0
+            if may_go and (
+                archive := next((file for file in archives if self._gained(file)[text] > 0), None)
+            ):
+                self._gained(archive)[text] -= 1
+                gone[text] -= 1
+                rotated[archive].append(text)
+                lines[index] = b""
+                misplaced.update(() if is_oldest else [text])
+            elif is_oldest and gone[text] <= 0 and jsonl.is_row(text):
+                is_oldest = False
+        for archive, texts in rotated.items():
+            self._ledgers.note_rotation(path, archive)
+            if not is_subsequence(texts, jsonl.texts(content(new, archive))):
+                misplaced.update(texts)
+        return b"\n".join(lines), set(filter(jsonl.is_row, misplaced))
+
+    def _renamed_to(self, path: str, before: bytes, in_place: Difference) -> tuple[str, Difference] | None:
+        """Return the file of the same policy entry that took over the lines, and what happened to them."""
+        old, new = self._history.tree(self._step.parent), self._history.tree(self._step.commit.id)
+        entries = [] if patterns.matches(READ_BY_NAME, path) else self._ledgers.entries(path)
+        gone = [*in_place.lost, *in_place.removed_copies, *in_place.changed_non_rows]
+        best: tuple[str, Difference] | None = None
+        for other in self._receivers(gone) if entries else ():
+            if other == path or not any(entry in entries for entry in self._ledgers.entries(other)):
+                continue
+            difference = compare(before, content(new, other))
+            # A rename that also edits is still a rename, so that the edit is what gets reported.
+            is_plain = not (old.kind(other) or new.kind(path) or self._ledgers.is_archive(other))
+            missing = len(difference.lost) + len(difference.removed_copies) + len(difference.changed_non_rows)
+            fits = not missing or (is_plain and missing * 2 <= len(gone))
+            if fits and (best is None or len(difference.lost) < len(best[1].lost)):
+                best = other, difference
+                if not missing:
+                    break
+        return best
+
+    def _not_handed_over(self, path: str, before: bytes, new_path: str, difference: Difference) -> set[bytes]:
+        """Return the rows that the new file holds only because it already had copies of its own."""
+        after = content(self._history.tree(self._step.commit.id), path)
+        gone, short = Counter(jsonl.texts(before)) - Counter(jsonl.texts(after)), set()
+        for text in gone.elements():
+            # In a chain of renames, the equal row of the new file has moved on to a third.
+            files = chain([new_path], (file for file in self._events if file != path))
+            if text in difference.lost or text in difference.changed_non_rows:
+                continue
+            if receiver := next((file for file in files if self._gained(file)[text] > 0), None):
+                self._gained(receiver)[text] -= 1
+            else:
+                short.add(text)
+        return short
+
+    def _receivers(self, texts: Iterable[bytes]) -> list[str]:
+        """Return the files that may hold some of the lines now. Trying all pairs takes quadratic time."""
+        if len(self._events) <= _FEW_FILES:
+            return list(self._events)
+        return sorted({file for text in texts for file in self._holders.get(text, ())})
+
+    @cached_property
+    def _holders(self) -> dict[bytes, list[str]]:
+        holders: dict[bytes, list[str]] = defaultdict(list)
+        for file in self._events:
+            for text in set(jsonl.texts(content(self._history.tree(self._step.commit.id), file))):
+                holders[text].append(file)
+        return holders
+
+
+def _blobs(change: FileChange) -> Pair | None:
+    old, new = change.old, change.new
+    return (old.id, new.id) if old and new and old.kind is new.kind is Kind.FILE else None

@@ -1,0 +1,94 @@
+"""Comparing many versions of a ledger while reading few of them.
+
+An older version of n bytes is a prefix of a known one exactly if the first n bytes of the known one
+hash to its id. Most commits only append, so most versions are proved that way and never read.
+"""
+
+import os
+from collections import Counter
+from collections.abc import Iterator, Sequence
+from concurrent.futures import ThreadPoolExecutor
+from itertools import takewhile
+from typing import NamedTuple
+
+from gatebook.formats.errors import MAX_LEDGER_BYTES, MIB
+from gatebook.git.history import History
+from gatebook.rows.difference import Difference, compare, starts_with_lines
+
+# The blob ids of an older and a newer version.
+Pair = tuple[str, str]
+_MAX_BATCH = 64
+# Below this size a thread costs more than the hash that it would compute.
+_THREADED_BYTES = 128 * 1024
+_MAX_HELD_BYTES = 64 * MIB
+
+
+class _Version(NamedTuple):
+    """The first `size` bytes of `buffer`."""
+
+    buffer: bytes
+    size: int
+
+
+class Versions:
+    def __init__(self, history: History, pairs: Sequence[Pair]) -> None:
+        """`pairs` come newest first."""
+        self._history = history
+        self._sizes = history.sizes([blob for pair in pairs for blob in pair])
+        self._pairs = [
+            p for p in dict.fromkeys(pairs) if max(map(self._sizes.__getitem__, p)) <= MAX_LEDGER_BYTES
+        ]
+        self._uses = Counter(blob for pair in self._pairs for blob in pair)
+        self._known: dict[str, _Version] = {}
+        self._batch = 1
+
+    def differences(self) -> Iterator[tuple[Pair, Difference]]:
+        """Pairs with a version over the size limit are left out."""
+        with ThreadPoolExecutor(min(os.cpu_count() or 1, 8)) as pool:
+            for position, pair in enumerate(self._pairs):
+                new = self._load(pair[1])
+                if pair[0] not in self._known:
+                    self._prove(position, new, pool)
+                old = self._load(pair[0])
+                if (
+                    old.buffer is new.buffer
+                    and old.size <= new.size
+                    and starts_with_lines(new.buffer, old.size, new.size)
+                ):
+                    yield pair, Difference(new.buffer[old.size : new.size])
+                else:
+                    yield pair, compare(old.buffer[: old.size], new.buffer[: new.size])
+                self._release(pair)
+
+    def _prove(self, position: int, known: _Version, pool: ThreadPoolExecutor) -> None:
+        """Try the next older versions as prefixes of a known one, more at a time while that succeeds."""
+        upcoming = (
+            old for old, _ in self._pairs[position : position + self._batch] if old not in self._known
+        )
+        blobs = list(takewhile(lambda blob: self._sizes[blob] <= known.size, upcoming))
+        view = memoryview(known.buffer)
+
+        def is_prefix(blob: str) -> bool:
+            return self._history.blob_id(view[: self._sizes[blob]]) == blob
+
+        # hashlib releases the GIL.
+        threaded = len(blobs) > 1 and known.size >= _THREADED_BYTES
+        proofs = list(pool.map(is_prefix, blobs) if threaded else map(is_prefix, blobs))
+        for blob, proved in zip(blobs, proofs, strict=True):
+            if proved:
+                self._known[blob] = _Version(known.buffer, self._sizes[blob])
+        self._batch = min(self._batch * 2, _MAX_BATCH) if proofs and all(proofs) else 1
+
+    def _load(self, blob: str) -> _Version:
+        if blob not in self._known:
+            if sum({id(v.buffer): len(v.buffer) for v in self._known.values()}.values()) > _MAX_HELD_BYTES:
+                self._known.clear()
+            content = self._history.read(blob)
+            self._known[blob] = _Version(content, len(content))
+        return self._known[blob]
+
+    def _release(self, pair: Pair) -> None:
+        for blob in pair:
+            self._uses[blob] -= 1
+            if not self._uses[blob]:
+                self._known.pop(blob, None)

@@ -1,0 +1,50 @@
+"""The skills gate: does each skill conform, and is its code tested?"""
+
+from collections.abc import Iterable, Sequence
+
+from gatebook.engine.gate import Gate, Job
+from gatebook.engine.identity import Identity
+from gatebook.git.tree import Tree
+from gatebook.model import Result, Rule
+from gatebook.policy.settings import Settings
+from gatebook.skills import discovery, links
+from gatebook.skills.settings import SkillsSettings
+
+
+class SkillsGate(Gate[SkillsSettings]):
+    name = "skills"
+    section = SkillsSettings
+    commands = ("skills",)
+    named_files = (discovery.STANDARDS_MAP,)
+
+    def rules(self) -> Sequence[Rule]:
+        from gatebook.skills.conformance import RULES
+
+        return (*RULES, *links.RULES)
+
+    def is_raised(self, rule_id: str, settings: Settings) -> bool:
+        from gatebook.skills.conformance import is_required
+
+        return is_required(rule_id, settings.of(SkillsSettings).profile)
+
+    def subjects(self, job: Job[SkillsSettings]) -> Iterable[str]:
+        change = job.change
+        linked = links.subjects(change, job.is_excluded)
+        if change.checks_everything:
+            return [*discovery.all_skills(change.head), *linked]
+        return [*discovery.touched_skills(change.head, change.changed), *linked]
+
+    def check(self, job: Job[SkillsSettings], subjects: Sequence[str]) -> Iterable[Result]:
+        if not subjects:
+            return ()
+        from gatebook.skills.gate import judge
+
+        return judge(job, subjects)
+
+    def identity(self, tree: Tree, subject: str) -> Identity:
+        from gatebook.skills.identity import of_skill
+
+        return of_skill(tree, subject)
+
+
+GATE = SkillsGate()

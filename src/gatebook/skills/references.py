@@ -1,0 +1,98 @@
+"""The files that a skill's text tells an agent to open or run."""
+
+import re
+from collections.abc import Iterator
+from typing import NamedTuple
+from urllib.parse import unquote
+
+from gatebook.formats.mentions import Form, Mention, mentions
+
+# Patterns here are left for `re` to compile on first use: a typical commit needs few of them.
+_MAX_PATH = 400
+# The ways in which hosts and authors spell the skill's own folder.
+_ROOT = r"(?:\$?\{baseDir\}|\$\{?(?:CLAUDE_)?SKILL_(?:DIR|ROOT)\}?|<(?:path-to-)?skill(?:[-_](?:dir|root))?>)"
+_EXTENSION = r"\.(?:py|sh|bash|[cm]?[jt]s|rb|pl|php|ps1|R)(?![A-Za-z])"
+_SCRIPT = _EXTENSION + r"(?![\w/-]|\.\w)"
+_WORD = r"""[^\s"'`;|&()]"""
+_RUNNER = (
+    r"(?<![\w./-])(?:python[\d.]*+|node|bash|sh|zsh|ruby|perl|php|pwsh|Rscript|tsx|ts-node|source|pytest"
+    r"|(?:uv|deno|bun|pipx) run|bun)(?: ++(?:--with \S++|-(?![cme]\b)[\w=-]++)){0,8} ++"
+)
+_BY_ITSELF = rf"""(?:^|[&;|]) *+(?:\$ )?["']?(?=\./|{_ROOT}/)"""
+_COMMAND = rf"""(?:{_RUNNER}["']?|{_BY_ITSELF})({_WORD}{{1,{_MAX_PATH}}}?{_SCRIPT})"""
+_LEAVES_THE_FOLDER = rf"""\b(?:cd|pushd) ++(?!["']?{_ROOT})"""
+_NOT_RELATIVE = r"[A-Za-z][\w+.-]*+:|[/~@\\]|www\.|[\w.-]+\.(?:com|org|net|io|dev|ai)(?:/|$)"
+_PLACEHOLDER = (
+    r"[<>{}\[\]$*%|…]|\.\.\.|\bpath/to\b"
+    r"|(?:^|/)(?:your[-_]|(?:foo|bar|xxx|my[-_]?script|my[-_]?file|script[-_]?name)\.)"
+)
+_EXAMPLE = r"\b(?:examples?|samples?|e\.g|for instance|such as)\b"
+_SHELLS = {"", "bash", "sh", "shell", "zsh", "fish", "console", "shell-session", "powershell", "cmd"}
+
+
+class Reference(NamedTuple):
+    path: str
+    line: int
+    is_link: bool
+    # Written from `{baseDir}/` or the like, so that it can only mean a bundled file.
+    is_rooted: bool
+
+
+def references(body: str, first_line: int) -> Iterator[Reference]:
+    """The relative paths in links and commands, less URLs, placeholders and examples."""
+    for mention in mentions(body, first_line):
+        if mention.form is Form.LINK:
+            yield from _link(mention.text, mention.line)
+        elif "/" in mention.text and re.search(_SCRIPT, mention.text) and not _is_example(mention):
+            yield from _commands(mention)
+
+
+def rough_references(body: str) -> set[Reference] | None:
+    """What `references` finds and more, without lines; None where only a Markdown parser can tell."""
+    found: set[Reference] = set()
+    for link in re.finditer(r"\]\((?!https?:|#)([^\s()<&\\\]]*+)(\)?)", body):
+        if not link[2]:
+            return None
+        found.update(_link(link[1], 0))
+    if "]:" in body and re.search(r"(?m)^[ \t>*+\d.-]*+\[[^\[\]]++\]:(?! *+https?:)", body):
+        return None
+    word = re.compile(_WORD + "*")
+    for script in re.finditer(_EXTENSION, body):
+        backwards = body[max(script.start() - _MAX_PATH, 0) : script.end()][::-1]
+        if (path := word.match(backwards)) and "/" in path[0]:
+            found.update(_reference(path[0][::-1].lstrip("*_[>"), 0, is_link=False))
+    return found
+
+
+def _link(destination: str, line: int) -> Iterator[Reference]:
+    path = unquote(destination.partition("#")[0].partition("?")[0])
+    # A lone word, as in `[title](url)`, stands for an address.
+    if "/" in path or re.search(r"\.[A-Za-z]", path):
+        yield from _reference(re.sub(r":\d[\d:-]{0,20}$", "", path), line, is_link=True)
+
+
+def _is_example(mention: Mention) -> bool:
+    if mention.form is not Form.BLOCK:
+        return False
+    introduction = f"{mention.heading[:200]} {mention.lead}".lower()
+    return mention.language not in _SHELLS or bool(re.search(_EXAMPLE, introduction))
+
+
+def _commands(mention: Mention) -> Iterator[Reference]:
+    elsewhere = False
+    for line, text in enumerate(mention.text.split("\n"), mention.line):
+        elsewhere = elsewhere or bool(re.search(_LEAVES_THE_FOLDER, text))
+        if "/" not in text or text.lstrip().startswith("#"):
+            continue
+        for path in re.findall(_COMMAND, text):
+            found = _reference(path, line, is_link=False) if "/" in path else ()
+            yield from (reference for reference in found if reference.is_rooted or not elsewhere)
+
+
+def _reference(written: str, line: int, is_link: bool) -> Iterator[Reference]:
+    root = re.match(_ROOT + "/", written)
+    path = written[root.end() :] if root else written
+    if 0 < len(path) <= _MAX_PATH and not (
+        re.match(_NOT_RELATIVE, path) or re.search(_PLACEHOLDER, path.lower())
+    ):
+        yield Reference(path.replace("\\", "/"), line, is_link, root is not None)

@@ -1,0 +1,1 @@
+"""The options, prompts and progress bars that commands share."""

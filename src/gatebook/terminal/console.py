@@ -1,0 +1,90 @@
+"""The terminal: output, complaints and progress."""
+
+import os
+import sys
+import time
+from collections.abc import Iterable, Iterator
+from contextlib import ExitStack, contextmanager
+from typing import TYPE_CHECKING
+
+import click
+
+from gatebook.render import records
+from gatebook.render.data import json_text
+from gatebook.render.printable import inert, printable
+
+if TYPE_CHECKING:
+    from gatebook.model import Progress
+
+_QUIET_SECONDS = 0.7
+_SECONDS_BETWEEN_LOG_LINES = 5.0
+
+
+def wants_colour() -> bool:
+    if os.getenv("NO_COLOR"):
+        return False
+    return bool(os.getenv("FORCE_COLOR")) or (sys.stdout.isatty() and os.getenv("TERM") != "dumb")
+
+
+def say(text: str) -> None:
+    try:
+        click.echo(text, nl=False, color=True)
+    except BrokenPipeError:
+        # The reader, such as `head`, has seen enough. The verdict still sets the exit code.
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+
+
+def complain(cause: str, cure: str) -> None:
+    click.echo(inert(f"gatebook: {printable(cause)}\n  hint: {printable(cure)}"), err=True)
+
+
+@contextmanager
+def progress() -> Iterator["Progress"]:
+    """Shows work on stderr once it has run long enough to wonder about: a bar, or lines for a log."""
+    is_terminal = sys.stderr.isatty()
+    due = time.monotonic() + (_QUIET_SECONDS if is_terminal else _SECONDS_BETWEEN_LOG_LINES)
+    bar: Progress | None = None
+
+    def show(task: str, done: int, total: int) -> None:
+        nonlocal bar, due
+        if time.monotonic() < due:
+            return
+        if is_terminal:
+            bar = bar or stack.enter_context(_bar())
+            bar(task, done, total)
+        else:
+            click.echo(f"{task}: {done:,} of {total:,}", err=True)
+            due = time.monotonic() + _SECONDS_BETWEEN_LOG_LINES
+
+    with ExitStack() as stack:
+        yield show
+
+
+@contextmanager
+def _bar() -> Iterator["Progress"]:
+    from rich.console import Console
+    from rich.progress import BarColumn, MofNCompleteColumn, Progress, TextColumn
+
+    columns = TextColumn("{task.description}", markup=False), BarColumn(), MofNCompleteColumn()
+    with Progress(*columns, console=Console(stderr=True), transient=True) as display:
+        row = display.add_task("")
+        yield lambda task, done, total: display.update(row, description=task, completed=done, total=total)
+
+
+format_option = click.option(
+    "--format",
+    "format_name",
+    type=click.Choice(("text", "json"), case_sensitive=False),
+    default="text",
+    help="How to print the result.",
+)
+
+
+def show(format_name: str, result: object, lines: Iterable[str], warnings: Iterable[str]) -> None:
+    """`result` is a dataclass, and `lines` say the same as text."""
+    if format_name == "json":
+        say(json_text(records.as_data(result)))
+    else:
+        say(inert("".join(f"{printable(line)}\n" for line in lines)))
+    for warning in warnings:
+        click.echo(inert(f"gatebook: warning: {printable(warning)}"), err=True)

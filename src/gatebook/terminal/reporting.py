@@ -1,0 +1,33 @@
+"""What the checking commands share: run the gates, keep the evidence, print the report."""
+
+from collections.abc import Callable, Collection, Mapping
+from pathlib import Path
+
+from gatebook.engine import run
+from gatebook.git.change import Change
+from gatebook.model import Progress, Report
+from gatebook.render import formats
+from gatebook.render.text import View
+from gatebook.terminal import console, places
+
+
+def judge(
+    change: Change, only: Collection[str], tools: Callable[[Progress], Mapping[str, object]] | None = None
+) -> Report:
+    with console.progress() as progress:
+        return run.check(places.gates(), change, only, progress, tools(progress) if tools else None)
+
+
+def write_evidence(folder: Path | None, report: Report, change: Change, ran_tests: bool = False) -> None:
+    if folder:
+        from gatebook.files import writing
+        from gatebook.render import evidence
+
+        writing.write_all(folder, evidence.documents(report, change, ran_tests))
+
+
+def conclude(report: Report, root: Path, format_name: str, verbose: bool) -> int:
+    """Print the report, and give the exit code."""
+    view = View(console.wants_colour(), verbose, places.current(root))
+    console.say(formats.render(report, format_name, view))
+    return int(report.blocked)

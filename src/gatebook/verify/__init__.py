@@ -1,0 +1,1 @@
+"""`gatebook verify`: recomputing evidence from git."""

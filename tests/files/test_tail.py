@@ -1,0 +1,44 @@
+"""Reading a ledger from its end gives the rows that reading it from its start does."""
+
+import json
+
+from hypothesis import given, settings
+from hypothesis import strategies as st
+
+from gatebook.files import tail
+
+NAMES = st.sampled_from(["reviewer", "Reviewer", "planner", "prüfer", "a b", 'q"uote'])
+ROWS = st.lists(st.tuples(NAMES, st.integers(0, 90), st.booleans(), st.sampled_from(["\n", "\r\n", "\n\n"])))
+
+
+@settings(max_examples=60)
+@given(rows=ROWS, wanted=NAMES, block=st.integers(1, 200), ends_bare=st.booleans())
+def test_any_block_size_finds_every_row(tmp_path_factory, rows, wanted, block, ends_bare):
+    expected = [{"agent": name, "pad": "x" * size} for name, size, _, _ in rows]
+    text = "".join(
+        json.dumps(row, ensure_ascii=a) + end for row, (_, _, a, end) in zip(expected, rows, strict=True)
+    )
+    path = tmp_path_factory.getbasetemp() / "tail.jsonl"
+    path.write_bytes((text.rstrip() if ends_bare else text).encode())
+    original, tail._BLOCK_BYTES = tail._BLOCK_BYTES, block
+    try:
+        everything, narrowed = list(tail.rows(path)), list(tail.rows(path, [wanted]))
+    finally:
+        tail._BLOCK_BYTES = original
+    assert everything == expected[::-1]
+    assert [row for row in narrowed if row["agent"] == wanted] == [
+        r for r in everything if r["agent"] == wanted
+    ]
+
+
+def test_a_name_written_with_escapes_is_found(tmp_path):
+    path = tmp_path / "rows.jsonl"
+    path.write_text('{"agent": "\\u0072eviewer"}\n{"agent": "planner"}\n')
+    assert list(tail.rows(path, ["reviewer"])) == [{"agent": "reviewer"}]
+
+
+def test_torn_lines_a_bom_and_a_missing_file(tmp_path):
+    path = tmp_path / "rows.jsonl"
+    assert list(tail.rows(path)) == []
+    path.write_bytes(b'\xef\xbb\xbf{"n": 1}\n{"n": \n{"n": 3}\n{"n"')
+    assert list(tail.rows(path)) == [{"n": 3}, {"n": 1}]

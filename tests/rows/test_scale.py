@@ -1,0 +1,128 @@
+"""The ways of saving time and memory, each against the plain way."""
+
+import random
+from codecs import BOM_UTF8
+from collections import Counter
+from itertools import product
+
+import pytest
+
+from gatebook.formats import jsonl
+from gatebook.ledger import validation
+from gatebook.rows import difference, timeline
+from gatebook.rows.new_rows import NewLines
+from gatebook.rows.row_rules import unique_key
+from gatebook.rows.sieve import Sieve
+from tests.support.ledgers import LOG, found, policy, row, rows
+
+
+def versions(seed, count):
+    """A small ledger and some changed copies, with duplicates, blank lines and lines that are not rows."""
+    chance = random.Random(seed)
+    ids = chance.choice([3, 1000])
+
+    def line():
+        return chance.choice([row(chance.randrange(ids))] * 8 + ["torn\n", "\n", '{"id": 1}\r\n'])
+
+    first = [line() for _ in range(chance.randrange(12))]
+    yield "".join(first).encode()
+    for _ in range(count - 1):
+        lines = list(first)
+        for _ in range(chance.randrange(1, 4)):
+            at = chance.randrange(len(lines) + 1)
+            lines[at : at + chance.randrange(2)] = chance.choice(
+                [[], [line()], chance.choices(lines or [""])]
+            )
+        yield "".join(lines).encode().removesuffix(chance.choice([b"", b"\n"]))
+
+
+def test_texts_are_those_of_lines(monkeypatch):
+    monkeypatch.setattr(jsonl, "_CHUNK_BYTES", 16)
+    for seed in range(300):
+        data = BOM_UTF8 * (seed % 2) + next(versions(seed, 1))
+        assert list(jsonl.texts(data)) == [line.text for line in jsonl.lines(data)]
+
+
+VALUES = [
+    "1",
+    "1.0",
+    "1e0",
+    "10",
+    "0",
+    "-0",
+    "-0.0",
+    '"1"',
+    '"\\u0031"',
+    '"é/"',
+    '"\\u00E9\\/"',
+    "[1]",
+    "true",
+]
+NAMES = {
+    "id": ['"id"', '"\\u0069d"'],
+    "m.id": ['"m.id"', '"m\\u002Eid"', '"m": {"id"', '"m":{"i\\u0064"'],
+    "😀/": ['"😀/"', '"\\ud83d\\ude00\\/"'],
+}
+
+
+@pytest.mark.parametrize("field", NAMES)
+def test_the_sieve_passes_every_spelling_of_a_key(field):
+    texts = [
+        f'{{"n": 5, {name}{colon}{value}{"}" * name.count("{")}}}'.encode()
+        for name, colon, value in product(NAMES[field], (":", " \t: "), VALUES)
+    ]
+    keys = [unique_key(jsonl.strict(text), field) for text in texts]
+    for key in set(keys):
+        passed = {line.text for line in Sieve(field, {key}).lines(b"\n".join(texts))}
+        assert {text for text, own in zip(texts, keys, strict=True) if own == key} <= passed < set(texts)
+
+
+def test_an_append_parses_only_the_rows_that_may_share_its_keys(repo, monkeypatch):
+    monkeypatch.setattr(validation, "SMALL_LEDGER_BYTES", 0)
+    old = rows(*range(100, 200), 7.0)
+    repo.commit(
+        policy(unique="id", archive="logs/old/*.jsonl") | {LOG: old, "logs/old/1.jsonl": rows(*range(7))}
+    )
+    repo.stage({LOG: old + row(7) + row(3, "success") + row(8) + row(8)})
+    parsed, lenient = set(), jsonl.lenient
+    monkeypatch.setattr(jsonl, "lenient", lambda text: parsed.add(text) or lenient(text))
+    places = [(f["line"], f["message"].split(" as ")[1]) for f in repo.verdict("check", "--staged").findings]
+    assert places == [(102, "on line 101"), (103, "at `logs/old/1.jsonl:4`"), (105, "on line 104")]
+    assert {lenient(text)["id"] for text in parsed} == {3, 7, 8}
+
+
+def test_a_line_is_new_where_no_parent_has_so_many_copies():
+    for seed in range(500):
+        one, two, three, head = versions(seed, 4)
+        parents = [one, two, three]
+        spare, expected = Counter(), []
+        for parent in parents:
+            spare |= Counter(line.text for line in jsonl.lines(parent))
+        for line in jsonl.lines(head):
+            spare[line.text] -= 1
+            expected += [line] if spare[line.text] < 0 else []
+        assert list(NewLines(head, parents)) == expected, seed
+
+
+def test_each_of_many_renamed_ledgers_is_compared_with_its_new_file_alone(repo, monkeypatch):
+    old = {f"logs/old-{n}.jsonl": rows(n, n + 100, n + 200) for n in range(12)}
+    new = {path.replace("old", "new"): text + row(999) for path, text in old.items()}
+    new["logs/new-3.jsonl"] = rows(3, 203)
+    repo.commit(policy() | old)
+    repo.stage(dict.fromkeys(old) | new)
+    compared = []
+    monkeypatch.setattr(timeline, "compare", lambda *pair: compared.append(pair) or difference.compare(*pair))
+    verdict = repo.verdict("check", "--staged")
+    assert found(verdict) == [("row-removed", 2)]
+    assert verdict.errors[0]["path"] == "logs/old-3.jsonl"
+    assert len([pair for pair in compared if all(pair)]) == len(old)
+
+
+@pytest.mark.parametrize(("last", "rival"), [(row(2, "success"), "logs/old/b.jsonl:2"), (row(2), None)])
+def test_a_key_is_looked_up_in_the_other_archives(repo, last, rival):
+    archives = {"logs/old/a.jsonl": rows(1, 2), "logs/old/b.jsonl": row(3) + last}
+    repo.commit(policy(unique="id", archive="logs/old/*.jsonl") | archives | {LOG: row(4)})
+    repo.write({LOG: row(4) + row(1, "success")})
+    places = {f["path"]: f["message"].split("`")[3] for f in repo.verdict("check").findings}
+    mutual = {"logs/old/a.jsonl": rival, "logs/old/b.jsonl": "logs/old/a.jsonl:2"} if rival else {}
+    assert places == {LOG: "logs/old/a.jsonl:1", **mutual}
