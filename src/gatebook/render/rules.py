@@ -12,8 +12,8 @@ _INTRODUCTION = """\
 <!-- Generated from the rules by `make docs`. -->
 
 Only a new error blocks, and a new finding at the level `approve` [needs approval](trust.md#approval).
-`gatebook explain RULE` prints an entry of this page, and the policy's
-[`rules`](policy.md#rules) key changes a rule's severity or switches it off.
+`gatebook explain RULE` prints a rule's reason, fix and examples, and the policy's
+[`rules`](policy.md#rules) key changes its level or switches it off.
 """
 
 
@@ -35,15 +35,14 @@ def explanation(rule: Rule) -> str:
 def reference(rules: Iterable[Rule]) -> str:
     parts = [_INTRODUCTION.rstrip()]
     for gate, group in groupby(rules, key=lambda rule: rule.id.partition("/")[0]):
-        own = list(group)
-        rows = (
-            f"| [`{r.id}`](#{r.id.replace('/', '')}) | {r.severity} | {r.summary.replace('|', '&#124;')} |"
-            for r in own
-        )
+        rows = (f"| `{r.id}` | {r.severity} | {r.summary.replace('|', '&#124;')} |" for r in group)
         parts += [f"## {gate}", "\n".join(["| Rule | Default | Finds |", "|---|---|---|", *rows])]
-        for rule in own:
-            parts += [f"### {rule.id}", f"{rule.summary} {rule.why}", f"**Fix:** {rule.hint}"]
-            parts += [f"{title}:\n\n````text\n{example}\n````" for title, example in _examples(rule)]
+    return "\n\n".join(parts) + "\n"
+
+
+def markdown_explanation(rule: Rule) -> str:
+    parts = [f"{rule.summary} {rule.why}", f"**Fix:** {rule.hint}"]
+    parts += [f"{title}:\n\n````text\n{example}\n````" for title, example in _examples(rule)]
     return "\n\n".join(parts) + "\n"
 
 

@@ -9,7 +9,7 @@ from urllib.parse import quote
 from gatebook import __version__
 from gatebook.model import Finding, Report, Rule, Severity, State
 from gatebook.render.printable import printable
-from gatebook.render.rules import explanation, reference
+from gatebook.render.rules import explanation, markdown_explanation
 from gatebook.wording import clipped_after, counted
 
 _SCHEMA = "https://docs.oasis-open.org/sarif/sarif/v2.1.0/errata01/os/schemas/sarif-schema-2.1.0.json"
@@ -79,15 +79,10 @@ def _rule(rule: Rule) -> dict[str, object]:
         "id": rule.id,
         "shortDescription": {"text": rule.summary},
         "fullDescription": {"text": rule.why},
-        "help": {"text": explanation(rule), "markdown": _help(rule)},
+        "help": {"text": explanation(rule), "markdown": markdown_explanation(rule)},
         "defaultConfiguration": {"level": rule.severity.reported.value},
         "properties": {"tags": [rule.id.partition("/")[0]]},
     }
-
-
-def _help(rule: Rule) -> str:
-    """The rule's entry in the reference page, without its heading."""
-    return reference([rule]).partition(f"### {rule.id}\n\n")[2]
 
 
 def _invocation(left_out: int) -> dict[str, object]:
