@@ -21,8 +21,8 @@ _COMMANDS = {
 }
 _MODULES = {
     **{name: f"gatebook.cli.{name}" for names in _COMMANDS.values() for name in names},
-    **{name: f"gatebook.{name}.cli" for name in ("init", "report", "verify", "github")},
-    **{name: f"{type(gate).__module__}.cli" for gate in GATES.all for name in gate.commands},
+    **{name: f"gatebook.{name}.cli" for name in ("init", "verify", "github")},
+    **{name: f"{gate.package}.cli" for gate in GATES.all for name in gate.commands},
 }
 CANNOT_CHECK, INTERNAL_ERROR, INTERRUPTED = 2, 3, 130
 

@@ -1,5 +1,6 @@
 """What the engine asks of a gate, and what it hands over."""
 
+import sys
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from typing import Any, Generic, NamedTuple, Protocol, TypeVar, cast
@@ -74,6 +75,14 @@ class Gate(Declaration, Generic[Own]):
     commands: tuple[str, ...] = ()
     # The files that it finds by name, so that a near miss can be reported.
     named_files: tuple[str, ...] = ()
+    # What the HTML report calls a subject, and whether the gate's verdict there rests on an audit.
+    subject_noun = "file"
+    is_audited = False
+
+    @property
+    def package(self) -> str:
+        """Return the package that has the gate's `cli` module and its section of the HTML report."""
+        return str(sys.modules[type(self).__module__].__package__)
 
     def settings(self, policies: "Policies") -> Own:
         """Return what its jobs get as their settings."""

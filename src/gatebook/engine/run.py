@@ -44,13 +44,12 @@ def check(
 
 
 def job_for(gates: Gates, gate: Gate[Own], change: Change, progress: Progress) -> tuple[Job[Own], list[str]]:
-    """A gate's job and subjects, for a command that does something else with them than check."""
-    return _job(gate, change, effective.resolve(gates, change), progress)
+    """Return a gate's job and subjects, for a command that does something else with them than check."""
+    own = make_job(gate, change, effective.resolve(gates, change), progress)
+    return own, _subjects(gate, own)
 
 
-def _job(
-    gate: Gate[Any], change: Change, policies: Policies, progress: Progress
-) -> tuple[Job[Any], list[str]]:
+def make_job(gate: Gate[Own], change: Change, policies: Policies, progress: Progress) -> Job[Own]:
     policy = policies.applied
     # Nothing hides the policy from its own gate, or a ledger from an audit that names it.
     named = change.named if change.mode is Mode.AUDIT else ()
@@ -58,9 +57,13 @@ def _job(
     def is_excluded(path: str) -> bool:
         return gate.name != "policy" and path not in named and policy.excludes(path)
 
-    job = Job(change, gate.settings(policies), policies.ledgers, policy.levels, is_excluded, progress)
+    return Job(change, gate.settings(policies), policies.ledgers, policy.levels, is_excluded, progress)
+
+
+def _subjects(gate: Gate[Own], job: Job[Own]) -> list[str]:
+    named = job.change.named
     candidates = {subject for subject in gate.subjects(job) if not job.is_excluded(subject)}
-    return job, sorted(_among(change.named, candidates) if change.named else candidates)
+    return sorted(_among(named, candidates) if named else candidates)
 
 
 def _judged(
@@ -72,7 +75,8 @@ def _judged(
     among: Collection[str] | None = None,
 ) -> list[Result]:
     """Return a gate's results, graded by the policy and with old debt and waivers marked."""
-    job, subjects = _job(gate, change, policies, progress)
+    job = make_job(gate, change, policies, progress)
+    subjects = _subjects(gate, job)
     job = replace(job, tool=(tools or {}).get(gate.name), spread=parallel.spread)
     if not (subjects := [subject for subject in subjects if among is None or subject in among]):
         return []

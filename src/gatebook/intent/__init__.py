@@ -12,6 +12,7 @@ from gatebook.model import Result, Rule
 
 class IntentGate(Gate[IntentSettings]):
     name = "intent"
+    subject_noun = "spec"
     section = IntentSettings
     other_settings_file = LOCAL_SETTINGS
     folder_settings = ("spec_dir",)

@@ -11,6 +11,7 @@ from gatebook.model import Result, Rule
 
 class JudgesGate(Gate[JudgesSettings]):
     name = "judges"
+    subject_noun = "judge"
     section = JudgesSettings
     commands = ("judge",)
     named_files = (REGISTRY,)

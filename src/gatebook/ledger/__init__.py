@@ -11,6 +11,8 @@ from gatebook.rows.settings import READ_BY_NAME, LedgerSettings
 
 class LedgerGate(Gate[LedgerSettings]):
     name = "ledger"
+    subject_noun = "ledger"
+    is_audited = True
     reads_history = True
     named_files = READ_BY_NAME
 

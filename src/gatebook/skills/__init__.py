@@ -13,6 +13,7 @@ from gatebook.skills.settings import SkillsSettings
 
 class SkillsGate(Gate[SkillsSettings]):
     name = "skills"
+    subject_noun = "skill"
     section = SkillsSettings
     commands = ("skills",)
     named_files = (discovery.STANDARDS_MAP,)

@@ -1,17 +1,49 @@
-"""Predicted against actual: a chart for each quantity, and a row for each agent and kind of work."""
+"""Predictions in the HTML report: the latest records, as predicted against actual and by kind of work."""
 
-from collections import Counter, defaultdict
+from collections import Counter, defaultdict, deque
 from collections.abc import Sequence
+from dataclasses import dataclass
 from statistics import median_low
 from typing import NamedTuple
 
+from gatebook.engine.gate import Job
+from gatebook.formats import jsonl
 from gatebook.formats.names import identity
-from gatebook.predictions import scores
+from gatebook.predictions import scores, validation
+from gatebook.predictions.book import Book
+from gatebook.predictions.settings import CALIBRATION, PredictionsSettings
 from gatebook.predictions.validation import Scored
-from gatebook.report.html.axis import Axis
+from gatebook.render.html.charts import Axis
+from gatebook.render.html.overview import Overview
+from gatebook.rows.store import content
 
+_LATEST = 1000
 # Where the largest amount is this many times the median, a linear chart would be one corner of dots.
 _WIDE = 20
+
+
+@dataclass(frozen=True)
+class TrackRecord:
+    # Oldest first.
+    records: list[Scored]
+    # Lines before those that were read, and lines among them that are no valid record.
+    older: int
+    unread: int
+
+
+def gather(job: Job[PredictionsSettings], overview: Overview) -> TrackRecord:
+    head = job.change.head
+    book = Book(job.change, job.ledgers, CALIBRATION)
+    latest: deque[bytes] = deque(maxlen=_LATEST)
+    total = 0
+    for file in book.files(head):
+        for line in () if job.is_excluded(file) else jsonl.lines(content(head, file)):
+            if book.owns(file, line.text):
+                latest.append(line.text)
+                total += 1
+    read = (validation.read_record(jsonl.lenient(text) or {}) for text in latest)
+    records = [record for record in read if isinstance(record, Scored)]
+    return TrackRecord(records, total - len(latest), len(latest) - len(records))
 
 
 class Scatter(NamedTuple):
@@ -33,7 +65,7 @@ class Group(NamedTuple):
 
 
 def quantities(records: Sequence[Scored]) -> list[tuple[str, list[tuple[float, float]]]]:
-    """The most often measured first."""
+    """Return each quantity's predicted and actual amounts, the most often measured first."""
     pairs = defaultdict(list)
     for scored in records:
         for name, pair in scored.record.pairs.items():
@@ -53,7 +85,7 @@ def scatter(name: str, pairs: Sequence[tuple[float, float]]) -> Scatter:
 
 
 def groups(records: Sequence[Scored]) -> list[Group]:
-    """The worst estimates first."""
+    """Group the records by agent and kind of work, the worst estimates first."""
     found = defaultdict(list)
     for scored in records:
         found[identity(scored.record.agent_type), identity(scored.record.task_type)].append(scored)

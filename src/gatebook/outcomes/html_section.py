@@ -1,4 +1,4 @@
-"""How each agent's tasks have gone, over every row and not only a change's."""
+"""Outcomes in the HTML report: how each agent's tasks have gone, over every row."""
 
 from collections import Counter, deque
 from dataclasses import dataclass, field
@@ -9,6 +9,7 @@ from gatebook.formats.names import identity
 from gatebook.outcomes import recent
 from gatebook.outcomes.claims import Claims
 from gatebook.outcomes.settings import LEDGERS, OutcomesSettings, holds_outcomes
+from gatebook.render.html.overview import Overview
 from gatebook.rows.store import content
 
 # `unearned` is a claim of success that the gate would refuse in a new row.
@@ -32,7 +33,7 @@ class Totals:
     unread: int
 
 
-def of(job: Job[OutcomesSettings]) -> Totals:
+def gather(job: Job[OutcomesSettings], overview: Overview) -> Totals:
     head, claims = job.change.head, Claims(job.settings, job.levels)
     files = [path for path in head.files() if holds_outcomes(job.ledgers, path) and not job.is_excluded(path)]
     agents: dict[str, Agent] = {}

@@ -2,7 +2,7 @@
 
 import pytest
 
-from gatebook.report.html.axis import Axis
+from gatebook.render.html.charts import Axis
 from tests.outcomes import samples as outcomes
 from tests.support import pages
 from tests.support.ledgers import LOG, POLISHED, START, policy, rows

@@ -1,1 +1,0 @@
-"""`gatebook report`: the whole picture as one HTML page."""
