@@ -5,7 +5,7 @@ import yaml
 from hypothesis import given
 from hypothesis import strategies as st
 
-from gatebook.init.insertions import flow, with_items
+from gatebook.files.yaml_editor import Written, flow, with_items, with_key, with_scalar, with_values
 
 ENTRY = {"repo": "https://example.com/x", "rev": "1.0", "hooks": [{"id": "x"}]}
 FILES = [
@@ -57,6 +57,49 @@ def test_what_cannot_be_added_to_is_refused(text):
     assert with_items(text, "repos", [ENTRY]) is None
 
 
-@given(st.text("ae01.:/ #@-_,[{é\"'", max_size=6) | st.sampled_from(["No", "null", "1" * 40, "1e5", ".inf"]))
+@given(
+    st.text("ae01.:/ #@-_,[{é\"'\x85\u2028", max_size=6)
+    | st.sampled_from(["No", "null", "1" * 40, "1e5", ".inf"])
+)
 def test_any_text_reads_back_as_itself(text):
     assert yaml.safe_load(flow({"key": [text]})) == {"key": [text]}
+
+
+@pytest.mark.parametrize(
+    ("before", "after"),
+    [
+        ("", 'a:\n  "007":\n    k: v\n'),
+        ("a: ~ # c\nb: 1", 'a: # c\n  "007":\n    k: v\nb: 1'),
+        ("a:\n    x: [1]\n\n# c\nb: 1\n", 'a:\n    x: [1]\n    "007":\n      k: v\n\n# c\nb: 1\n'),
+        ("a:\n  007:\n    k: 'old' # c\n  7: {}\n", "a:\n  007:\n    k: v # c\n  7: {}\n"),
+        ("{b: &b 1, a: {x: *b}}", '{b: &b 1, a: {"007": {k: v}, x: *b}}'),
+        ("b: &b {k: x}\na:\n  007:\n    <<: *b\n", "b: &b {k: x}\na:\n  007:\n    k: v\n    <<: *b\n"),
+        ("a: text\n", None),
+        ("b: &b {007: {k: x}}\na: *b\n", None),
+    ],
+)
+def test_values_are_set_under_a_path_of_keys_as_written(before, after):
+    assert with_values(before, ["a", "007"], {"k": "v"}) == after
+
+
+@pytest.mark.parametrize(
+    ("before", "after"),
+    [
+        ("a: {k: &x 'old'}", "a: {k: &x 'v'}"),
+        ("b: &b old\na: {k: *b}", "b: &b old\na: {k: v}"),
+        ("a: # c\n   x: 1\n", "a: # c\n   k: v\n   x: 1\n"),
+        ("a: {k: &x old}\nb: *x", None),
+    ],
+)
+def test_a_scalar_keeps_its_quotes_and_its_anchor(before, after):
+    assert with_scalar(before, ["a"], "k", "v") == after
+
+
+def test_a_value_with_its_own_spelling_is_read_back_too():
+    assert with_values("k: 1\n", [], {"k": Written("2", "'2'")}) == "k: '2'\n"
+    assert with_values("k: 1\n", [], {"k": Written("2", "2")}) is None
+
+
+def test_a_key_is_added_on_one_line_and_never_replaced():
+    assert with_key("a: 1", "b", {"c": False}) == "a: 1\nb: {c: false}\n"
+    assert with_key("b:\n", "b", {"c": False}) is None

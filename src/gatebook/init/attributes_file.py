@@ -3,8 +3,8 @@
 import json
 from collections.abc import Sequence
 
+from gatebook.files.yaml_editor import line_end
 from gatebook.git.repository import Repository
-from gatebook.init.insertions import line_end
 from gatebook.init.plan import Plan
 from gatebook.init.survey import pattern_for
 

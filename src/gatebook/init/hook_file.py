@@ -7,12 +7,12 @@ import sys
 from pathlib import Path
 from typing import Any
 
+from gatebook.files import yaml_editor
 from gatebook.formats import yaml
 from gatebook.formats.errors import Unreadable
 from gatebook.git import hook_scripts
 from gatebook.git.repository import Repository
-from gatebook.init import git_hooks, insertions
-from gatebook.init.insertions import Style
+from gatebook.init import git_hooks
 from gatebook.init.plan import Plan
 from gatebook.init.source import Source
 from gatebook.init.workflow_file import PLACEHOLDER
@@ -71,7 +71,7 @@ def _command(stage: str) -> str:
 def _plan_entry(plan: Plan, source: Source | None) -> None:
     path = next((name for name in _FILES if (plan.root / name).exists()), _FILES[0])
     old, entry = plan.read(path), _entry(source)
-    snippet = "\n".join(insertions.block({"repos": [entry]}, Style()))
+    snippet = "\n".join(yaml_editor.block({"repos": [entry]}))
     if (plan.root / _PREK_FILE).is_file():
         if "gatebook" not in (plan.read(_PREK_FILE) or ""):
             plan.leave("prek.toml is left as it is. Add this hook to it, as TOML:", snippet)
@@ -81,13 +81,13 @@ def _plan_entry(plan: Plan, source: Source | None) -> None:
             if PLACEHOLDER in str(found.get("repo")):
                 plan.leave(f"In {path}, replace `{PLACEHOLDER}` with the place where gatebook is hosted.")
             return
-        new = old and insertions.with_items(old, "repos", [entry])
+        new = old and yaml_editor.with_items(old, "repos", [entry])
     except Unreadable as error:
         plan.leave(f"{path}:{error.line or 1}: {error.message}. Mend that, and add this to it:", snippet)
         return
     if old == "":
         # Not in a file that has other hooks, which would then run at these stages too.
-        new = f"default_install_hook_types: {insertions.flow(_STAGES)}\n{snippet}\n"
+        new = f"default_install_hook_types: {yaml_editor.flow(_STAGES)}\n{snippet}\n"
     if old is None or new is None:
         plan.by_hand(path, snippet)
         return

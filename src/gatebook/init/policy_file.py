@@ -2,8 +2,7 @@
 
 from collections.abc import Sequence
 
-from gatebook.init import insertions
-from gatebook.init.insertions import Style
+from gatebook.files import yaml_editor
 from gatebook.init.plan import Plan
 from gatebook.policy.settings import POLICY_FILES, Policy
 
@@ -27,7 +26,7 @@ def plan_policy(plan: Plan, policy: Policy, ledgers: Sequence[str], is_alone: bo
     """`ledgers` are patterns that the policy lacks."""
     path = policy.path or POLICY_FILES[0]
     old = plan.read(path)
-    listing = "\n".join(insertions.block({"ledgers": list(ledgers)}, Style())) if ledgers else ""
+    listing = "\n".join(yaml_editor.block({"ledgers": list(ledgers)})) if ledgers else ""
     if policy.path is None:
         approval = "none" if is_alone else "required"
         new = _NEW.format(ledgers=listing or "# ledgers: [logs/*.jsonl]", approval=approval)
@@ -38,12 +37,12 @@ def plan_policy(plan: Plan, policy: Policy, ledgers: Sequence[str], is_alone: bo
         return
     text = old
     if ledgers:
-        if edited := text is not None and insertions.with_items(text, "ledgers", ledgers):
+        if edited := text is not None and yaml_editor.with_items(text, "ledgers", ledgers):
             text = edited
         else:
             plan.by_hand(path, listing)
     if is_alone and policy.settings.overrides.approval != "none":
-        if edited := text is not None and insertions.with_key(text, "overrides", _ALONE):
+        if edited := text is not None and yaml_editor.with_key(text, "overrides", _ALONE):
             text = edited
         else:
             plan.leave(f"In {path}, set:", "overrides: {approval: none}")

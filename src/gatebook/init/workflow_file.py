@@ -3,10 +3,10 @@
 import re
 from importlib import resources
 
+from gatebook.files.yaml_editor import flow
 from gatebook.formats.errors import Unreadable
 from gatebook.git.repository import Repository
 from gatebook.git.tree import Tree
-from gatebook.init.insertions import flow
 from gatebook.init.plan import Plan
 from gatebook.init.source import Source
 
