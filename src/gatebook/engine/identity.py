@@ -8,6 +8,7 @@ from itertools import pairwise, product
 from typing import Protocol, runtime_checkable
 
 from gatebook.formats.errors import Unreadable
+from gatebook.formats.text import decode
 from gatebook.git.tree import Tree
 
 Terms = frozenset[str]
@@ -87,7 +88,7 @@ def text_of(tree: Tree, files: Iterable[str]) -> str:
     texts = []
     for path in files:
         try:
-            texts.append(tree.document(path).replace(b"\0", b"").decode("utf-8-sig", "ignore"))
+            texts.append(decode(tree.document(path), "ignore").replace("\0", ""))
         except Unreadable:
             continue
     return "\n".join(texts).replace("\r\n", "\n")

@@ -107,6 +107,7 @@ def ignoring_line(tree: Tree, path: str) -> tuple[str, int] | None:
 def _ignore_lines(tree: Tree, file: str) -> tuple[str, ...]:
     if tree.kind(file) is not Kind.FILE or tree.size(file) > MAX_DOCUMENT_BYTES:
         return ()
+    # Not `text.decode`: git skips UTF-8's BOM, and matches the rest as bytes, even if it is UTF-16.
     lines = tree.read(file).decode("utf-8-sig", "surrogateescape").splitlines()
     # pathspec drops empty lines, which would shift the line numbers.
     return tuple(line if line and is_valid(line) else "#" for line in lines)

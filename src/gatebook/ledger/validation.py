@@ -1,6 +1,5 @@
 """The lines that a ledger has at head: new ones must be valid, and old ones never block."""
 
-from codecs import BOM_UTF8
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import replace
 from functools import cached_property
@@ -11,7 +10,7 @@ from gatebook import digests
 from gatebook.formats import jsonl
 from gatebook.formats.errors import MAX_LEDGER_BYTES, too_large
 from gatebook.formats.jsonl import Line
-from gatebook.formats.text import SAVE_AS_UTF8, is_utf16
+from gatebook.formats.text import SAVE_AS_UTF8, has_bom, is_utf16
 from gatebook.git.change import Change
 from gatebook.git.tree import Kind, Tree
 from gatebook.ledger import rules
@@ -87,9 +86,9 @@ class Validation:
         elif is_utf16(self.content):
             message = "the ledger is UTF-16, so none of its lines is a row"
             yield rules.INVALID_ROW.finding(path, 1, message, hint=SAVE_AS_UTF8)
-        elif self.content.startswith(BOM_UTF8):
+        elif has_bom(self.content):
             finding = rules.BOM.finding(path, 1, "the ledger starts with a byte order mark")
-            is_old = self._is_audit or any(content(base, path).startswith(BOM_UTF8) for base in self._bases)
+            is_old = self._is_audit or any(has_bom(content(base, path)) for base in self._bases)
             yield replace(finding, state=State.EXISTING) if is_old else finding
 
     def row_findings(self) -> Iterator[Finding]:

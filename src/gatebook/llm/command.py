@@ -13,6 +13,7 @@ from contextlib import contextmanager
 from dataclasses import dataclass, field
 from pathlib import Path
 
+from gatebook.formats.text import decode
 from gatebook.llm.model import DEFAULT_TIMEOUT, ModelError, Schema, UnusableReply
 from gatebook.secrets import quoted
 
@@ -86,7 +87,8 @@ class CommandModel:
                 has_ended = process.poll() is not None
                 ready = streams.select(0 if has_ended else 0.05 if streams.get_map() else 0.002)
                 if has_ended and not ready:
-                    return reply.decode("utf-8-sig", "replace"), complaint.decode(errors="replace")
+                    text = decode(bytes(reply), "replace", keep_line_ends=True)
+                    return text, complaint.decode(errors="replace")
                 for stream, _ in ready:
                     chunk = os.read(stream.fd, 1 << 16)
                     stream.data.extend(chunk)
