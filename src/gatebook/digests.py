@@ -8,7 +8,7 @@ Item = TypeVar("Item")
 _EDIT = ">"
 
 
-class OnDemand(Generic[Item]):
+class LazyDigests(Generic[Item]):
     """The digests of what may be a million rows. Only a waiver ever asks for them."""
 
     def __init__(self, digest: Callable[[Item], str], items: Collection[Item]) -> None:

@@ -136,7 +136,7 @@ Metric = int | float | str | bool | None
 
 
 @dataclass(frozen=True)
-class Standing:
+class Rating:
     """A subject's label and metrics, without its findings."""
 
     label: str | None
@@ -173,12 +173,12 @@ class Result:
     # Evidence files of this subject's own, by file name, as plain data.
     documents: Mapping[str, Mapping[str, object]] = field(default_factory=dict)
     # How the subject stood in base. None if it is new, or was not compared.
-    before: Standing | None = None
+    before: Rating | None = None
     tables: tuple[Table, ...] = ()
 
     @property
-    def standing(self) -> Standing:
-        return Standing(self.label, self.metrics)
+    def rating(self) -> Rating:
+        return Rating(self.label, self.metrics)
 
     @property
     def status(self) -> str:

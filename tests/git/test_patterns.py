@@ -79,7 +79,7 @@ def test_the_shortcuts_drop_nothing():
 
 def test_a_literal_pattern_matches_its_path_alone():
     for path in FILES:
-        pattern = patterns.tidy(patterns.literal(path))
+        pattern = patterns.normalized(patterns.literal(path))
         assert [each for each in FILES if patterns.matches([pattern], each)] == [path]
 
 

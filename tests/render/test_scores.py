@@ -1,4 +1,4 @@
-from gatebook.model import Mode, Report, Result, Standing, Table
+from gatebook.model import Mode, Rating, Report, Result, Table
 from gatebook.render import markdown, text
 
 
@@ -9,11 +9,11 @@ def skill(name, label, score, before=None):
 REPORT = Report(
     Mode.RANGE,
     (
-        skill("better", "accept", 1.0, Standing("accept", {"score": 0.9})),
+        skill("better", "accept", 1.0, Rating("accept", {"score": 0.9})),
         skill("added", "accept", None),
-        skill("same", "accept", 0.9, Standing("accept", {"score": 0.9})),
-        skill("first-script", "reject", 0.4, Standing("accept", {"score": None})),
-        skill("worse", "rework", 0.7, Standing("accept", {"score": 0.85})),
+        skill("same", "accept", 0.9, Rating("accept", {"score": 0.9})),
+        skill("first-script", "reject", 0.4, Rating("accept", {"score": None})),
+        skill("worse", "rework", 0.7, Rating("accept", {"score": 0.85})),
     ),
 )
 

@@ -39,6 +39,6 @@ def audit(
     with Repository.require(places.starting_folder(ledgers)) as repo:
         named = tuple(sorted({places.within(repo.root, ledger) for ledger in ledgers}))
         change = replace(changes.whole_history(repo, since), named=named)
-        report = reporting.judge(change, ["ledger"])
+        report = reporting.run_gates(change, ["ledger"])
         reporting.write_evidence(evidence, report, change)
-    return reporting.conclude(report, repo.root, format_name, verbose)
+    return reporting.print_report(report, repo.root, format_name, verbose)

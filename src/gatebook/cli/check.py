@@ -63,6 +63,6 @@ def check(
         else:
             change = changes.staged(repo) if staged else changes.working_tree(repo)
         change = replace(change, named=places.named(change, root, arguments))
-        report = reporting.judge(change, only, consent.tools if consent else None)
+        report = reporting.run_gates(change, only, consent.tools if consent else None)
         reporting.write_evidence(evidence, report, change, ran_tests=consent is not None)
-    return reporting.conclude(report, root, format_name, verbose)
+    return reporting.print_report(report, root, format_name, verbose)

@@ -17,7 +17,7 @@ from gatebook.git.repository import Repository
 from gatebook.ledger import fix as ledger_fix
 from gatebook.model import CannotCheck
 from gatebook.policy.reader import plain_root
-from gatebook.render.printable import inert, printable
+from gatebook.render.printable import log_safe, printable
 from gatebook.skills import fix as skill_fixes
 from gatebook.terminal import console, places
 
@@ -48,7 +48,9 @@ def fix(arguments: tuple[str, ...], base: str | None, history: bool, diff: bool)
     with Project(GATES, root, repo) as project:
         finished = [] if diff else project.finish_interrupted()
         for path in finished:
-            console.say(inert(printable(f"{path}: finished the write of a process that was killed")) + "\n")
+            console.say(
+                log_safe(printable(f"{path}: finished the write of a process that was killed")) + "\n"
+            )
         since = [] if history or not repo else repo.shared_commits() if base is None else [repo.commit(base)]
         change = changes.working_tree(repo, since) if repo else changes.folder(root)
         change = replace(change, named=places.named(change, root, arguments))
@@ -88,7 +90,7 @@ def _write(
 ) -> list[skill_fixes.Unmended]:
     for repair in planned:
         fixes.apply(repair, root, backups)
-        console.say(inert(printable(f"{repair.path}: {repair.summary}")) + "\n")
+        console.say(log_safe(printable(f"{repair.path}: {repair.summary}")) + "\n")
     if backups:
         console.say(
             f"Review and commit the result. The files as they were are in {printable(str(backups))}.\n"

@@ -11,7 +11,7 @@ from gatebook.git import changes
 from gatebook.git.change import Change
 from gatebook.git.repository import Repository
 from gatebook.model import CannotCheck, Report
-from gatebook.render.printable import inert, printable
+from gatebook.render.printable import log_safe, printable
 from gatebook.render.text import View
 from gatebook.terminal import console, places, reporting
 from gatebook.terminal.options import report_options, verbose_option
@@ -79,16 +79,16 @@ def hook(
             return int(any(report.blocked for report in reports.values()))
         change = changes.staged(repo) if stage else _asked_for(repo, against_default_branch)
         refused = _refused_branch(repo, only) if change.merging else None
-        change, report = refused or (change, reporting.judge(change, only))
+        change, report = refused or (change, reporting.run_gates(change, only))
         keep("", report, change)
-    return reporting.conclude(report, repo.root, format_name, verbose)
+    return reporting.print_report(report, repo.root, format_name, verbose)
 
 
 def _refused_branch(repo: Repository, only: tuple[str, ...]) -> tuple[Change, Report] | None:
     from gatebook.git import branches
 
     for change in branches.branches(repo):
-        report = reporting.judge(change, only)
+        report = reporting.run_gates(change, only)
         if report.blocked:
             cure = "Run `git merge --abort`, mend these errors on that branch, and merge it again."
             console.complain("the branch that is being merged does not pass", cure)
@@ -109,5 +109,5 @@ def _asked_for(repo: Repository, against_default_branch: bool) -> Change:
     from gatebook.git import branches
 
     work = branches.work(repo)
-    click.echo(inert(printable(work.scope)), err=True)
+    click.echo(log_safe(printable(work.scope)), err=True)
     return work.change

@@ -51,7 +51,7 @@ def judge(
     reports = {}
     for ref, change in pushes.of(repo, push):
         try:
-            reports[ref] = reporting.judge(change, only)
+            reports[ref] = reporting.run_gates(change, only)
         except CannotCheck as error:
             raise CannotCheck(f"{ref}: {error.cause}", error.cure) from error
         keep(ref, reports[ref], change)

@@ -15,7 +15,7 @@ from gatebook.git.repository import Repository
 from gatebook.model import CannotCheck, Finding, Mode, Progress, Report, State
 from gatebook.policy.reader import plain_root
 from gatebook.render.html.overview import Audit, Overview
-from gatebook.render.printable import inert, printable
+from gatebook.render.printable import log_safe, printable
 from gatebook.render.summary import closing_line
 from gatebook.terminal import console
 
@@ -64,7 +64,7 @@ def report(output: str, base: str | None, head: str | None) -> int:
     else:
         writing.write(Path(output), text.encode())
         verdict = f" {closing_line(overview.report)}" if blocked or overview.is_complete else ""
-        console.say(inert(f"Wrote {printable(output)}.{verdict}\n"))
+        console.say(log_safe(f"Wrote {printable(output)}.{verdict}\n"))
     if overview.gap:
         if not (blocked or overview.is_complete):
             raise overview.gap

@@ -46,7 +46,7 @@ def waive(rule_name: str, argument: str, reason: str, base: str | None) -> None:
         )
     with Repository.require(Path.cwd()) as repo:
         path = places.within(repo.root, argument)
-        checks = [(change, reporting.judge(change, [gate])) for change in _changes(repo, base, gate)]
+        checks = [(change, reporting.run_gates(change, [gate])) for change in _changes(repo, base, gate)]
         covered = _uncovered(checks, rule, path)
         if not covered:
             cure = "Copy the rule and the path from the report. For a pull request's findings, add --base."

@@ -49,7 +49,7 @@ def _compared(now: _Version, formers: Sequence[_Version]) -> Result:
         replace(finding, state=State.EXISTING) if finding.state is State.NEW and n in old else finding
         for n, finding in enumerate(now.result.findings)
     )
-    return replace(now.result, findings=findings, before=formers[0].result.standing if formers else None)
+    return replace(now.result, findings=findings, before=formers[0].result.rating if formers else None)
 
 
 def _inherited(now: _Version, former: _Version) -> Iterator[int]:
@@ -77,7 +77,7 @@ def _in_base(
     """Yield each subject with what base has in its place, or else with what it was before it moved."""
     head = job.change.head
     at_base = replace(
-        job, change=replace(Change.at_rest(base), history=job.change.history), progress=no_progress
+        job, change=replace(Change.of_tree(base), history=job.change.history), progress=no_progress
     )
 
     def checked(folders: Sequence[str]) -> dict[str, Result]:

@@ -65,7 +65,7 @@ def line_count(data: bytes) -> int:
     return data.count(b"\n") + (data[-1:] not in (b"", b"\n"))
 
 
-def held(data: bytes, wanted: Collection[bytes]) -> set[bytes]:
+def find_lines(data: bytes, wanted: Collection[bytes]) -> set[bytes]:
     """Return those of the wanted lines that `data` has."""
     possible = {text for text in wanted if len(wanted) > _FEW_LINES or text in data}
     return possible.intersection(texts(data)) if possible else set()

@@ -1,4 +1,4 @@
-"""Reading a file, decoding its bytes as text, and quoting text in a message."""
+"""Users' text: reading a file, decoding its bytes, comparing names, and quoting in a message."""
 
 import os
 import re
@@ -53,6 +53,13 @@ def quoted(text: str) -> str:
     short = clipped(text, _MAX_QUOTED, "...")
     shown = "".join(char if char.isprintable() else ascii(char)[1:-1] for char in short)
     return f"`` {shown} ``" if "`" in shown else f"`{shown}`"
+
+
+def normalized_name(name: str) -> str:
+    """Return the form in which two spellings of an agent's or a task type's name are equal."""
+    import unicodedata
+
+    return unicodedata.normalize("NFKC", name).strip().casefold()
 
 
 def real(path: Path) -> Path:

@@ -22,7 +22,7 @@ _SHAPES = {"dict": "an object", "model": "an object", "list": "a list", "tuple":
 
 
 @dataclass(frozen=True, eq=False)
-class Reads:
+class ValueReader:
     """An annotation: `read` cleans a value or raises ValueError, and `schema` describes what it takes."""
 
     read: Callable[[Any], object]
@@ -66,7 +66,7 @@ def number(value: object) -> int | float:
     return int(amount) if amount.is_integer() and abs(amount) <= _LARGEST_EXACT else amount
 
 
-def between(least: float, most: float | None = None, *, whole: bool = False) -> Reads:
+def between(least: float, most: float | None = None, *, whole: bool = False) -> ValueReader:
     """As in `Annotated[float, between(0, 10)]`."""
 
     def read(value: object) -> int | float:
@@ -79,10 +79,12 @@ def between(least: float, most: float | None = None, *, whole: bool = False) -> 
         return int(amount) if whole else amount
 
     bounds = {"minimum": least} | ({} if most is None else {"maximum": most})
-    return Reads(read, {"type": ["integer" if whole else "number", "string"], "pattern": _NUMERAL, **bounds})
+    return ValueReader(
+        read, {"type": ["integer" if whole else "number", "string"], "pattern": _NUMERAL, **bounds}
+    )
 
 
-def choice(*words: str) -> Reads:
+def choice(*words: str) -> ValueReader:
     """As in `Annotated[str, choice("low", "high")]`. Any letter case reads as the word given here."""
     by_folded = {word.casefold(): word for word in words}
 
@@ -92,7 +94,9 @@ def choice(*words: str) -> Reads:
         raise ValueError(f"must be {', '.join(words[:-1])} or {words[-1]}, not {quoted(value)}")
 
     blind = ("".join(f"[{c.lower()}{c.upper()}]" if c.isalpha() else c for c in word) for word in words)
-    return Reads(read, {"type": "string", "pattern": rf"^\s*({'|'.join(blind)})\s*$", "examples": [*words]})
+    return ValueReader(
+        read, {"type": "string", "pattern": rf"^\s*({'|'.join(blind)})\s*$", "examples": [*words]}
+    )
 
 
 def moment(value: object) -> datetime:
@@ -122,9 +126,9 @@ def text(value: object) -> str:
 
 Count = Annotated[int, between(0, whole=True)]
 Moment = Annotated[
-    datetime, Reads(moment, {"type": "string", "pattern": _DAY, "examples": ["2026-03-01T10:00:00Z"]})
+    datetime, ValueReader(moment, {"type": "string", "pattern": _DAY, "examples": ["2026-03-01T10:00:00Z"]})
 ]
-Text = Annotated[str, Reads(text, {"type": "string", "pattern": r"\S"})]
+Text = Annotated[str, ValueReader(text, {"type": "string", "pattern": r"\S"})]
 
 
 def problems(error: ValidationError) -> list[str]:

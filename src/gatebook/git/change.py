@@ -48,6 +48,6 @@ class Change:
         return self.history.renames(base, self.head) if self.history else {}
 
     @classmethod
-    def at_rest(cls, tree: Tree) -> "Change":
+    def of_tree(cls, tree: Tree) -> "Change":
         """A tree as it stands, with nothing to compare it to."""
         return cls(Mode.TREE, tree, tree, tree)

@@ -17,7 +17,7 @@ from gatebook.model import CannotCheck, Mode
 def folder(root: Path) -> Change:
     from gatebook.git.disk_tree import FolderTree
 
-    return Change.at_rest(FolderTree(root))
+    return Change.of_tree(FolderTree(root))
 
 
 def working_tree(repo: Repository, since: Sequence[str] | None = None) -> Change:

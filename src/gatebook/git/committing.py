@@ -12,21 +12,21 @@ from gatebook.model import CannotCheck
 _STILL_THERE = "The files are saved."
 
 
-class Made(NamedTuple):
+class CommitResult(NamedTuple):
     # None if HEAD has the paths as they are.
     commit: str | None
     # What the hooks printed.
     output: str
 
 
-class Refused(CannotCheck):
+class CommitRefused(CannotCheck):
     def __init__(self, output: str) -> None:
         cure = f"{_STILL_THERE} Mend what git or its hook reports above, and run the command again."
         super().__init__("git did not make the commit", cure)
         self.output = output
 
 
-def commit(repo: Repository, paths: Sequence[str], message: str) -> Made:
+def commit(repo: Repository, paths: Sequence[str], message: str) -> CommitResult:
     """A path that is gone is committed as a deletion. Whatever else is staged stays staged."""
     indexed = set(repo.git.records("ls-files", "-z", "--", *_literal(paths)))
     known = [path for path in paths if path in indexed or os.path.lexists(repo.root / path)]
@@ -43,7 +43,7 @@ def commit(repo: Repository, paths: Sequence[str], message: str) -> Made:
     head = repo.find_commit("HEAD") or repo.objects.empty_tree
     changed = repo.git.records("diff-index", "--cached", "--name-only", "-z", head, "--", *_literal(paths))
     if not changed:
-        return Made(None, "")
+        return CommitResult(None, "")
     # Hooks and signing programs get the user's own environment, not the one fixed for plumbing.
     done = subprocess.run(
         ["git", "commit", "--quiet", "--only", "--message", message, "--", *_literal(changed)],
@@ -54,8 +54,8 @@ def commit(repo: Repository, paths: Sequence[str], message: str) -> Made:
         check=False,
     )
     if done.returncode:
-        raise Refused(decode(done.stdout))
-    return Made(repo.commit("HEAD"), decode(done.stdout))
+        raise CommitRefused(decode(done.stdout))
+    return CommitResult(repo.commit("HEAD"), decode(done.stdout))
 
 
 def _literal(paths: Sequence[str]) -> list[str]:

@@ -59,7 +59,7 @@ def matches(patterns: Sequence[str], path: str) -> bool:
     return possible and _compiled(tuple(patterns)).match_file(path)
 
 
-def tidy(pattern: str) -> str:
+def normalized(pattern: str) -> str:
     """A pattern as people type it, with `./` in front or Windows' separators, as git would need it."""
     pattern = re.sub(r"\\+(?=[\w.*]|$)", "/", pattern.strip())
     return pattern[1:] if pattern.startswith("./") else pattern

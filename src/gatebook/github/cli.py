@@ -12,7 +12,7 @@ from gatebook.github.publish import Publisher
 from gatebook.github.runner import Runner
 from gatebook.model import CannotCheck, Report
 from gatebook.render import annotations, formats
-from gatebook.render.printable import inert
+from gatebook.render.printable import log_safe
 from gatebook.render.text import View
 from gatebook.terminal import console
 from gatebook.terminal.options import report_options
@@ -101,7 +101,7 @@ def _publisher(ctx: click.Context) -> Publisher:
 
 def _print(report: Report, format_name: str, publisher: Publisher) -> None:
     if format_name != "github":
-        console.say(inert(formats.render(report, format_name, View(verbose=True))))
+        console.say(log_safe(formats.render(report, format_name, View(verbose=True))))
     # A warning is kept for each of the comment, the statuses and the re-run, which may fail.
     show = annotations.with_overflow if format_name == "github" else annotations.commands
     for line in show(report, spare_warnings=3):

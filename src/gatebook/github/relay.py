@@ -19,10 +19,10 @@ from gatebook.model import (
     Finding,
     Metric,
     Mode,
+    Rating,
     Report,
     Result,
     Severity,
-    Standing,
     State,
     Table,
 )
@@ -102,15 +102,15 @@ class _Finding(BaseModel):
     hint: str
 
 
-class _Standing(BaseModel):
+class _Rating(BaseModel):
     label: str | None
     metrics: Annotated[dict[str, Metric], Field(max_length=50)]
 
 
-class _Result(_Standing):
+class _Result(_Rating):
     gate: str
     subject: str
-    before: _Standing | None = None
+    before: _Rating | None = None
     findings: list[_Finding]
     tables: list[Table] = []
 
@@ -147,7 +147,7 @@ def _content(path: Path) -> bytes:
 
 def _result(data: _Result) -> Result:
     findings = tuple(map(_finding, data.findings))
-    before = Standing(data.before.label, data.before.metrics) if data.before else None
+    before = Rating(data.before.label, data.before.metrics) if data.before else None
     return Result(
         data.gate, data.subject, findings, data.label, data.metrics, before=before, tables=tuple(data.tables)
     )

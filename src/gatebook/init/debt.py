@@ -38,7 +38,7 @@ def measure(repo: Repository, work: Change, policy: Policy, added: Sequence[str]
     fork = _fork(repo, work.base_id)
     base = repo.tree(fork)
     try:
-        old = list(errors(Change.at_rest(base)))
+        old = list(errors(Change.of_tree(base)))
     except BadPolicy:  # it has been mended since
         old = []
     known = {(result.subject, finding.rule, finding.key) for result, finding in old}

@@ -8,7 +8,7 @@ from pydantic import BaseModel, BeforeValidator, Field, StrictStr, ValidationErr
 
 from gatebook.formats import jsonl, values
 from gatebook.formats.errors import Unreadable
-from gatebook.formats.values import Count, Reads, Text, between, choice
+from gatebook.formats.values import Count, Text, ValueReader, between, choice
 
 BETTER, WORSE, TIE = "better", "worse", "tie"
 BETTER_FIRST, WORSE_FIRST = ORDERS = "better-first", "worse-first"
@@ -29,8 +29,8 @@ def _null_in_quotes(value: object) -> object:
     return None if isinstance(value, str) and value.strip().lower() == "null" else value
 
 
-Name = Annotated[str, Reads(_name, {"type": ["string", "integer"], "pattern": r"\S"})]
-BlobId = Annotated[str, Reads(lambda value: values.text(value).lower(), {"type": "string"})]
+Name = Annotated[str, ValueReader(_name, {"type": ["string", "integer"], "pattern": r"\S"})]
+BlobId = Annotated[str, ValueReader(lambda value: values.text(value).lower(), {"type": "string"})]
 Score = Annotated[float, between(0, 1)]
 
 

@@ -106,7 +106,7 @@ class HistoryFindings:
             elif event.commit_id is None and not event.step.is_merge:
                 hint = _UNCOMMITTED_HINT
             hint += f' If it is meant: `gatebook waive {rule.id} {shell_word(event.path)} --reason "..."`.'
-        covered = digests.OnDemand(lambda text: self.digest(rule, event, text), lines)
+        covered = digests.LazyDigests(lambda text: self.digest(rule, event, text), lines)
         finding = rule.finding(
             event.path, min(lines.values()), message, hint=hint, commit=event.commit_id, severity=severity
         )

@@ -140,7 +140,9 @@ class Restoration:
         reference = content(self._history.tree(event.step.parent), event.path)
         edited = self._certain_edits(event, lost, reference)
         # An edit is undone where the edited row is now, which may be an archive.
-        holders = [name for name in sorted(self._related(event)) if jsonl.held(self._current(name), edited)]
+        holders = [
+            name for name in sorted(self._related(event)) if jsonl.find_lines(self._current(name), edited)
+        ]
         names = [*holders, event.new_path, *sorted(self._ledgers.names(event.path))]
         path = next(filter(self._change.head.kind, names), event.new_path)
         lines = [line for line in _lines(_unglued(self._current(path), lost)) if line.text not in edited]

@@ -133,7 +133,7 @@ class Validation:
         )
         new = {line.text for line in self.new_lines} if archives and change.history else set()
         copies: set[bytes] = set().union(
-            *(jsonl.held(content(change.head, file), new) for file in archives if new)
+            *(jsonl.find_lines(content(change.head, file), new) for file in archives if new)
         )
         if not copies:
             return []

@@ -10,8 +10,7 @@ from gatebook.files import writing
 from gatebook.formats import frontmatter
 from gatebook.formats import text as disk
 from gatebook.formats.errors import Unreadable
-from gatebook.formats.names import identity
-from gatebook.formats.text import decode_utf8, quoted
+from gatebook.formats.text import decode_utf8, normalized_name, quoted
 from gatebook.model import CannotCheck
 from gatebook.outcomes.recent import Entry
 from gatebook.wording import clipped
@@ -53,12 +52,12 @@ def update(root: Path, entry: Entry, iterations: int) -> str | None:
 
 def _find(root: Path, agent: str) -> str | None:
     """The frontmatter's `name` counts for more than the file's, and then a block that is there already."""
-    wanted = identity(agent)
+    wanted = normalized_name(agent)
     ranks: dict[str, tuple[bool, bool, bool]] = {}
     for file in _pages(root):
         head = _frontmatter(file)
-        is_named = wanted in identity(head) and identity(_name(head)) == wanted
-        is_filed = identity(file.stem).removesuffix(".agent") == wanted
+        is_named = wanted in normalized_name(head) and normalized_name(_name(head)) == wanted
+        is_filed = normalized_name(file.stem).removesuffix(".agent") == wanted
         if (is_named or is_filed) and (real := file.resolve()).is_relative_to(root):
             rank = is_named, is_filed, "\neffectiveness:" in f"\n{head}"
             path = real.relative_to(root).as_posix()

@@ -5,7 +5,7 @@ from dataclasses import dataclass, field
 
 from gatebook.engine.gate import Job
 from gatebook.formats import jsonl
-from gatebook.formats.names import identity
+from gatebook.formats.text import normalized_name
 from gatebook.outcomes import recent
 from gatebook.outcomes.claims import Claims
 from gatebook.outcomes.settings import LEDGERS, OutcomesSettings, holds_outcomes
@@ -46,7 +46,7 @@ def gather(job: Job[OutcomesSettings], overview: Overview) -> Totals:
             fields = jsonl.lenient(text) or {}
             entry = recent.Entry.of(fields)
             if entry.agent and entry.outcome in KINDS[:3]:
-                if (name := identity(entry.agent)) not in agents:
+                if (name := normalized_name(entry.agent)) not in agents:
                     agents[name] = Agent(entry.agent)
                 refused = entry.outcome == "success" and any(map(claims.is_error, claims.problems(fields)))
                 _count(agents[name], "unearned" if refused else entry.outcome, entry.blockers)

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from mmap import mmap
 
 from gatebook.formats import jsonl, values
-from gatebook.formats.names import identity
+from gatebook.formats.text import normalized_name
 from gatebook.outcomes import blockers
 
 WINDOW = 20
@@ -42,7 +42,7 @@ class Entry:
 
 def windows(ledger: bytes | mmap, agents: Collection[str]) -> dict[str, list[tuple[bytes, Entry]]]:
     """By identity, each agent's last rows with their lines, oldest first."""
-    found: dict[str, list[tuple[bytes, Entry]]] = {identity(agent): [] for agent in agents}
+    found: dict[str, list[tuple[bytes, Entry]]] = {normalized_name(agent): [] for agent in agents}
     wanted = set(found)
 
     def names_one(text: bytes) -> bool:
@@ -51,7 +51,7 @@ def windows(ledger: bytes | mmap, agents: Collection[str]) -> dict[str, list[tup
     for block in filter(names_one, _blocks(ledger)):
         for text in map(jsonl.bare, filter(names_one, reversed(block.split(b"\n")))):
             entry = Entry.of(jsonl.lenient(text) or {})
-            if (agent := identity(entry.agent)) in wanted:
+            if (agent := normalized_name(entry.agent)) in wanted:
                 found[agent].insert(0, (text, entry))
                 if len(found[agent]) == WINDOW:
                     wanted.remove(agent)
@@ -63,8 +63,8 @@ def windows(ledger: bytes | mmap, agents: Collection[str]) -> dict[str, list[tup
 def _spelled(literal: bytes) -> str:
     """The identity in a JSON string."""
     if b"\\" not in literal:
-        return identity(literal[1:-1].decode(errors="replace"))
-    return identity((jsonl.lenient(b'{"agent":%b}' % literal) or {}).get("agent", ""))
+        return normalized_name(literal[1:-1].decode(errors="replace"))
+    return normalized_name((jsonl.lenient(b'{"agent":%b}' % literal) or {}).get("agent", ""))
 
 
 def _blocks(ledger: bytes | mmap) -> Iterator[bytes]:

@@ -10,7 +10,7 @@ from typing import Any
 from gatebook.engine.project import Project
 from gatebook.files import tail
 from gatebook.formats import values
-from gatebook.formats.names import identity
+from gatebook.formats.text import normalized_name
 from gatebook.model import CannotCheck
 from gatebook.outcomes import admission, agent_file, patterns, recent
 from gatebook.outcomes.blockers import normalized
@@ -124,6 +124,6 @@ def _earlier(ledger: Path, agent: str) -> list[Entry]:
             return []
         tail.refuse_oversize(str(ledger), ledger.stat().st_size)
         with ledger.open("rb") as file, mmap.mmap(file.fileno(), 0, access=mmap.ACCESS_READ) as data:
-            return [entry for _, entry in recent.windows(data, [agent])[identity(agent)]]
+            return [entry for _, entry in recent.windows(data, [agent])[normalized_name(agent)]]
     except OSError as error:
         raise CannotCheck(f"cannot read {ledger}: {error.strerror}", "Make it readable.") from None

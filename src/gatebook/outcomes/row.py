@@ -6,7 +6,7 @@ from typing import Annotated, Self
 
 from pydantic import BaseModel, ConfigDict, Field, model_validator
 
-from gatebook.formats.values import Count, Moment, Reads, Text, between, choice, quoted
+from gatebook.formats.values import Count, Moment, Text, ValueReader, between, choice, quoted
 from gatebook.outcomes import blockers
 
 _SPELLINGS = ("userCorrections", "user-corrections")
@@ -43,13 +43,13 @@ _SCORE = between(0, 10)
 _TEXTS = {"type": ["string", "array", "null"], "items": {"type": ["string", "object"]}}
 Confidence = Annotated[
     float | None,
-    Reads(
+    ValueReader(
         lambda value: None if value is None else _SCORE.read(value),
         {**_SCORE.schema, "type": ["number", "string", "null"]},
     ),
 ]
-Tags = Annotated[tuple[str, ...], Reads(_tags, {"type": "array", "items": {"type": "string"}})]
-Commands = Annotated[tuple[str, ...] | None, Reads(commands, _TEXTS)]
+Tags = Annotated[tuple[str, ...], ValueReader(_tags, {"type": "array", "items": {"type": "string"}})]
+Commands = Annotated[tuple[str, ...] | None, ValueReader(commands, _TEXTS)]
 
 
 class OutcomeRow(BaseModel):
@@ -75,7 +75,7 @@ class OutcomeRow(BaseModel):
     verification: Commands = Field(
         default=None, description="The commands that checked the work, or `read-only`. They are never run."
     )
-    notes: Annotated[str | None, Reads(_notes, _TEXTS)] = Field(
+    notes: Annotated[str | None, ValueReader(_notes, _TEXTS)] = Field(
         default=None, description="Why it was no success, or why the corrections were only polish."
     )
 

@@ -179,7 +179,7 @@ def validate(data: dict[str, Any], place: Place, policy_format: PolicyFormat) ->
 
 def _check_patterns(settings: Settings, place: Place, policy_format: PolicyFormat) -> None:
     written: list[tuple[Keys, str]]
-    written = [(("exclude", n), patterns.tidy(pattern)) for n, pattern in enumerate(settings.exclude)]
+    written = [(("exclude", n), patterns.normalized(pattern)) for n, pattern in enumerate(settings.exclude)]
     written += [
         (("ledgers", n), pattern) for n, entry in enumerate(settings.ledgers) for pattern in entry.patterns
     ]

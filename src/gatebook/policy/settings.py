@@ -133,7 +133,7 @@ class Policy:
 
     def excludes(self, path: str) -> bool:
         """Whether a file or folder is left out. As in .gitignore, the last pattern that matches decides."""
-        for pattern in map(patterns.tidy, reversed(self.settings.exclude)):
+        for pattern in map(patterns.normalized, reversed(self.settings.exclude)):
             wanted = [pattern.removeprefix("!")]
             if patterns.matches(wanted, path) or patterns.matches(wanted, f"{path}/"):
                 return not pattern.startswith("!")

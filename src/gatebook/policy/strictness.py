@@ -169,7 +169,7 @@ def _listed(names: Sequence[str]) -> str:
 
 
 def _exclusions(old: tuple[str, ...], new: tuple[str, ...]) -> Iterator[Loosening]:
-    old, new = (tuple(map(patterns.tidy, written)) for written in (old, new))
+    old, new = (tuple(map(patterns.normalized, written)) for written in (old, new))
     for n, pattern in enumerate(new):
         if pattern not in old and not pattern.startswith("!"):
             yield Loosening(("exclude", n), f"`{pattern}` is now excluded")

@@ -5,7 +5,7 @@ from collections.abc import Iterable, Mapping
 from decimal import Decimal
 from typing import Annotated
 
-from gatebook.formats.values import Reads, between, quoted
+from gatebook.formats.values import ValueReader, between, quoted
 from gatebook.predictions.quantities import key_of, quantity_of
 from gatebook.predictions.rows import MAX_QUANTITIES
 
@@ -78,4 +78,4 @@ _SCHEMA = {
     "items": {"type": "string", "pattern": "^[^=]+=[^=]+$"},
     "examples": [{"tokens": 5000, "files": 3}],
 }
-Amounts = Annotated[dict[str, float], Reads(_by_name, _SCHEMA)]
+Amounts = Annotated[dict[str, float], ValueReader(_by_name, _SCHEMA)]

@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 from gatebook.engine.gate import Job
 from gatebook.formats import jsonl
-from gatebook.formats.names import identity
+from gatebook.formats.text import normalized_name
 from gatebook.predictions import scores, validation
 from gatebook.predictions.book import Book
 from gatebook.predictions.settings import CALIBRATION, PredictionsSettings
@@ -88,7 +88,9 @@ def groups(records: Sequence[Scored]) -> list[Group]:
     """Group the records by agent and kind of work, the worst estimates first."""
     found = defaultdict(list)
     for scored in records:
-        found[identity(scored.record.agent_type), identity(scored.record.task_type)].append(scored)
+        found[normalized_name(scored.record.agent_type), normalized_name(scored.record.task_type)].append(
+            scored
+        )
     return sorted(map(_group, found.values()), key=lambda group: group.estimation)
 
 

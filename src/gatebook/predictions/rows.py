@@ -7,7 +7,7 @@ from unicodedata import normalize
 from pydantic import BaseModel, BeforeValidator, ConfigDict, Field, model_validator
 from pydantic.alias_generators import to_camel
 
-from gatebook.formats.values import Count, Moment, Reads, Text, between, number, refusal, text
+from gatebook.formats.values import Count, Moment, Text, ValueReader, between, number, refusal, text
 from gatebook.predictions.quantities import Side, key_of, quantity_of
 
 _AMOUNT = between(0)
@@ -28,9 +28,9 @@ def _listed(value: object) -> object:
     return [] if value is None else [value] if isinstance(value, str) else value
 
 
-TaskId = Annotated[str, Reads(task_id, {"type": ["string", "integer"], "pattern": r"\S"})]
+TaskId = Annotated[str, ValueReader(task_id, {"type": ["string", "integer"], "pattern": r"\S"})]
 Share = Annotated[float, between(0, 1)]
-Confidence = Annotated[str | float, Reads(_confidence, {"type": ["string", "number"]})]
+Confidence = Annotated[str | float, ValueReader(_confidence, {"type": ["string", "number"]})]
 Texts = Annotated[list[str], BeforeValidator(_listed, json_schema_input_type=list[str] | str | None)]
 
 

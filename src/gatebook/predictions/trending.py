@@ -11,7 +11,7 @@ from pydantic_core import from_json
 from gatebook.engine.project import Project
 from gatebook.files import tail
 from gatebook.formats import jsonl
-from gatebook.formats.names import identity
+from gatebook.formats.text import normalized_name
 from gatebook.model import CannotCheck
 from gatebook.predictions import ledgers, trend
 from gatebook.predictions.rows import CalibrationRecord
@@ -21,7 +21,7 @@ from gatebook.predictions.trend import RECORDS_NEEDED, Trend
 LAST = 10
 MAX_GROUPS = 200
 _Group = tuple[str, str]
-_identity = lru_cache(maxsize=4096)(identity)
+_identity = lru_cache(maxsize=4096)(normalized_name)
 
 
 @dataclass(frozen=True)

@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 
 from gatebook.model import Finding, Report, Severity, State
-from gatebook.render.printable import inert, printable
+from gatebook.render.printable import log_safe, printable
 from gatebook.render.summary import closing_line
 from gatebook.wording import clipped_after
 
@@ -38,8 +38,8 @@ def commands(report: Report, spare_warnings: int = 0) -> Iterator[str]:
 
 def command(level: str, message: str, hint: str, **properties: str) -> str:
     listed = ",".join(f"{name}={printable(value).translate(_PROPERTY)}" for name, value in properties.items())
-    body = inert("\n".join(clipped_after(printable(part), _MAX_PART) for part in (message, hint)))
-    return f"::{level} {inert(listed)}::{body.translate(_DATA)}"
+    body = log_safe("\n".join(clipped_after(printable(part), _MAX_PART) for part in (message, hint)))
+    return f"::{level} {log_safe(listed)}::{body.translate(_DATA)}"
 
 
 def _room(severity: Severity, spare_warnings: int) -> int:
@@ -63,4 +63,4 @@ def _message(finding: Finding) -> str:
 def _plain(finding: Finding) -> str:
     place = f"{finding.path}:{finding.line}" if finding.line else finding.path
     level = finding.severity.reported
-    return inert(printable(f"{level} {finding.rule} {place}: {_message(finding)}. {finding.hint}"))
+    return log_safe(printable(f"{level} {finding.rule} {place}: {_message(finding)}. {finding.hint}"))

@@ -269,7 +269,7 @@ def scores(results: Sequence[Result], links: Links, most: int) -> str:
     lines = [row("Subject", "Verdict", "Score", "Since base"), "|:--|:--|--:|:--|"]
     ranked = sorted(results, key=lambda result: (result.status != "fail", _movement(result) or 0))
     for result in ranked[:most]:
-        score = result.standing.score
+        score = result.rating.score
         shown = "" if score is None else _value(score)
         lines.append(row(links.file(result.subject), prose(str(result.label)), shown, _since_base(result)))
     if len(results) > most:
@@ -286,7 +286,7 @@ def of_gate(table: Table, most: int) -> str:
 
 
 def _movement(result: Result) -> float | None:
-    now, then = result.standing.score, result.before and result.before.score
+    now, then = result.rating.score, result.before and result.before.score
     return round(now - then, 4) if isinstance(now, int | float) and isinstance(then, int | float) else None
 
 
@@ -296,7 +296,7 @@ def _since_base(result: Result) -> str:
     moved, told = _movement(result), []
     if moved:
         told.append(f"{'▲' if moved > 0 else '▼'} {abs(moved):g} from {_value(result.before.score)}")
-    elif result.standing.score != result.before.score:
+    elif result.rating.score != result.before.score:
         told.append(
             "had no score" if result.before.score is None else f"scored {_value(result.before.score)}"
         )

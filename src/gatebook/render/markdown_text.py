@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from itertools import groupby
 from urllib.parse import quote
 
-from gatebook.render.printable import inert, printable
+from gatebook.render.printable import log_safe, printable
 from gatebook.wording import clipped_in_middle
 
 _MAX_CODE = 300
@@ -38,7 +38,7 @@ def row(*cells: str) -> str:
 
 
 def _shown(text: str, limit: int) -> str:
-    return clipped_in_middle(inert(printable(text)), limit)
+    return clipped_in_middle(log_safe(printable(text)), limit)
 
 
 def _pieces(text: str) -> Iterator[tuple[bool, str]]:

@@ -11,6 +11,6 @@ def printable(text: str) -> str:
     return _UNSAFE.sub(lambda found: found[0].encode("unicode_escape").decode(), text)
 
 
-def inert(text: str) -> str:
+def log_safe(text: str) -> str:
     """Text that a CI runner will log and not obey: it reads `::` at a line's start and `##[` anywhere."""
     return _COMMAND_START.sub(r"\1: ", text).replace("##[", "##\\[")

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 
 from gatebook.model import Finding, Report, Result, Severity, State
-from gatebook.render.printable import inert, printable
+from gatebook.render.printable import log_safe, printable
 from gatebook.render.summary import closing_line
 
 _BOLD, _DIM, _RED, _GREEN = "1", "2", "1;31", "1;32"
@@ -28,7 +28,7 @@ class View:
 
     def shown(self, result: Result) -> list[Finding]:
         # The notes of a scored subject say where its points went, so they are the cure for a block.
-        with_notes = result.status == "fail" and result.standing.score is not None
+        with_notes = result.status == "fail" and result.rating.score is not None
         return [
             finding
             for finding in result.findings
@@ -42,7 +42,7 @@ def render(report: Report, view: View) -> str:
     closing = view.paint(closing_line(report), _RED if report.blocked else _GREEN)
     if any(len(view.shown(result)) < len(result.findings) for result in report.results):
         closing += view.paint(" See them all with --verbose.", _DIM)
-    return inert("\n".join([*lines, closing])) + "\n"
+    return log_safe("\n".join([*lines, closing])) + "\n"
 
 
 def _subject(result: Result, view: View) -> Iterator[str]:
@@ -50,7 +50,7 @@ def _subject(result: Result, view: View) -> Iterator[str]:
     if not (shown or view.verbose):
         return
     facts = [result.gate, result.label or result.status]
-    if (score := result.standing.score) is not None:
+    if (score := result.rating.score) is not None:
         was = result.before.score if result.before else None
         facts.append(f"score {score}" + ("" if was in (None, score) else f", was {was}"))
     yield view.paint(view.path(result.subject), _BOLD) + view.paint(f" ({', '.join(facts)})", _DIM)

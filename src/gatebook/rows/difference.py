@@ -76,11 +76,11 @@ def compare(old: bytes, new: bytes) -> Difference:
     fewer = {text for text, count in had.items() if has.get(text, 0) < count}
     moved = out_of_order(before, after) if not has.keys().isdisjoint(had) else set()
     non_rows = {text for text in (*fewer, *moved) if not _is_row(text)}
-    kept = jsonl.held(new, fewer - non_rows)
+    kept = jsonl.find_lines(new, fewer - non_rows)
     lost, moved = numbered(old_part, fewer - non_rows - kept, first_number), moved - non_rows
     rows_follow = any(map(_is_row, jsonl.texts(old[len(old) - tail :])))
     replacements, inserted = _placements(before, after, lost, non_rows, rows_follow)
-    copies = jsonl.held(old, replacements.values())
+    copies = jsonl.find_lines(old, replacements.values())
     return Difference(
         added=b"\n".join((has - had).elements()),
         lost=lost,

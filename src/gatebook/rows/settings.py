@@ -34,11 +34,11 @@ class LedgerEntry(Section):
 
     @property
     def patterns(self) -> tuple[str, ...]:
-        return tuple(map(patterns.tidy, (self.path, self.archive) if self.archive else (self.path,)))
+        return tuple(map(patterns.normalized, (self.path, self.archive) if self.archive else (self.path,)))
 
     @property
     def schema_path(self) -> str | None:
-        return paths.join(patterns.tidy(self.schema).lstrip("/")) if self.schema else None
+        return paths.join(patterns.normalized(self.schema).lstrip("/")) if self.schema else None
 
     @property
     def archive_folder(self) -> str:

@@ -76,7 +76,7 @@ class Ledgers:
         """Return those of the lines that the ledger has in `tree`."""
         found: set[bytes] = set()
         for data in self.contents(tree, path) if texts else ():
-            found |= jsonl.held(data, texts)
+            found |= jsonl.find_lines(data, texts)
         return found
 
     def counts(self, tree: Tree, path: str, texts: Collection[bytes]) -> Counter[bytes]:

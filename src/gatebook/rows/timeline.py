@@ -191,7 +191,7 @@ class _Moves:
         own = event.difference
         # Where an archive has the row from before, this was a second copy of it.
         files = (content(new, archive) for archive in archives if own.lost and archive != event.new_path)
-        if copies := among(own.lost, set().union(*(jsonl.held(data, own.lost) for data in files))):
+        if copies := among(own.lost, set().union(*(jsonl.find_lines(data, own.lost) for data in files))):
             own = replace(
                 own, lost=without(own.lost, copies), removed_copies={**own.removed_copies, **copies}
             )

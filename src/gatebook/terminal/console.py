@@ -11,7 +11,7 @@ import click
 
 from gatebook.render import records
 from gatebook.render.data import json_text
-from gatebook.render.printable import inert, printable
+from gatebook.render.printable import log_safe, printable
 
 if TYPE_CHECKING:
     from gatebook.model import Progress
@@ -35,7 +35,7 @@ def say(text: str) -> None:
 
 
 def complain(cause: str, cure: str) -> None:
-    click.echo(inert(f"gatebook: {printable(cause)}\n  hint: {printable(cure)}"), err=True)
+    click.echo(log_safe(f"gatebook: {printable(cause)}\n  hint: {printable(cure)}"), err=True)
 
 
 @contextmanager
@@ -85,6 +85,6 @@ def show(format_name: str, result: object, lines: Iterable[str], warnings: Itera
     if format_name == "json":
         say(json_text(records.as_data(result)))
     else:
-        say(inert("".join(f"{printable(line)}\n" for line in lines)))
+        say(log_safe("".join(f"{printable(line)}\n" for line in lines)))
     for warning in warnings:
-        click.echo(inert(f"gatebook: warning: {printable(warning)}"), err=True)
+        click.echo(log_safe(f"gatebook: warning: {printable(warning)}"), err=True)

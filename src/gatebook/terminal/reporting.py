@@ -11,7 +11,7 @@ from gatebook.render.text import View
 from gatebook.terminal import console, places
 
 
-def judge(
+def run_gates(
     change: Change, only: Collection[str], tools: Callable[[Progress], Mapping[str, object]] | None = None
 ) -> Report:
     with console.progress() as progress:
@@ -26,7 +26,7 @@ def write_evidence(folder: Path | None, report: Report, change: Change, ran_test
         writing.write_all(folder, evidence.documents(report, change, ran_tests))
 
 
-def conclude(report: Report, root: Path, format_name: str, verbose: bool) -> int:
+def print_report(report: Report, root: Path, format_name: str, verbose: bool) -> int:
     """Print the report, and give the exit code."""
     view = View(console.wants_colour(), verbose, places.current(root))
     console.say(formats.render(report, format_name, view))

@@ -11,7 +11,7 @@ from gatebook.git.change import Change
 from gatebook.git.repository import Repository
 from gatebook.model import Approval, Mode
 from gatebook.render.evidence import RUN_FILE
-from gatebook.render.printable import inert, printable
+from gatebook.render.printable import log_safe, printable
 from gatebook.skills.run_tests import options as testing
 from gatebook.terminal import console
 from gatebook.verify import recomputing
@@ -42,7 +42,7 @@ def verify(file: Path, run_tests: bool, test_timeout: float | None, test_python:
     lead = f"Not verified: {counted(len(differences), 'difference')}." if differences else "Verified."
     verdict = f"{lead} The verdict on {_scope(found.change)} is `{report.verdict}`"
     lines.append("; ".join([verdict, *_conditions(found)]) + ".")
-    console.say(inert("".join(f"{printable(line)}\n" for line in lines)))
+    console.say(log_safe("".join(f"{printable(line)}\n" for line in lines)))
     return int(bool(differences))
 
 

@@ -17,7 +17,7 @@ from gatebook.init.debt import Debt
 from gatebook.init.git_hooks import PROGRAM
 from gatebook.init.plan import Plan
 from gatebook.init.survey import Reason, Sighting
-from gatebook.render.printable import inert, printable
+from gatebook.render.printable import log_safe, printable
 from gatebook.terminal import console
 from gatebook.wording import counted
 
@@ -34,9 +34,9 @@ def paragraph(heading: str, lines: Sequence[str] = ()) -> None:
     """The lines are not wrapped, so that they can be copied."""
     width = min(shutil.get_terminal_size().columns, _WIDEST) if sys.stdout.isatty() else sys.maxsize
     text = textwrap.fill(printable(heading), width, break_long_words=False, break_on_hyphens=False)
-    shown = click.style(inert(text), bold=True) if lines and console.wants_colour() else inert(text)
+    shown = click.style(log_safe(text), bold=True) if lines and console.wants_colour() else log_safe(text)
     console.say(
-        shown + "\n" + "".join(inert(f"  {printable(line)}".rstrip()) + "\n" for line in lines) + "\n"
+        shown + "\n" + "".join(log_safe(f"  {printable(line)}".rstrip()) + "\n" for line in lines) + "\n"
     )
 
 
@@ -104,7 +104,7 @@ def diff(plan: Plan) -> None:
     text = b"".join(fixes.patch(edit, plan.root) for edit in plan.edits).decode()
     for line in text.replace("\r\n", "\n").split("\n"):
         colour = _DIFF_COLOURS.get(line[:1]) if console.wants_colour() else None
-        shown = inert(printable(line))
+        shown = log_safe(printable(line))
         console.say((click.style(shown, fg=colour) if colour else shown) + "\n")
 
 

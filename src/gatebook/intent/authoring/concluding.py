@@ -9,7 +9,7 @@ from gatebook.intent.authoring.session import Outcome
 from gatebook.intent.authoring.target import Reading
 
 
-def commit(repo: Repository, reading: Reading, outcome: Outcome) -> committing.Made:
+def commit(repo: Repository, reading: Reading, outcome: Outcome) -> committing.CommitResult:
     """Everything that the scorecard's digest covers goes in, or it would be stale from the start."""
     before = folders.look(reading.job.change.base, reading.folder.path)
     gone = (path for path in (*before.evals, *before.markers) if not os.path.lexists(repo.root / path))

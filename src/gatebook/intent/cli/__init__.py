@@ -46,7 +46,7 @@ def score(argument: str | None, model: Model | None, force: bool, format_name: s
     if format_name == "text":
         path = View(folder=places.current(target.root)).path(scored.path)
         console.say(f"Scored {scored.card['overall']}, threshold {scored.card['threshold']}. Wrote {path}.\n")
-    return reporting.conclude(scored.report, target.root, format_name, verbose)
+    return reporting.print_report(scored.report, target.root, format_name, verbose)
 
 
 @evals.command()

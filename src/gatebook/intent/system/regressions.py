@@ -86,7 +86,7 @@ def _is_newer(one: Spec, other: Spec) -> bool:
 def _outcomes(tree: Tree, spec_dir: str) -> list[_Outcome]:
     """A file that cannot be read is reported with its own spec."""
     found = []
-    for path in folders.subjects(Change.at_rest(tree), spec_dir):
+    for path in folders.subjects(Change.of_tree(tree), spec_dir):
         folder = folders.look(tree, path)
         if not (folder.spec and folder.evals):
             continue

@@ -9,7 +9,7 @@ from gatebook.judges.stages.schedule import MOST_REPLICAS
 from gatebook.judges.stages.workspace import Workspace
 from gatebook.llm.model import Model
 from gatebook.model import CannotCheck
-from gatebook.render.printable import inert, printable
+from gatebook.render.printable import log_safe, printable
 from gatebook.terminal import console, places
 from gatebook.terminal.model_options import model_options
 
@@ -68,4 +68,4 @@ def calibrate(
 
 
 def _notify(line: str) -> None:
-    click.echo(inert(printable(line)), err=True)
+    click.echo(log_safe(printable(line)), err=True)

@@ -64,7 +64,7 @@ def worst_first(report: Report, gate: str) -> list[Result]:
     """Return a gate's results by their scores. Subjects with no score come last."""
 
     def rank(result: Result) -> tuple[bool, bool, float]:
-        score = result.standing.score
+        score = result.rating.score
         return score is None, result.status != "fail", score if isinstance(score, int | float) else 0
 
     return sorted((result for result in report.results if result.gate == gate), key=rank)

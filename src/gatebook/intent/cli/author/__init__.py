@@ -4,7 +4,7 @@ from functools import partial
 
 import click
 
-from gatebook.git.committing import Refused
+from gatebook.git.committing import CommitRefused
 from gatebook.intent.authoring import concluding, scoring
 from gatebook.intent.authoring.dialogue import InputEnded
 from gatebook.intent.authoring.session import Mode, Outcome, Session
@@ -135,7 +135,7 @@ def _conclude(book: Workbook, outcome: Outcome, terminal: Terminal, commit: bool
     if commit and repo:
         try:
             made = concluding.commit(repo, reading, outcome)
-        except Refused as error:
+        except CommitRefused as error:
             terminal.say(error.output.rstrip())
             raise
         if made.output.strip():

@@ -6,7 +6,7 @@ import textwrap
 from contextlib import suppress
 
 from gatebook.intent.authoring.dialogue import InputEnded
-from gatebook.render.printable import inert, printable
+from gatebook.render.printable import log_safe, printable
 from gatebook.render.text import View
 from gatebook.terminal import console
 
@@ -40,12 +40,12 @@ class Terminal:
                 break_long_words=False,
                 break_on_hyphens=False,
             )
-            shown = inert("\n".join(pieces or [indent.rstrip()]))
+            shown = log_safe("\n".join(pieces or [indent.rstrip()]))
             console.say((self.view.paint(shown, style) if style else shown) + "\n")
 
     def verbatim(self, text: str) -> None:
         """Not wrapped, so that it can be copied."""
-        console.say(inert("\n".join(map(printable, text.split("\n")))) + "\n")
+        console.say(log_safe("\n".join(map(printable, text.split("\n")))) + "\n")
 
     def heading(self, text: str) -> None:
         self.say()

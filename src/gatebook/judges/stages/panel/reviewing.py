@@ -4,7 +4,7 @@ from typing import Annotated
 
 from pydantic import BaseModel, Field
 
-from gatebook.formats.values import Reads, choice, text
+from gatebook.formats.values import ValueReader, choice, text
 from gatebook.judges.directives import DIRECTIVES
 from gatebook.judges.panel_file import GROUND_TRUTH, LENIENCY, RED_TEAM, STRICTNESS
 from gatebook.judges.stages.panel.brief import Brief
@@ -28,12 +28,12 @@ _METHOD = (
 _IDS = [directive.id for directive in DIRECTIVES]
 
 # The lengths guide a server that holds replies to the schema. A longer text is not refused.
-_Remark = Annotated[str, Reads(text, {"type": "string", "minLength": 1, "maxLength": 400})]
-_Sample = Annotated[str, Reads(text, {"type": "string", "minLength": 1, "maxLength": 1500})]
+_Remark = Annotated[str, ValueReader(text, {"type": "string", "minLength": 1, "maxLength": 400})]
+_Sample = Annotated[str, ValueReader(text, {"type": "string", "minLength": 1, "maxLength": 1500})]
 
 
 class Objection(BaseModel):
-    directive: Annotated[str, Reads(choice(*_IDS).read, {"type": "string", "enum": _IDS})]
+    directive: Annotated[str, ValueReader(choice(*_IDS).read, {"type": "string", "enum": _IDS})]
     problem: _Remark
     fix: _Remark
 
