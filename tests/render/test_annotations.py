@@ -55,8 +55,8 @@ def test_a_long_message_leaves_room_for_the_hint():
     assert message.endswith("…\nPut it back.")
 
 
-def test_inert_text_holds_no_command():
-    assert annotations.inert("::a::\n  :::b\nc::d ###[e]") == ": :a::\n  : ::b\nc::d ###\\[e]"
+def test_log_safe_text_holds_no_command():
+    assert annotations.log_safe("::a::\n  :::b\nc::d ###[e]") == ": :a::\n  : ::b\nc::d ###\\[e]"
 
 
 AWKWARD = st.lists(st.sampled_from([*"\n\r#[%,: \x1b\udcff\u2028", "::error::", "##[error]"])).map("".join)
