@@ -3,7 +3,7 @@
 import sys
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
-from typing import Any, Generic, NamedTuple, Protocol, TypeVar, cast
+from typing import Any, Generic, NamedTuple, TypeVar, cast
 
 from gatebook.engine.waivers import Waivers
 from gatebook.git.change import Change
@@ -12,28 +12,6 @@ from gatebook.policy.settings import Declaration, Policy, PolicyFormat
 from gatebook.rows.settings import LedgerSettings
 
 Own = TypeVar("Own")
-Item = TypeVar("Item")
-Answer = TypeVar("Answer")
-
-
-class Spread(Protocol):
-    def __call__(
-        self, work: Callable[[Item], Answer], items: Sequence[Item], tell: Callable[[int], None]
-    ) -> list[Answer]:
-        """Each item's answer, in order. `tell` hears how many are done.
-
-        The work may run in other processes, and twice: it must be pure, and its answers must pickle.
-        """
-
-
-def in_turn(
-    work: Callable[[Item], Answer], items: Sequence[Item], tell: Callable[[int], None]
-) -> list[Answer]:
-    answers = []
-    for item in items:
-        answers.append(work(item))
-        tell(len(answers))
-    return answers
 
 
 @dataclass(frozen=True)
@@ -47,7 +25,6 @@ class Job(Generic[Own]):
     progress: Progress = no_progress
     # What the command line hands this gate for what it cannot do purely, such as running tests.
     tool: Any = None
-    spread: Spread = in_turn
 
     def graded(self, findings: Iterable[Finding]) -> tuple[Finding, ...]:
         """Findings at the severities that the policy sets. A gate draws its label from these."""

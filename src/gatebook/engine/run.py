@@ -4,7 +4,7 @@ from collections.abc import Collection, Iterable, Mapping, Sequence
 from dataclasses import replace
 from typing import Any
 
-from gatebook.engine import approval, baseline, effective, parallel, waivers
+from gatebook.engine import approval, baseline, effective, waivers
 from gatebook.engine.gate import Gate, Gates, Job, Own, Policies
 from gatebook.engine.policy_gate import GATE as POLICY_GATE
 from gatebook.git import paths
@@ -77,7 +77,7 @@ def _judged(
     """Return a gate's results, graded by the policy and with old debt and waivers marked."""
     job = make_job(gate, change, policies, progress)
     subjects = _subjects(gate, job)
-    job = replace(job, tool=(tools or {}).get(gate.name), spread=parallel.spread)
+    job = replace(job, tool=(tools or {}).get(gate.name))
     if not (subjects := [subject for subject in subjects if among is None or subject in among]):
         return []
     results = [replace(result, findings=job.graded(result.findings)) for result in gate.check(job, subjects)]

@@ -6,6 +6,7 @@ from dataclasses import replace
 from gatebook.engine.gate import Job
 from gatebook.git.tree import Kind
 from gatebook.model import Result, Severity
+from gatebook.parallel import map_in_processes
 from gatebook.skills import conformance, discovery, links
 from gatebook.skills.catalog import Catalog
 from gatebook.skills.conformance.standards import cited
@@ -45,7 +46,9 @@ def _read(job: Job[SkillsSettings], folders: Sequence[str]) -> list[tuple[Result
         skill = Skill(catalog, real[place], found[place], package, place)
         return _conformance(job, skill), analyse(skill)
 
-    return job.spread(read, list(found), lambda done: job.progress("Checking skills", done, len(found)))
+    return map_in_processes(
+        read, list(found), on_progress=lambda done: job.progress("Checking skills", done, len(found))
+    )
 
 
 def _conformance(job: Job[SkillsSettings], skill: Skill) -> Result:

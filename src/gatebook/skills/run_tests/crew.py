@@ -2,62 +2,57 @@
 
 import os
 import tempfile
-import threading
 from collections.abc import Callable, Iterator, Sequence
-from concurrent.futures import FIRST_EXCEPTION, ThreadPoolExecutor, wait
 from contextlib import contextmanager
 from dataclasses import dataclass
+from queue import LifoQueue
 
-from gatebook.engine import parallel
-from gatebook.engine.gate import Answer, Item
 from gatebook.git.tree import Tree
 from gatebook.model import CannotCheck, Progress
+from gatebook.parallel import Answer, Item, map_in_threads, usable_cores
 from gatebook.skills.run_tests import lifeline
 from gatebook.skills.run_tests.bench import Bench
 from gatebook.skills.run_tests.copies import Original, remove
 
 # Each worker has a whole copy of the tree.
 _MAX_WORKERS = 8
-_SECONDS_BETWEEN_REPORTS = 0.25
 
 
 @dataclass(frozen=True)
 class Crew:
-    pool: ThreadPoolExecutor
-    own_bench: Callable[[], Bench]
+    idle: LifoQueue[Bench]
+    line: lifeline.Lifeline
     progress: Progress
 
     def each(self, task: str, work: Callable[[Bench, Item], Answer], items: Sequence[Item]) -> list[Answer]:
-        futures = [self.pool.submit(lambda item: work(self.own_bench(), item), item) for item in items]
-        pending = set(futures)
-        while pending:
-            done, pending = wait(pending, _SECONDS_BETWEEN_REPORTS, FIRST_EXCEPTION)
-            for future in done:
-                future.result()
-            self.progress(task, len(futures) - len(pending), len(futures))
-        return [future.result() for future in futures]
+        def on_a_bench(item: Item) -> Answer:
+            bench = self.idle.get()
+            try:
+                return work(bench, item)
+            finally:
+                self.idle.put(bench)
+
+        def report(done: int) -> None:
+            self.progress(task, done, len(items))
+
+        return map_in_threads(
+            on_a_bench, items, self.idle.qsize(), on_progress=report, on_error=self.line.cut
+        )
 
 
 @contextmanager
 def hired(tree: Tree, python: str, progress: Progress) -> Iterator[Crew]:
     """However the block ends, no process or file of the crew's outlasts it."""
-    original, local = Original(tree), threading.local()
-
-    def own_bench() -> Bench:
-        if not hasattr(local, "bench"):
-            local.bench = Bench(tempfile.mkdtemp(prefix="", dir=folder), original, python, line)
-        bench: Bench = local.bench
-        return bench
-
+    original = Original(tree)
+    idle: LifoQueue[Bench] = LifoQueue()
     try:
         with lifeline.held() as line:
             folder = os.path.realpath(tempfile.mkdtemp(prefix="gatebook-"))
-            pool = ThreadPoolExecutor(min(parallel.count(), _MAX_WORKERS))
             try:
-                yield Crew(pool, own_bench, progress)
+                for _ in range(min(usable_cores(), _MAX_WORKERS)):
+                    idle.put(Bench(tempfile.mkdtemp(prefix="", dir=folder), original, python, line))
+                yield Crew(idle, line, progress)
             finally:
-                line.cut()
-                pool.shutdown(cancel_futures=True)
                 remove(folder)
     except OSError as error:
         cure = "Point TMPDIR at a writable folder with room for a copy of the repository for each core."
