@@ -9,8 +9,7 @@ from pathlib import Path
 import pytest
 
 from gatebook.judges.stages.improve.improving import REQUIREMENT
-from gatebook.llm.metering import charge_retry
-from gatebook.llm.model import ModelError
+from gatebook.llm.model import ModelError, charge_retry
 from tests.support import improving
 from tests.support.improving import RUBRIC, adding, blocks, learner
 from tests.support.judges import jsonl, runs

@@ -1,1 +1,1 @@
-"""The seam to language models: one protocol, and the backends that fit it."""
+"""The interface to language models, and the backends that implement it."""

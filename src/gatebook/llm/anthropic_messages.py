@@ -6,13 +6,11 @@ import anthropic
 from anthropic.types import OutputConfigParam
 from pydantic import BaseModel
 
-from gatebook.llm.metering import charge_retry
-from gatebook.llm.model import Schema
-from gatebook.llm.refusals import Refusal
-from gatebook.llm.served import ServedModel, transport_error
+from gatebook.llm.model import Schema, charge_retry
+from gatebook.llm.served import ErrorResponse, ServedModel, transport_error
 
 # This protocol demands a limit. The first leaves room for thinking, and every model takes the second.
-_AMPLE_TOKENS, _MODEST_TOKENS = 16_000, 4_096
+_HIGH_TOKEN_LIMIT, _LOW_TOKEN_LIMIT = 16_000, 4_096
 
 
 class _Block(BaseModel):
@@ -34,7 +32,7 @@ class AnthropicMessages(ServedModel):
     protocol = "anthropic"
     key_variable = "ANTHROPIC_API_KEY"
     url_variable = "ANTHROPIC_BASE_URL"
-    own_url = "https://api.anthropic.com"
+    default_url = "https://api.anthropic.com"
 
     def __init__(self, model: str, url: str | None, timeout: float) -> None:
         super().__init__(model, url, timeout)
@@ -44,18 +42,18 @@ class AnthropicMessages(ServedModel):
             api_key=self._key, base_url=base, timeout=timeout, max_retries=0, http_client=self._http
         )
         self._messages = client.messages.with_streaming_response
-        self._most_tokens = _AMPLE_TOKENS
+        self._most_tokens = _HIGH_TOKEN_LIMIT
 
     def _send(self, prompt: str, schema: Schema | None) -> bytes:
         most_tokens = self._most_tokens
         try:
             return self._request(prompt, schema, most_tokens)
-        except Refusal as refusal:
-            if refusal.status != 400 or "max_tokens" not in refusal.body or most_tokens == _MODEST_TOKENS:
+        except ErrorResponse as rejected:
+            if rejected.status != 400 or "max_tokens" not in rejected.body or most_tokens == _LOW_TOKEN_LIMIT:
                 raise
-        self._most_tokens = _MODEST_TOKENS
+        self._most_tokens = _LOW_TOKEN_LIMIT
         charge_retry()
-        return self._request(prompt, schema, _MODEST_TOKENS)
+        return self._request(prompt, schema, _LOW_TOKEN_LIMIT)
 
     def _request(self, prompt: str, schema: Schema | None, most_tokens: int) -> bytes:
         started = time.monotonic()
@@ -64,15 +62,15 @@ class AnthropicMessages(ServedModel):
                 model=self._model,
                 messages=[{"role": "user", "content": prompt}],
                 max_tokens=most_tokens,
-                output_config=_shape(schema),
+                output_config=_output_config(schema),
             ) as response:
-                return self._gather(response.iter_bytes(), started)
+                return self._read_body(response.iter_bytes(), started)
         except anthropic.APIStatusError as error:
-            raise Refusal.of(error.response) from None
+            raise ErrorResponse.from_response(error.response) from None
         except anthropic.APIConnectionError as error:
             raise transport_error(error) from None
 
-    def _text(self, response: bytes) -> str:
+    def _reply_text(self, response: bytes) -> str:
         message = _Response.model_validate_json(response)
         text = "".join(block.text for block in message.content if block.type == "text")
         if message.stop_reason == "refusal":
@@ -82,7 +80,7 @@ class AnthropicMessages(ServedModel):
         return text
 
 
-def _shape(schema: Schema | None) -> OutputConfigParam | anthropic.Omit:
+def _output_config(schema: Schema | None) -> OutputConfigParam | anthropic.Omit:
     if not schema:
         return anthropic.omit
     try:

@@ -1,13 +1,21 @@
-"""From what a user typed to a model."""
+"""Choosing the backend for `--model PROTOCOL:NAME`, and installing the extra that it needs."""
 
-from gatebook.llm.extra import needing_extra
+import importlib.util
+import sys
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+from pathlib import Path
+
 from gatebook.llm.model import DEFAULT_TIMEOUT, Model, ModelError
+from gatebook.wording import shell_word
 
 PROTOCOLS = ("openai", "anthropic")
+# Named one by one, since `pip install gatebook[models]` would look for gatebook on PyPI.
+REQUIREMENTS = ("anthropic>=2.25", "httpx2>=2.18", "openai>=3.76")
 
 
 def served_model(choice: str, url: str | None = None, timeout: float = DEFAULT_TIMEOUT) -> Model:
-    """The model for `PROTOCOL:NAME`. It makes no call."""
+    """Return the model for `PROTOCOL:NAME`, without calling it."""
     protocol, _, name = (part.strip() for part in choice.partition(":"))
     protocol = protocol.lower()
     if protocol not in PROTOCOLS or not name:
@@ -17,7 +25,7 @@ def served_model(choice: str, url: str | None = None, timeout: float = DEFAULT_T
             f"Write `anthropic:{example}`, or `openai:{example}` for OpenAI and every server that speaks "
             "its protocol. Give such a server's address with --model-url.",
         )
-    with needing_extra(protocol):
+    with _requiring_extra(protocol):
         if protocol == "openai":
             from gatebook.llm.openai_chat import OpenAIChat
 
@@ -25,3 +33,25 @@ def served_model(choice: str, url: str | None = None, timeout: float = DEFAULT_T
         from gatebook.llm.anthropic_messages import AnthropicMessages
 
         return AnthropicMessages(name, url, timeout)
+
+
+def install_command(requirements: Sequence[str]) -> str:
+    """Return the shell command that adds these requirements to the running installation."""
+    if Path(sys.prefix, "pipx_metadata.json").exists():
+        installer = ["pipx", "inject", Path(sys.prefix).name]
+    elif importlib.util.find_spec("pip"):
+        installer = [sys.executable, "-m", "pip", "install"]
+    else:
+        installer = ["uv", "pip", "install", "--python", sys.executable]
+    return " ".join(map(shell_word, [*installer, *requirements]))
+
+
+@contextmanager
+def _requiring_extra(protocol: str) -> Iterator[None]:
+    try:
+        yield
+    except ImportError as error:
+        raise ModelError(
+            f"`--model {protocol}:...` needs gatebook's `models` extra: {error}",
+            f"Run `{install_command(REQUIREMENTS)}`, or use --model-command, which needs no extra.",
+        ) from None

@@ -19,17 +19,17 @@ from gatebook.secrets import quoted
 
 SCHEMA_VARIABLE = "GATEBOOK_REPLY_SCHEMA"
 _LONGEST_REPLY = 1 << 20
-_KEPT_COMPLAINT = 1 << 16
+_KEPT_STDERR = 1 << 16
 _LAUNCHER = re.compile(r"env|(?:ba|z)?sh|node|npx|uvx?|run|python[\d.]*|\w+=.*|-.*", re.DOTALL)
 # The shell's stdin is a pipe that closes when the call ends or gatebook dies, however it dies. A watcher
 # then ends the whole process group, so no child of the command is left behind.
-_WATCHED = """
+_WRAPPER_SCRIPT = """
 exec 3<&0 < "$2/prompt"
 rm "$2/prompt"; rmdir "$2"
 (read -r _ <&3; kill -s KILL 0) > /dev/null 2>&1 &
 exec sh -c "$1" 3<&-
 """
-_CHECK_IT = "Run the command by hand: it must read a prompt on stdin and print the reply on stdout."
+_RUN_BY_HAND = "Run the command by hand: it must read a prompt on stdin and print the reply on stdout."
 
 
 @dataclass(frozen=True)
@@ -41,18 +41,18 @@ class CommandModel:
 
     @property
     def name(self) -> str:
-        return self.label or f"command:{_program(self.command)}"
+        return self.label or f"command:{_program_name(self.command)}"
 
     def complete(self, prompt: str, schema: Schema | None = None) -> str:
         try:
             with self._running(prompt, schema) as process:
-                reply, complaint = self._collect(process)
+                reply, stderr = self._read_output(process)
         except OSError as error:
-            raise ModelError(f"{self.name} could not be run: {error.strerror}", _CHECK_IT) from None
+            raise ModelError(f"{self.name} could not be run: {error.strerror}", _RUN_BY_HAND) from None
         if code := process.returncode:
             ending = f"exited with code {code}" if code > 0 else f"was ended by signal {-code}"
-            said = quoted(complaint or reply, ending=True, assigned_in=self.command)
-            raise ModelError(f"{self.name} {ending}{said and ': '}{said}", _CHECK_IT)
+            said = quoted(stderr or reply, ending=True, assigned_in=self.command)
+            raise ModelError(f"{self.name} {ending}{said and ': '}{said}", _RUN_BY_HAND)
         return reply
 
     @contextmanager
@@ -62,7 +62,7 @@ class CommandModel:
         with tempfile.TemporaryDirectory(prefix="gatebook-prompt-") as folder:
             Path(folder, "prompt").write_bytes(prompt.encode(errors="backslashreplace"))
             with subprocess.Popen(
-                ["sh", "-c", _WATCHED, "sh", self.command, folder],
+                ["sh", "-c", _WRAPPER_SCRIPT, "sh", self.command, folder],
                 stdin=subprocess.PIPE,
                 stdout=subprocess.PIPE,
                 stderr=subprocess.PIPE,
@@ -74,37 +74,37 @@ class CommandModel:
                 finally:
                     process.kill()
 
-    def _collect(self, process: "subprocess.Popen[bytes]") -> tuple[str, str]:
+    def _read_output(self, process: "subprocess.Popen[bytes]") -> tuple[str, str]:
         assert process.stdout
         assert process.stderr
-        reply, complaint = bytearray(), bytearray()
+        reply, stderr = bytearray(), bytearray()
         deadline = time.monotonic() + self.timeout
         with selectors.DefaultSelector() as streams:
             streams.register(process.stdout, selectors.EVENT_READ, reply)
-            streams.register(process.stderr, selectors.EVENT_READ, complaint)
+            streams.register(process.stderr, selectors.EVENT_READ, stderr)
             while time.monotonic() < deadline:
                 # Its exit counts, and not the end of its output, which a child may hold open.
                 has_ended = process.poll() is not None
                 ready = streams.select(0 if has_ended else 0.05 if streams.get_map() else 0.002)
                 if has_ended and not ready:
                     text = decode(bytes(reply), "replace", keep_line_ends=True)
-                    return text, complaint.decode(errors="replace")
+                    return text, stderr.decode(errors="replace")
                 for stream, _ in ready:
                     chunk = os.read(stream.fd, 1 << 16)
                     stream.data.extend(chunk)
                     if not chunk:
                         streams.unregister(stream.fileobj)
-                del complaint[:-_KEPT_COMPLAINT]
+                del stderr[:-_KEPT_STDERR]
                 if len(reply) > _LONGEST_REPLY:
-                    raise UnusableReply(f"{self.name} printed more than 1 MiB", _CHECK_IT)
+                    raise UnusableReply(f"{self.name} printed more than 1 MiB", _RUN_BY_HAND)
         raise ModelError(
             f"{self.name} did not finish in {self.timeout:g} s",
             "Raise --model-timeout, and see that the command waits for no terminal.",
         )
 
 
-def _program(command: str) -> str:
-    """`llm` for `KEY=... llm -m x`, and `judge.py` for `python tools/judge.py`."""
+def _program_name(command: str) -> str:
+    """Return `llm` for `KEY=... llm -m x`, and `judge.py` for `python tools/judge.py`."""
     try:
         words = shlex.split(command)
     except ValueError:

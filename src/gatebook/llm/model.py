@@ -1,12 +1,15 @@
-"""What the rest of gatebook knows of a model."""
+"""The `Model` protocol, its errors, and the callback that counts a backend's retries."""
 
-from collections.abc import Mapping
+from collections.abc import Callable, Iterator, Mapping
+from contextlib import contextmanager
+from contextvars import ContextVar
 from typing import Protocol
 
 from gatebook.model import CannotCheck
 
 Schema = Mapping[str, object]
 DEFAULT_TIMEOUT = 300.0
+_on_retry: ContextVar[Callable[[], None]] = ContextVar("on_retry", default=lambda: None)
 
 
 class ModelError(CannotCheck):
@@ -20,7 +23,27 @@ class UnusableReply(ModelError):
 class Model(Protocol):
     @property
     def name(self) -> str:
-        """What evidence records, such as `openai:gpt-5`. It holds no key and no address."""
+        """Return the name that evidence records, such as `openai:gpt-5`. It holds no key or address."""
 
     def complete(self, prompt: str, schema: Schema | None = None) -> str:
-        """One reply, unchecked. A server that can do so holds it to the JSON Schema. Thread-safe."""
+        """Return one reply, unchecked. Thread-safe.
+
+        A server that can enforce the JSON Schema is asked to do so.
+        """
+
+
+@contextmanager
+def retries_charged_to(on_retry: Callable[[], None]) -> Iterator[None]:
+    """Call `on_retry` before each request that a backend repeats in this thread.
+
+    If it raises, the request is not sent.
+    """
+    token = _on_retry.set(on_retry)
+    try:
+        yield
+    finally:
+        _on_retry.reset(token)
+
+
+def charge_retry() -> None:
+    _on_retry.get()()

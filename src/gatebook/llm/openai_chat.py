@@ -8,8 +8,7 @@ from openai.types.shared_params import ResponseFormatJSONSchema
 from pydantic import BaseModel, Field
 
 from gatebook.llm.model import Schema
-from gatebook.llm.refusals import Refusal
-from gatebook.llm.served import ServedModel, transport_error
+from gatebook.llm.served import ErrorResponse, ServedModel, transport_error
 
 # OpenAI's word, and those of other servers that speak its protocol.
 _NORMAL_ENDS = ("stop", "eos", "eos_token", "end", "end_turn")
@@ -39,7 +38,7 @@ class OpenAIChat(ServedModel):
     protocol = "openai"
     key_variable = "OPENAI_API_KEY"
     url_variable = "OPENAI_BASE_URL"
-    own_url = "https://api.openai.com/v1"
+    default_url = "https://api.openai.com/v1"
 
     def __init__(self, model: str, url: str | None, timeout: float) -> None:
         super().__init__(model, url, timeout)
@@ -50,9 +49,9 @@ class OpenAIChat(ServedModel):
         self._completions = client.chat.completions.with_streaming_response
 
     def _send(self, prompt: str, schema: Schema | None) -> bytes:
-        shape: ResponseFormatJSONSchema | openai.Omit = openai.omit
+        response_format: ResponseFormatJSONSchema | openai.Omit = openai.omit
         if schema:
-            shape = {
+            response_format = {
                 "type": "json_schema",
                 "json_schema": {"name": "reply", "schema": _strict(schema), "strict": True},
             }
@@ -60,15 +59,17 @@ class OpenAIChat(ServedModel):
         try:
             # No `temperature` and no `max_tokens`: some models refuse them.
             with self._completions.create(
-                model=self._model, messages=[{"role": "user", "content": prompt}], response_format=shape
+                model=self._model,
+                messages=[{"role": "user", "content": prompt}],
+                response_format=response_format,
             ) as response:
-                return self._gather(response.iter_bytes(), started)
+                return self._read_body(response.iter_bytes(), started)
         except openai.APIStatusError as error:
-            raise Refusal.of(error.response) from None
+            raise ErrorResponse.from_response(error.response) from None
         except openai.APIConnectionError as error:
             raise transport_error(error) from None
 
-    def _text(self, response: bytes) -> str:
+    def _reply_text(self, response: bytes) -> str:
         choice = _Response.model_validate_json(response).choices[0]
         content = choice.message.content or ""
         parts = [_Part(type="text", text=content)] if isinstance(content, str) else content

@@ -3,8 +3,7 @@
 import threading
 from dataclasses import dataclass
 
-from gatebook.llm.metering import retries_charged_to
-from gatebook.llm.model import Model, Schema
+from gatebook.llm.model import Model, Schema, retries_charged_to
 from gatebook.model import CannotCheck
 from gatebook.wording import counted
 

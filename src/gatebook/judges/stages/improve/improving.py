@@ -18,7 +18,7 @@ from gatebook.judges.stages.surfaces import Surfaces
 from gatebook.judges.stages.workspace import Workspace
 from gatebook.judges.stats import Stats
 from gatebook.llm.asking import ATTEMPTS
-from gatebook.llm.extra import install_command
+from gatebook.llm.choice import install_command
 from gatebook.llm.model import Model
 from gatebook.model import CannotCheck
 

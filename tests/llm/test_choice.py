@@ -6,7 +6,7 @@ from pathlib import Path
 import click
 import pytest
 
-from gatebook.llm import extra
+from gatebook.llm import choice
 from gatebook.llm.model import ModelError
 from gatebook.terminal.model_options import model_options
 
@@ -84,4 +84,4 @@ def test_a_missing_extra_names_a_command_that_installs_it(chosen, monkeypatch):
 def test_under_pipx_the_extra_is_injected(monkeypatch, tmp_path):
     (tmp_path / "pipx_metadata.json").touch()
     monkeypatch.setattr(sys, "prefix", str(tmp_path))
-    assert extra.install_command(["a>=1"]) == f'pipx inject {tmp_path.name} "a>=1"'
+    assert choice.install_command(["a>=1"]) == f'pipx inject {tmp_path.name} "a>=1"'

@@ -9,6 +9,7 @@ import yaml
 
 from gatebook.intent.scoring.flags import Dimension
 from gatebook.llm.choice import PROTOCOLS
+from tests.llm.conftest import no_provider_settings  # noqa: F401
 from tests.support.models import ScriptedCommand, fake_server, refusal
 
 SPEC = "docs/specs/refund-approval"
