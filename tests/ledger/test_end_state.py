@@ -238,3 +238,71 @@ def test_branch_stacked_on_a_squashed_waiver_needs_no_second_one(repo):
     repo.git("merge", "--no-edit", "main")
     repo.commit({LOG: POLISHED + row(4)})
     assert state(repo.review()) == "green"
+
+
+OUT_OF_ORDER = {
+    "dealt over two archives": {LOG: "", ARCHIVE: rows(0, 1, 3), "old/2.jsonl": row(2)},
+    "ahead of older rows": {LOG: rows(2, 3), ARCHIVE: rows(1, 0)},
+    "back to the ledger's end": {LOG: rows(1, 2, 3, 0), ARCHIVE: None},
+}
+
+
+@pytest.mark.parametrize("case", OUT_OF_ORDER)
+def test_order_holds_across_archives(repo, case):
+    repo.fork(policy(archive="old/") | {LOG: START, ARCHIVE: row(0)})
+    repo.commit(OUT_OF_ORDER[case])
+    assert set(repo.review().rules("error")) == {"ledger/rows-reordered"}
+
+
+def test_union_does_not_bring_back_a_row_that_base_corrected(repo):
+    repo.fork(policy() | UNION | {LOG: START + row(9, "success")})
+    repo.commit({LOG: START + row(9, "success") + row(4)})
+    on_main(repo, {LOG: START + row(9)})
+    repo.git("merge", "--no-edit", "main")
+    verdict = repo.review()
+    assert (verdict.rules("warning"), state(verdict)) == (["ledger/merged-fault-undone"], "awaiting")
+    repo.gatebook("fix")
+    repo.commit()
+    assert (repo.read(LOG), state(repo.review())) == (START + rows(4, 9), "green")
+
+
+def test_hook_refuses_a_merge_that_reorders_base(repo):
+    repo.fork(policy() | {LOG: START})
+    repo.commit({"a": ""})
+    on_main(repo, {"b": ""})
+    repo.git("merge", "--no-commit", "main")
+    repo.stage({LOG: rows(3, 1, 2)})
+    assert set(repo.verdict("check", "--staged").rules("error")) == {"ledger/rows-reordered"}
+    repo.gatebook("fix")
+    assert repo.read(LOG) == START
+
+
+def test_redacted_row_may_be_removed_again_under_a_new_name(repo):
+    repo.fork(policy() | UNION | {LOG: START + LEAK})
+    repo.commit({LOG: START + LEAK + row(4)})
+    repo.switch("main")
+    repo.write({LOG: START})
+    waive(repo, "row-removed")
+    repo.commit()
+    on_main(repo, {LOG: None, "logs/b.jsonl": START})
+    repo.git("merge", "--no-edit", "main")
+    repo.commit({"logs/b.jsonl": START + row(4)})
+    assert state(repo.review()) == "green"
+
+
+def test_waived_removal_can_be_taken_back_until_it_is_merged(repo):
+    repo.fork(policy() | {LOG: START})
+    repo.write({LOG: rows(1, 3)})
+    waive(repo, "row-removed")
+    repo.commit()
+    repo.git("revert", "--no-edit", "HEAD")
+    assert state(repo.review()) == "green"
+
+
+def test_row_mended_for_a_first_policy_audits_clean(repo):
+    repo.fork()
+    for files in {LOG: START + REJECTED}, {LOG: START + row(4)}, policy(schema="s.json") | SCHEMA:
+        repo.commit(files)
+    assert not repo.review().blocked
+    land(repo)
+    assert not repo.verdict("audit").blocked

@@ -73,6 +73,7 @@ def timed(ts, result="failed", **more):
 
 
 NOON, LATER = "2026-01-05T12:00:00Z", "2026-01-05T12:00:09Z"
+EXACT = "2026-01-05T12:00:00.125Z"
 
 
 @pytest.mark.parametrize(
@@ -83,10 +84,20 @@ NOON, LATER = "2026-01-05T12:00:00Z", "2026-01-05T12:00:09Z"
         ("", timed("2026-01-05"), timed("2026-01-05", "ok"), False),
         ("", '{"job": "a", "result": "failed"}\n', '{"job": "a", "result": "ok"}\n', False),
         (row(7, "opened"), row(7, "claimed"), row(7, "closed"), False),
-        ("", timed(NOON), timed(NOON, "ok"), True),
+        ("", timed(NOON), timed(NOON, "ok"), False),
+        ("", timed(EXACT), timed(EXACT, "ok"), True),
         ("", '{"job": "a", "n": 1}\n', '{"n":1,"job":"a"}\n', True),
     ],
-    ids=["later", "later, same id", "same day", "no identity", "id of a thing", "same second", "reformatted"],
+    ids=[
+        "later",
+        "later, same id",
+        "same day",
+        "no identity",
+        "id of a thing",
+        "same second",
+        "same millisecond",
+        "reformatted",
+    ],
 )
 def test_only_a_certain_edit_is_removed(repo, old, lost, new, is_edit):
     repo.fork(policy() | {LOG: START + old + lost})
@@ -134,6 +145,23 @@ def test_git_converts_the_checkout(repo, attributes, encode):
     repo.fork(policy() | {".gitattributes": f"*.jsonl {attributes}\n", LOG: encode(whole)})
     assert repo.verdict("check").findings == []
     assert "Nothing to fix" in repo.gatebook("fix").out
-    repo.write({LOG: encode(whole.replace(row(2), "") + row(4))})
+    repo.write({LOG: encode(START + row(4))})
     repo.gatebook("fix")
     assert (repo.path / LOG).read_bytes() == encode(whole + row(4))
+
+
+@pytest.mark.parametrize(
+    ("whole", "damaged", "fixed"),
+    [
+        (timed(NOON) + START, timed(NOON, "ok") + START, timed(NOON) + START),
+        (START, "\ufeff" + rows(3, 2), "\ufeff" + START),
+        (START, (START + row(4)).encode("utf-16"), START + row(4)),
+        (row(1) + "torn\n" + row(2), None, row(1) + "torn\n" + row(2)),
+    ],
+    ids=["edit before the end", "bom", "utf-16", "torn line"],
+)
+def test_what_fix_writes(repo, whole, damaged, fixed):
+    repo.fork(policy() | {LOG: whole})
+    repo.write({LOG: damaged})
+    repo.gatebook("fix")
+    assert repo.read(LOG) == fixed

@@ -144,7 +144,9 @@ def test_audit_blames_the_commits_that_the_naive_checker_does(repo, seed):
     commits = range(len(graph.rows))
     lost = {commit: graph.dropped(commit) - set(graph.rows[-1]) for commit in commits}
     # A merge that prefers the original to the edit is a revert, which this checker does not judge.
-    assert {commit for commit in commits if not all(map(graph.is_undone_edit, lost[commit]))} <= for_losses
+    # Nor does it say who answers for a row that was lost twice.
+    again = {c: set().union(*(lost[earlier] for earlier in graph.ancestors(c) - {c})) for c in commits}
+    assert {c for c in commits if not all(map(graph.is_undone_edit, lost[c] - again[c]))} <= for_losses
     assert for_losses <= {commit for commit in commits if lost[commit]}
     assert set(filter(graph.reorders_for_good, commits)) <= for_order <= set(filter(graph.reorders, commits))
 

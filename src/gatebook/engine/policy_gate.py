@@ -30,7 +30,8 @@ class PolicyGate(Gate[Policies]):
         return policies
 
     def row_checks(self, policy: Policy) -> Mapping[str, RowChecks]:
-        return {waivers.FILE: RowChecks(waivers.parse)}
+        # Taking back a waiver that is not merged hides nothing, so it is as free to go as a rejected row.
+        return {waivers.FILE: RowChecks(accepts=lambda text: False)}
 
     def subjects(self, job: Job[Policies]) -> Iterable[str]:
         if waivers.FILE in job.change.changed:

@@ -16,7 +16,6 @@ from gatebook.model import Finding, Rule, Severity
 from gatebook.rows import edits
 from gatebook.rows.difference import Lines, among, without
 from gatebook.rows.faults import Fault, Inspection
-from gatebook.rows.row_rules import RowRules
 from gatebook.rows.settings import READ_BY_NAME
 from gatebook.rows.store import content, substitute
 from gatebook.rows.timeline import Event, additions
@@ -79,6 +78,14 @@ class HistoryFindings:
             return not self._inspection.on_base_branch(event.path, lines)
         return not event.is_net
 
+    def _would_reorder_base(self, fault: Fault) -> bool:
+        """Return whether a merge that is yet to be committed moves rows out of the base branch's order."""
+        if fault.event.commit_id or self._history.is_whole_branch:
+            return False
+        related = self._ledgers.related_paths(fault.event.path)
+        moved = {row for net in self._inspection.net if net.path in related for row in net.difference.moved}
+        return not moved.isdisjoint(fault.moved)
+
     def _find_waived_edits(self, path: str) -> dict[str, str]:
         """Return the waived edits whose result head holds, by lost row. A squash can part the two."""
         waived = self._ledgers.settings.waived[path]
@@ -119,7 +126,8 @@ class HistoryFindings:
         if fault.lost:
             yield from self._losses(event, fault.lost)
         if fault.moved:
-            rule = rules.MERGE_REORDERED if event.step.is_merge else rules.REORDERED
+            is_allowed = event.step.is_merge and not self._would_reorder_base(fault)
+            rule = rules.MERGE_REORDERED if is_allowed else rules.REORDERED
             yield self._finding(rule, event, fault.moved, f"{_were(fault.moved)} moved out of order")
         if fault.misplaced:
             message = f"{_were(fault.misplaced)} removed, and later put back in another place"
@@ -139,7 +147,7 @@ class HistoryFindings:
             message = f"{_were(fault.undoing)} changed back to what an earlier commit of the base branch had"
             yield self._finding(rules.MERGED_FAULT_UNDONE, event, fault.undoing, message)
         if fault.repaired:
-            message = f"{_were(fault.repaired)} refused by the gate, and then mended or removed"
+            message = f"{_were(fault.repaired)} mended or removed before reaching the default branch"
             yield self._finding(rules.REPAIRED, event, fault.repaired, message)
 
     def _losses(self, event: Event, lost: Lines) -> Iterator[Finding]:
@@ -219,7 +227,7 @@ class HistoryFindings:
 
     def _separate_writes(self, event: Event, copies: Lines) -> set[bytes]:
         """Return the rows of which the branch wrote more copies than it kept. Git's doubles do not count."""
-        if not self._history.is_whole_branch or RowRules(self._ledgers.settings, event.path).unique_fields:
+        if not self._history.is_whole_branch or self._ledgers.row_rules(event.path).unique_fields:
             return set()
         trees = self._history.tree(event.step.parent), self._change.head
         before, now = (self._ledgers.counts(tree, event.path, copies) for tree in trees)

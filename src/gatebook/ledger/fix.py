@@ -1,6 +1,7 @@
 """`gatebook fix` for ledgers: what to write to each file on disk."""
 
 import io
+from codecs import BOM_UTF8
 from collections import Counter, defaultdict, deque
 from collections.abc import Callable, Collection, Iterator, Sequence
 from dataclasses import replace
@@ -14,6 +15,8 @@ from gatebook.engine.waivers import Waivers
 from gatebook.files import tail
 from gatebook.files.fixes import Fix, changed_meanwhile, on_disk
 from gatebook.formats import jsonl
+from gatebook.formats.errors import Unreadable
+from gatebook.formats.text import decode, is_utf16
 from gatebook.git import conversion
 from gatebook.git.change import Change
 from gatebook.git.history import History
@@ -23,11 +26,11 @@ from gatebook.ledger import rules
 from gatebook.ledger.discovery import LedgerJob
 from gatebook.ledger.findings import HistoryFindings
 from gatebook.ledger.validation import Validation
-from gatebook.model import Progress, Rule, no_progress
+from gatebook.model import CannotCheck, Progress, Rule, no_progress
 from gatebook.rows import edits
 from gatebook.rows.difference import Lines
 from gatebook.rows.faults import Fault, Inspection
-from gatebook.rows.row_rules import RowRules, unique_key
+from gatebook.rows.row_rules import unique_key
 from gatebook.rows.store import Ledgers, content, substitute
 from gatebook.rows.timeline import Event, additions
 
@@ -45,7 +48,9 @@ def plan(gates: Gates, change: Change, repo: Repository, progress: Progress) -> 
         raw, old = on_disk(repo.root, path), content(change.head, path)
         if path in stamps and stamps[path] != _stamp(repo.root / path):
             raise changed_meanwhile(path)
-        converted = new if raw and raw == old else conversion.checked_out(repo.git, path, new)
+        converted = conversion.checked_out(repo.git, path, new)
+        if raw and raw == old and converted.replace(b"\r\n", b"\n") == new:
+            converted = new  # its writer ends lines with LF, whatever a checkout would
         yield Fix(path, raw, converted, _summary(old, new), is_ledger=True)
 
 
@@ -100,10 +105,8 @@ class Restoration:
         for path in subjects:
             self._remove_returned(path)
         # The latest fault is undone first, and base's order comes last.
-        for fault in [
-            *(f for f in reversed(faults) if not f.event.is_net),
-            *(f for f in faults if f.event.is_net),
-        ]:
+        commits = [fault for fault in reversed(faults) if not fault.event.is_net]
+        for fault in *commits, *(fault for fault in faults if fault.event.is_net):
             self._undo(fault)
         head = self._change.head
         return {path: data for path, data in self._restored.items() if data != content(head, path)}
@@ -113,6 +116,11 @@ class Restoration:
 
     def _current(self, path: str) -> bytes:
         data = self._restored.get(path, content(self._change.head, path))
+        if is_utf16(data):
+            try:
+                return decode(data).encode()
+            except Unreadable as error:
+                raise CannotCheck(f"{path}: {error.message}", error.hint) from None
         return b"" if substitute(Kind.FILE, data) else data
 
     def _without_waived(self, rule: Rule, event: Event, lines: Lines) -> set[bytes]:
@@ -146,23 +154,33 @@ class Restoration:
         names = [*holders, event.new_path, *sorted(self._ledgers.names(event.path))]
         path = next(filter(self._change.head.kind, names), event.new_path)
         lines = [line for line in _lines(_unglued(self._current(path), lost)) if line.text not in edited]
-        lines = _with_rows(lines, _lines(reference), lost)
-        self._restored[path] = _joined(_in_order(lines, _lines(reference)) if is_disordered else lines)
+        # With nothing in their place, lines that are no rows were lost with the rows, and not mended.
+        non_rows = () if event.difference.added or not lost else event.difference.changed_non_rows
+        lines = _with_rows(lines, _lines(reference), {*lost, *non_rows})
+        lines = _in_order(lines, _lines(reference)) if is_disordered else lines
+        bom = BOM_UTF8 if (self._current(path) or reference).startswith(BOM_UTF8) else b""
+        self._restored[path] = bom + _joined(lines)
 
     def _certain_edits(self, event: Event, lost: set[bytes], reference: bytes) -> set[bytes]:
         """Return the rows that are beyond doubt a lost row in another form, and no event of their own."""
         pairs = {old: new for old, new in event.difference.replacements.items() if old in lost}
         if not pairs:
             return set()
-        fields = RowRules(self._ledgers.settings, event.path).unique_fields
+        fields = self._ledgers.row_rules(event.path).unique_fields
+
+        texts = list(jsonl.texts(reference))
+        last_kept = max((at for at, text in enumerate(texts) if text not in lost), default=0)
+        before_the_end = {*texts[:last_kept], *(pairs[old] for old in texts[:last_kept] if old in pairs)}
 
         def keys(text: bytes) -> set[object]:
             row = jsonl.lenient(text) or {}
             unique = {(field, key) for field in fields if (key := unique_key(row, field))}
-            return {*unique, *filter(None, [edits.identity(text)])}
+            # No appender writes before the end, so there a time to the second tells enough.
+            is_telling = edits.has_exact_identity(text) or text in before_the_end
+            return {*unique, *filter(None, [edits.identity(text)] if is_telling else [])}
 
         # An id that the ledger repeats names a thing, not an event.
-        holders = Counter(key for text in set(jsonl.texts(reference)) for key in keys(text))
+        holders = Counter(key for text in set(texts) for key in {*keys(text), edits.identity(text)})
         written = additions(self._inspection.events, set(pairs.values()))
         editors = {
             (e.commit, new) for e in self._inspection.events for new in e.difference.replacements.values()
@@ -185,9 +203,9 @@ class Restoration:
         validation = Validation(change, self._ledgers, inspection, path)
         redacted, new = validation.redacted_rows(), {line.text for line in validation.new_lines}
         written = additions(inspection.events, new)
-        unwanted = {line.number for line in validation.archived_rows()}
-        unwanted |= {number for number, text in redacted if text in new and text not in written}
-        has_keys = bool(RowRules(self._ledgers.settings, path).unique_fields)
+        unwanted = {line.number for line in (*validation.archived_rows(), *validation.merged_back_rows())}
+        unwanted |= {number for number, text in redacted if text in new and edits.has_exact_identity(text)}
+        has_keys = bool(self._ledgers.row_rules(path).unique_fields)
         by_merges = {text for text, events in written.items() if any(e.step.is_merge for e in events)}
         if doubled := {text for text in by_merges if has_keys or edits.identity(text)}:
             unwanted.update(_second_copies(validation.content, content(change.base, path), doubled))
@@ -215,7 +233,7 @@ def _second_copies(data: bytes, base: bytes, rows: Collection[bytes]) -> Iterato
 def _lines(data: bytes) -> list[_Line]:
     lines, copies = [], Counter[bytes]()
     for raw in io.BytesIO(data):
-        text = jsonl.bare(raw)
+        text, raw = jsonl.bare(raw), raw.removeprefix(BOM_UTF8)
         lines.append(_Line(text, copies[text], raw if raw.endswith(b"\n") else raw + b"\n"))
         copies[text] += 1
     return lines

@@ -74,7 +74,7 @@ REVERTED = Rule(
 MERGED_FAULT_UNDONE = Rule(
     "ledger/merged-fault-undone",
     Severity.APPROVE,
-    summary="The change undoes an edit or a reordering that base already holds.",
+    summary="The change undoes an edit or a reordering that base holds, or its merge brings back a row.",
     why="Git cannot tell whether that change was a fault or a correction, so a second person has to.",
     hint="Read the earlier commit, and ask for a review. If that commit was right, revert this one.",
 )
@@ -95,7 +95,7 @@ REDACTION_RESTORED = Rule(
 REPAIRED = Rule(
     "ledger/row-repaired",
     Severity.WARNING,
-    summary="A row that the gate rejects was mended or removed before it reached the default branch.",
+    summary="A rejected row, or a waiver, was mended or removed before it reached the default branch.",
     why="A blocked pull request must be able to turn green. A row that base has stays protected.",
     hint="Check that the mended row still says what happened.",
 )

@@ -19,13 +19,14 @@ from gatebook.rows import edits, new_rows
 from gatebook.rows.capping import capped
 from gatebook.rows.faults import Inspection
 from gatebook.rows.new_rows import SMALL_LEDGER_BYTES, NewLines
-from gatebook.rows.row_rules import Problem, RowRules, unique_key
+from gatebook.rows.row_rules import Problem, unique_key
 from gatebook.rows.sieve import Sieve
 from gatebook.rows.store import Ledgers, content, substitute
 from gatebook.rows.timeline import Event, additions
 
 # For more rows than this, every `unique` key is read.
 _FEW_KEYS = 50_000
+_MERGED_BACK_HINT = "Remove it with `gatebook fix`. If it is meant to be back, ask for a review."
 _OLD_LINE_HINT = (
     "Old lines never block. A line that is not a row may be mended; correct a row by appending another."
 )
@@ -70,7 +71,7 @@ class Validation:
         """Many ledgers that share archives pass one cached `key_places`, so that those are read once."""
         self._change, self._ledgers, self._inspection, self._path = change, ledgers, inspection, path
         self._key_places = key_places
-        self._rules = RowRules(ledgers.settings, path)
+        self._rules = ledgers.row_rules(path)
         self._bases = (change.base, *change.merging) if change.history else ()
         self._is_audit = change.mode is Mode.AUDIT
         self.content = content(change.head, path) if self._is_audit else self.new_lines.data
@@ -144,6 +145,14 @@ class Validation:
         back = {row for row in copies if row not in written or (never_repeats and edits.identity(row))}
         return [line for line in self.new_lines if line.text in back]
 
+    def merged_back_rows(self) -> list[Line]:
+        """Return the new lines that the branch never wrote: base removed them, and a merge kept them."""
+        history = self._change.history
+        if not (history and history.is_whole_branch and any(event.step.is_merge for event in self._events)):
+            return []
+        written = additions(self._events, {line.text for line in self.new_lines})
+        return [line for line in self.new_lines if line.text not in written]
+
     @cached_property
     def _events(self) -> list[Event]:
         related = self._ledgers.related_paths(self._path)
@@ -152,7 +161,7 @@ class Validation:
     @cached_property
     def new_lines(self) -> NewLines:
         related = sorted(self._ledgers.related_paths(self._path))
-        sources = (file for file in related if RowRules(self._ledgers.settings, file).includes(self._rules))
+        sources = (file for file in related if self._ledgers.row_rules(file).includes(self._rules))
         return new_rows.of(self._change, self._path, sources)
 
     def _flaws(self) -> Iterator[Flaw]:
@@ -167,6 +176,14 @@ class Validation:
         for line in archived:
             yield Flaw(line, Problem(rules.ARCHIVED_ROW_RESTORED, "this row was archived, and is back"), True)
         told = {line.number for line in archived}
+        if merged_back := self.merged_back_rows() if self._change.mode is Mode.RANGE else ():
+            known = told.union(line.number for line in self.redacted_rows())
+            message, hint = (
+                "base removed or corrected this row, and a merge brings it back",
+                _MERGED_BACK_HINT,
+            )
+            problem = Problem(rules.MERGED_FAULT_UNDONE, message, hint)
+            yield from (Flaw(line, problem, True) for line in merged_back if line.number not in known)
         for field in self._rules.unique_fields:
             yield from (f for f in self._repeated(field, new_lines, every_line) if f.line.number not in told)
 

@@ -11,6 +11,7 @@ _ID_FIELDS = ("id", "uuid", "_id", "event_id", "eventId")
 _IDENTITY_FIELDS = (*_ID_FIELDS, "ts", "timestamp")
 # A time to the second or finer: on a clock, or as a count from 1970.
 _EXACT_TIME = re.compile(r"\d:\d\d:\d\d|\d{9}")
+_FINE_TIME = re.compile(r":\d\d[.,]\d*[1-9]|\d{12}|\d{9}\.\d*[1-9]")
 # Beyond this many pairings, rows with no identity are paired in order.
 _MAX_COMPARISONS = 400
 _CANONICAL = json.JSONEncoder(sort_keys=True)
@@ -28,6 +29,13 @@ def identity(text: bytes) -> tuple[str, ...]:
     values = tuple(fields.get(name, "null") for name in _IDENTITY_FIELDS)
     has_id = any(value not in ("null", '""') for value in values[: len(_ID_FIELDS)])
     return values if has_id or any(map(_EXACT_TIME.search, values)) else ()
+
+
+def has_exact_identity(text: bytes) -> bool:
+    """Return whether a row has an id, or a time finer than the second in which two agents may both write."""
+    values = identity(text)
+    has_id = any(value not in ("null", '""') for value in values[: len(_ID_FIELDS)])
+    return has_id or any(map(_FINE_TIME.search, values))
 
 
 def pair(lost: Sequence[bytes], added: Sequence[bytes], at_end: bool) -> Iterator[tuple[bytes, bytes]]:

@@ -2,7 +2,8 @@
 
 The end state decides: head has to hold the lines that the change started with, as often and in their order,
 and every row that one of its commits held. History names the commit at fault, and shows which rows were free
-to go: one that was only ever the edited version of a row which is back, and one that the gate rejected.
+to go: one that was only ever the edited version of a row which is back, one that a merge brought back after
+its loss, and one that the gate rejected.
 """
 
 from collections import defaultdict
@@ -11,6 +12,7 @@ from dataclasses import dataclass, field, replace
 from functools import cached_property
 from itertools import islice, pairwise
 
+from gatebook import digests
 from gatebook.formats import jsonl
 from gatebook.git.change import Change
 from gatebook.git.history import History, Step
@@ -158,8 +160,12 @@ class _Judgement:
         lost: dict[str, set[bytes]] = defaultdict(set)
         # For each row that replaced another: the rows that it replaced, and the commits in which it did.
         self._replaced: dict[bytes, list[tuple[bytes, str]]] = defaultdict(list)
+        self._losses: dict[bytes, tuple[Event, ...]] = defaultdict(tuple)
         for fault in faults:
             lost[fault.event.path].update(fault.lost)
+            loss = () if fault.event.is_net else (fault.event,)
+            for row in fault.lost:
+                self._losses[row] += loss
             for old, new in () if fault.event.is_net else fault.event.difference.replacements.items():
                 self._replaced[new].append((old, fault.event.commit))
         head = self._history.tree(self._history.tip)
@@ -192,7 +198,7 @@ class _Judgement:
         for row, number in fault.lost.items():
             writers = self._writers(row, event.path)
             later = [e for e in writers if self._history.graph.precedes(event.commit, e.commit)]
-            if self._is_undone_edit(row, event):
+            if self._is_free_to_go(row, event):
                 edits[row] = number
             elif later or row in self._at_head[event.path]:
                 reverted[row] = number
@@ -203,9 +209,24 @@ class _Judgement:
         if fault.reverted_by and not self._is_in_place(reverted, event, fault.reverted_by.commit):
             fault.misplaced, fault.reverted = reverted, {}
 
+    def _is_free_to_go(self, row: bytes, loss: Event) -> bool:
+        if row in self._at_head[loss.path]:
+            return False
+        return self._is_undone_edit(row, loss) or self._was_lost_before(row, loss)
+
+    def _was_lost_before(self, row: bytes, loss: Event) -> bool:
+        """Return whether an earlier fault answers for the row, and only a merge has brought it back since."""
+        precedes, related = self._history.graph.precedes, self._ledgers.related_paths(loss.path)
+        return not loss.step.is_merge and any(
+            first.path in related
+            and (first not in self._own if loss.is_net else precedes(first.commit, loss.commit))
+            and not any(precedes(first.commit, writer.commit) for writer in self._writers(row, loss.path))
+            for first in self._losses[row]
+        )
+
     def _is_undone_edit(self, row: bytes, loss: Event) -> bool:
         """Return whether a row was only ever the edited version of one that is back."""
-        if row not in self._replaced or row in self._at_head[loss.path]:
+        if row not in self._replaced:
             return False
         editors = {commit for _, commit in self._replaced[row]}
         if not all(event.commit in editors for event in self._writers(row, loss.path)):
@@ -250,12 +271,16 @@ class _Judgement:
         # Rows can also get back to their places with no reordering, such as out of an archive.
         errors = [f for f in standing if (f.moved or f.misplaced) and not f.event.step.is_merge]
         for fault in errors[-_UNDOABLE_REORDERINGS:]:
-            rows, event, tip = {**fault.moved, **fault.misplaced}, fault.event, self._history.tip
-            held = self._ledgers.held(self._history.tree(tip), event.path, rows)
+            event, tip = fault.event, self._history.tip
             orders = (self._texts(commit, event.path) for commit in (event.step.parent, tip))
-            if len(held) == len(rows) and not _disagree(*orders):
+            if self._is_held_or_redacted({**fault.moved, **fault.misplaced}, event.path) and not _disagree(*orders):
                 self._close(fault, None)
         return standing if merged is None else merged
+
+    def _is_held_or_redacted(self, rows: Lines, path: str) -> bool:
+        absent = without(rows, self._ledgers.held(self._history.tree(self._history.tip), path, rows))
+        redacted = set(map(digests.lost_row, self._ledgers.settings.waived.get(path, ()) if absent else ()))
+        return redacted.issuperset(map(digests.of_loss, absent))
 
     def _close(self, fault: Fault, by: Event | None) -> None:
         if not fault.event.step.is_merge:
@@ -298,7 +323,7 @@ class _Judgement:
         lost = without(net.lost, told)
         # The base branch may meanwhile have removed a row itself.
         lost = among(lost, self._inspection.on_base_branch(event.path, lost))
-        net.undoing = {row: number for row, number in lost.items() if self._is_undone_edit(row, event)}
+        net.undoing = {row: number for row, number in lost.items() if self._is_free_to_go(row, event)}
         net.lost = without(lost, net.undoing)
         culprits = [f for f in own if not net.lost.keys().isdisjoint(f.event.difference.lost)]
         if net.moved and self._undone_by(event, merged):

@@ -2,6 +2,7 @@
 
 from collections import Counter
 from collections.abc import Iterable, Iterator
+from functools import lru_cache
 
 from gatebook.formats import jsonl
 from gatebook.formats.jsonl import Line
@@ -18,7 +19,9 @@ SMALL_LEDGER_BYTES = 256 * 1024
 class NewLines:
     """The lines of a file beyond what any of its earlier versions has. Of equal lines, the last are new."""
 
-    def __init__(self, data: bytes, earlier: Iterable[bytes], moved_in: Iterable[bytes] = ()) -> None:
+    def __init__(
+        self, data: bytes, earlier: Iterable[bytes], moved_in: Iterable[Counter[bytes]] = ()
+    ) -> None:
         self.data = data
         tails = [(start := common_start(version, data), version[start:]) for version in earlier]
         self._start = max((start for start, _ in tails), default=0)
@@ -27,7 +30,10 @@ class NewLines:
         for start, tail in tails:
             if tail:
                 known |= Counter(jsonl.texts(tail)) - Counter(jsonl.texts(data[start : self._start]))
-        known.update(moved_in if self._start < len(data) else ())
+        for departed in filter(None, moved_in):
+            known.update(
+                {text: departed[text] for text in jsonl.texts(data[self._start :]) if text in departed}
+            )
         self._is_old = bytearray(jsonl.line_count(data) + 1)
         for number, text in self._tail() if known else ():
             if known.get(text):
@@ -55,17 +61,24 @@ def of(change: Change, path: str, sources: Iterable[str] = ()) -> NewLines:
         trees += map(change.history.tree, change.history.published[:2])
     # Most of these trees share one version, which need not be read twice.
     versions = {tree.blob_id(path): tree for tree in trees if tree.kind(path)}.values()
-    moved_in = (text for file in sources if file != path for text in _departed(change.head, parents, file))
+    moved_in = [
+        _departed(parent, change.head, file)
+        for file in sources
+        for parent in parents
+        if file != path and parent.kind(file) and not _is_unchanged(parent, change.head, file)
+    ]
     return NewLines(content(change.head, path), (content(tree, path) for tree in versions), moved_in)
 
 
-def _departed(head: Tree, parents: Iterable[Tree], path: str) -> Iterator[bytes]:
+def _is_unchanged(old: Tree, new: Tree, path: str) -> bool:
+    return bool(new.kind(path)) and new.blob_id(path) == old.blob_id(path)
+
+
+# One ledger may rotate into hundreds of files, each of which asks.
+@lru_cache(maxsize=4)
+def _departed(old: Tree, new: Tree, path: str) -> Counter[bytes]:
     """Return the lines that left a file. One that stayed there too is a copy, and new."""
-    gone: Counter[bytes] = Counter()
-    for parent in parents:
-        if parent.kind(path) and not (head.kind(path) and head.blob_id(path) == parent.blob_id(path)):
-            gone |= Counter(line.text for line in NewLines(content(parent, path), [content(head, path)]))
-    return gone.elements()
+    return Counter(line.text for line in NewLines(content(old, path), [content(new, path)]))
 
 
 def has_base_moved_on(change: Change) -> bool:

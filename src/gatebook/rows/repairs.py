@@ -55,7 +55,10 @@ class Repairs:
         for row in filter(self._added.__contains__, rows):
             addition = self._added[row][0]
             if not self._landed_before(addition, fault):
-                found[row] = self._rules_at(fault.step.parent, fault.path)
+                rules = self._rules_at(fault.step.parent, fault.path)
+                # A pull request that brings the first policy is judged by it, whichever commit adds it.
+                last = self._history.landing(fault.commit) or self._history.tip
+                found[row] = rules if rules.has_policy else self._rules_at(last, fault.path)
             # A rebase or fast-forward leaves no trace of where the pull request began. There, only a
             # row that was refused from the start can have been mended in time.
             elif self._are_on_mainline(addition, fault):

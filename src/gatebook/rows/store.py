@@ -6,6 +6,7 @@ from collections.abc import Callable, Collection, Iterator
 from gatebook.formats import jsonl
 from gatebook.formats.errors import MAX_LEDGER_BYTES
 from gatebook.git.tree import Kind, Tree
+from gatebook.rows.row_rules import RowRules
 from gatebook.rows.settings import LedgerEntry, LedgerSettings, archives_of
 
 LFS_POINTER = b"version https://git-lfs"
@@ -31,6 +32,8 @@ class Ledgers:
         self.settings = settings
         self._is_excluded = is_excluded
         self._entries: dict[str, list[LedgerEntry]] = {}
+        self._archives: dict[tuple[Tree, tuple[LedgerEntry, ...]], list[str]] = {}
+        self._row_rules: dict[str, RowRules] = {}
         self._names: dict[str, set[str]] = {}
         self._related: dict[str, set[str]] = {}
 
@@ -39,6 +42,11 @@ class Ledgers:
         if path not in self._entries:
             self._entries[path] = [] if self._is_excluded(path) else self.settings.covering(path)
         return self._entries[path]
+
+    def row_rules(self, path: str) -> RowRules:
+        if path not in self._row_rules:
+            self._row_rules[path] = RowRules(self.settings, path)
+        return self._row_rules[path]
 
     def is_strict(self, path: str) -> bool:
         return any(entry.strict for entry in self.entries(path))
@@ -52,8 +60,10 @@ class Ledgers:
         self.note_rotation(old, new)
 
     def note_rotation(self, ledger: str, archive: str) -> None:
-        joined = self.related_paths(ledger) | self.related_paths(archive)
-        self._related |= dict.fromkeys(joined, joined)
+        joined, others = self._related.setdefault(ledger, {ledger}), self.related_paths(archive)
+        if others is not joined:
+            joined |= others
+            self._related |= dict.fromkeys(others, joined)
 
     def related_paths(self, path: str) -> set[str]:
         """Return the files between which the ledger's rows have been seen to move."""
@@ -64,7 +74,13 @@ class Ledgers:
         return self._names.get(path, {path})
 
     def archives(self, tree: Tree, path: str) -> list[str]:
-        return sorted(filter(self.entries, archives_of(self.entries(path), path, tree.files) - {path}))
+        """Return the other files that the ledger's old rows may be in."""
+        rotating = tuple(entry for entry in self.entries(path) if entry.archive)
+        if (tree, rotating) not in self._archives:
+            self._archives[tree, rotating] = sorted(
+                filter(self.entries, archives_of(rotating, path, tree.files))
+            )
+        return [file for file in self._archives[tree, rotating] if file != path]
 
     def contents(self, tree: Tree, path: str) -> Iterator[bytes]:
         """Yield the ledger's files in `tree`: its archives, and then itself under any of its names."""

@@ -206,6 +206,9 @@ class _Moves:
         if own.removes_lines and (rename := self._renamed_to(path, left, own)):
             new_path, own = rename
             self._ledgers.note_rename(path, new_path)
+            if own.inserted and self._ledgers.is_archive(path) and not self._ledgers.is_archive(new_path):
+                # An archive's rows are older than the ledger's, so they may only go back to its start.
+                misplaced.update(filter(jsonl.is_row, jsonl.texts(left)))
             short = numbered(left, self._not_handed_over(path, left, new_path, own))
             own = replace(own, removed_copies={**own.removed_copies, **short})
         moved = dict(sorted({**own.moved, **numbered(before, misplaced)}.items(), key=lambda line: line[1]))
@@ -217,25 +220,32 @@ class _Moves:
         if not archives:
             return before, set()
         gone = Counter(jsonl.texts(before)) - Counter(jsonl.texts(content(new, path)))
-        lines, is_oldest = before.split(b"\n"), True
+        receivers: dict[bytes, list[str]] = defaultdict(list)
+        for file in archives:
+            for text in self._gained(file):
+                receivers[text].append(file)
+        lines, is_oldest, latest = before.split(b"\n"), True, ""
         rotated: dict[str, list[bytes]] = defaultdict(list)
         misplaced: set[bytes] = set()
         for index, text in enumerate(map(jsonl.bare, lines)):
-            may_go = is_oldest or gone[text] > 0
-            if may_go and (
-                archive := next((file for file in archives if self._gained(file)[text] > 0), None)
-            ):
+            files = [f for f in receivers.get(text, ()) if self._gained(f)[text] > 0]
+            if files and (is_oldest or gone[text] > 0):
+                archive = latest if latest in files else files[0]
+                # Each archive takes one run of rows, or no order of the files would be the ledger's.
+                if not is_oldest or (archive != latest and archive in rotated):
+                    misplaced.add(text)
                 self._gained(archive)[text] -= 1
                 gone[text] -= 1
                 rotated[archive].append(text)
-                lines[index] = b""
-                misplaced.update(() if is_oldest else [text])
+                lines[index], latest = b"", archive
             elif is_oldest and gone[text] <= 0 and jsonl.is_row(text):
                 is_oldest = False
         for archive, texts in rotated.items():
             self._ledgers.note_rotation(path, archive)
             if not is_subsequence(texts, jsonl.texts(content(new, archive))):
                 misplaced.update(texts)
+            elif not self._ledgers.is_archive(path):
+                misplaced.update(filter(self._events[archive].difference.inserted.__contains__, texts))
         return b"\n".join(lines), set(filter(jsonl.is_row, misplaced))
 
     def _renamed_to(self, path: str, before: bytes, in_place: Difference) -> tuple[str, Difference] | None:
