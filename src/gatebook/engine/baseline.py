@@ -128,5 +128,5 @@ def _origins(change: Change, base: Tree, subjects: Sequence[str]) -> list[tuple[
 
 
 def _is_gone(former: _Version, head: Tree) -> bool:
-    """A copy brings new debt; only a move takes the old debt along."""
+    """Return whether a subject's files have left their place. Only a move takes old debt along."""
     return bool(former.own_files) and not any(map(head.kind, former.own_files))

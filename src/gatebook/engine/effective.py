@@ -63,13 +63,13 @@ def _policies(gates: Gates, change: Change) -> tuple[Policy, _Attempt | None, _A
 
 
 def usable(gates: Gates, tree: Tree) -> Policy:
-    """The policy of a past commit, or the defaults if it had none that worked."""
+    """Return the policy of a past commit, or the defaults if it had none that worked."""
     policy = _attempt(gates, tree, thorough=True)
     return policy if isinstance(policy, Policy) else gates.defaults()
 
 
 def verify_schemas(policy: Policy) -> None:
-    """Raises BadPolicy. This imports jsonschema, so it waits until the policy itself is under test."""
+    """Raise BadPolicy for a bad schema. This imports jsonschema, so it waits for a policy under test."""
     for path in sorted({entry.schema_path for entry in policy.settings.ledgers if entry.schema_path}):
         from gatebook.rows.schemas import compile_schema
 
@@ -91,6 +91,6 @@ def _schemas_of(policy: Policy | BadPolicy) -> list[str]:
 
 
 def _with_link_targets(files: list[str], change: Change) -> set[str]:
-    """The paths whose change could alter these files: they, the folders above them, and where links lead."""
+    """Return the paths whose change could alter these files: they, their folders, and links' targets."""
     targets = {tree.resolve(path) or path for path in files for tree in (change.base, change.head)}
     return {*files, *targets}.union(*map(paths.ancestors, files))

@@ -27,7 +27,7 @@ class Job(Generic[Own]):
     tool: Any = None
 
     def graded(self, findings: Iterable[Finding]) -> tuple[Finding, ...]:
-        """Findings at the severities that the policy sets. A gate draws its label from these."""
+        """Return findings at the severities that the policy sets. A gate draws its label from these."""
         leveled = ((finding, self.levels.get(finding.rule, finding.severity)) for finding in findings)
         return tuple(
             f if level is f.severity else replace(f, severity=level) for f, level in leveled if level

@@ -40,7 +40,7 @@ class Project:
 
     @classmethod
     def find(cls, gates: Gates, folder: Path) -> Self:
-        """The project that holds `folder`. Use it in a `with` statement."""
+        """Return the project that holds `folder`. Use it in a `with` statement."""
         folder = text.real(folder)
         if not folder.is_dir():
             raise CannotCheck(f"{folder} is not a folder", "Name a folder of the project.")
@@ -90,7 +90,7 @@ class Project:
             return writer.finish_interrupted()
 
     def ignore_warnings(self, paths: Iterable[str]) -> list[str]:
-        """A sentence for each of the paths that git ignores."""
+        """Return a sentence for each of the paths that git ignores."""
         if self.repo is None:
             return []
         asked = "".join(f"{path}\0" for path in paths)
@@ -107,7 +107,7 @@ class Project:
             yield Writer(self.root, self.state_file("journal"), self._is_left_out)
 
     def state_file(self, kind: str) -> Path:
-        """Never in the working tree. Agents' sandboxes often keep the git directory read-only."""
+        """Return a file outside the working tree. Agents' sandboxes often keep the git directory read-only."""
         if self.repo and not self.repo.is_foreign and os.access(self.repo.git_dir, os.W_OK):
             return self.repo.git_dir / f"gatebook.{kind}"
         import tempfile
@@ -117,6 +117,6 @@ class Project:
         return Path(tempfile.gettempdir(), f"gatebook-{name}.{kind}")
 
     def _is_left_out(self, path: str) -> bool:
-        """Whether git has the file, but a sparse checkout keeps it off the disk."""
+        """Return whether git has the file, but a sparse checkout keeps it off the disk."""
         listing = ("ls-files", "-t", "--", f":(literal){path}")
         return self.repo is not None and self.repo.git.run(*listing).startswith("S")

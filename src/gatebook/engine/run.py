@@ -128,7 +128,7 @@ def _with_history_warning(results: list[Result], job: Job[Policies]) -> list[Res
 
 
 def _among(named: Sequence[str], subjects: set[str]) -> set[str]:
-    """The subjects under the named paths, and the nearest one that holds each."""
+    """Return the subjects under the named paths, and the nearest one that holds each."""
     wanted = set(named)
     chosen = {subject for subject in subjects if not wanted.isdisjoint((subject, *paths.ancestors(subject)))}
     for path in wanted - subjects:
@@ -138,6 +138,6 @@ def _among(named: Sequence[str], subjects: set[str]) -> set[str]:
 
 
 def _in_reading_order(findings: Iterable[Finding]) -> tuple[Finding, ...]:
-    """What blocks comes first; otherwise the gate's own order stands."""
+    """Sort what blocks first, and otherwise keep the gate's own order."""
     states, severities = list(State), list(Severity)
     return tuple(sorted(findings, key=lambda f: (states.index(f.state), severities.index(f.severity))))

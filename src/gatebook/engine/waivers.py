@@ -28,7 +28,7 @@ class Waiver:
 
 
 def parse(text: bytes) -> Waiver | None:
-    """None for a line that is no whole waiver, and so waives nothing."""
+    """Return the waiver on a line, or None if it is not whole and so waives nothing."""
     try:
         row = jsonl.strict(text)
     except Unreadable:
@@ -84,7 +84,7 @@ def _by_path(rows: Iterable[Line]) -> dict[str, frozenset[str]]:
 
 
 def digests_of(finding: Finding, result: Result, head: Tree) -> Collection[str]:
-    """What a waiver must name. Unless the gate says otherwise: the finding, with its subject as it stands."""
+    """Return what a waiver must name: by default, the finding with its subject as it stands."""
     if finding.digests:
         return finding.digests
     own = {path for path in result.inputs if paths.is_within(path, result.subject)} | {finding.path}

@@ -15,7 +15,7 @@ LedgerJob = Job[LedgerSettings]
 
 
 def with_named_ledgers(job: LedgerJob) -> LedgerJob:
-    """An audit takes any file that it is given for a ledger, whatever the policy says."""
+    """Make a ledger of each file that an audit names, whatever the policy says."""
     change = job.change
     if change.mode is not Mode.AUDIT:
         return job
@@ -40,7 +40,7 @@ def find(job: LedgerJob) -> set[str]:
 
 
 def ignored(job: LedgerJob) -> dict[str, tuple[str, int] | None]:
-    """Ledgers, or patterns with no file yet, that git ignores; each with the .gitignore line, if known."""
+    """Return the ledgers, or patterns with no file yet, that git ignores, each with the line that does."""
     change, settings = job.change, job.settings
     if change.history is None or change.mode is Mode.AUDIT:
         return {}
@@ -61,19 +61,19 @@ def _ignored_pattern(entry: LedgerEntry, tree: Tree) -> Iterator[tuple[str, tupl
 
 
 def sample(pattern: str) -> str:
-    """A path that the pattern matches."""
+    """Return a path that the pattern matches."""
     named = pattern + "any.jsonl" if pattern.endswith("/") else pattern
     return re.sub(r"\[!?(.)[^]]*\]|\*+|\?", lambda wildcard: wildcard[1] or "x", named).lstrip("/")
 
 
 def was_ignored(job: LedgerJob, pattern: str) -> bool:
-    """Whether base both named and ignored a ledger."""
+    """Return whether base both named and ignored a ledger."""
     base, example = job.change.base, sample(pattern)
     return bool(patterns.ignoring_line(base, example) and job.settings.of_tree(base).covering(example))
 
 
 def linked(change: Change) -> dict[str, str]:
-    """For each that the change concerns, the file that really holds its rows."""
+    """Return, for each ledger that tools reach through a symlinked folder, the file with its rows."""
     head, found = change.head, {}
     for pattern in () if change.mode is Mode.AUDIT else READ_BY_NAME:
         for path in _spelled_out(head, pattern):

@@ -68,7 +68,7 @@ class Validation:
         path: str,
         key_places: Callable[[tuple[str, ...], str, Sieve | None], KeyPlaces] | None = None,
     ) -> None:
-        """Many ledgers that share archives pass one cached `key_places`, so that those are read once."""
+        """Take one ledger. Many that share archives pass a cached `key_places`, to read those once."""
         self._change, self._ledgers, self._inspection, self._path = change, ledgers, inspection, path
         self._key_places = key_places
         self._rules = ledgers.row_rules(path)

@@ -34,7 +34,7 @@ def settings(data: dict[str, Any], place: Place, shape: type) -> Settings:
 
 
 def json_schema(shape: type) -> dict[str, Any]:
-    """The policy's format for editors, with the short forms that the reader expands."""
+    """Return the policy's format for editors, with the short forms that the reader expands."""
     schema = _adapter(shape).json_schema()
     ledgers, rules = schema["properties"]["ledgers"], schema["properties"]["rules"]
     ledgers["items"] = {"anyOf": [{"type": "string"}, ledgers["items"]]}

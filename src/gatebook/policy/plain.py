@@ -21,7 +21,7 @@ _NOT_BOUNDS = {"description", "as_strict"}
 
 
 def settings(data: Mapping[str, Any], shape: type[Settings]) -> Settings | None:
-    """None where anything is in doubt."""
+    """Return the settings, or None where anything is in doubt."""
     try:
         found: Settings = _section(shape, data)
     except (ValueError, TypeError, LookupError):

@@ -68,13 +68,13 @@ class Source:
 
 
 def plain_root(folder: Path) -> Path:
-    """Without git, the policy file marks the top."""
+    """Return the top of a folder with no git, which the policy file marks."""
     tops = (top for top in (folder, *folder.parents) if any((top / name).is_file() for name in POLICY_FILES))
     return next(tops, folder)
 
 
 def read(tree: Tree, policy_format: PolicyFormat) -> Policy:
-    """Raises BadPolicy."""
+    """Return a tree's policy, or raise BadPolicy."""
     source = Source(tree, policy_format)
     if not source.data:
         return policy_format.defaults(source.path)

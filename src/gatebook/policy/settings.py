@@ -132,7 +132,7 @@ class Policy:
         }
 
     def excludes(self, path: str) -> bool:
-        """Whether a file or folder is left out. As in .gitignore, the last pattern that matches decides."""
+        """Return whether a path is left out. As in .gitignore, the last pattern that matches decides."""
         for pattern in map(patterns.normalized, reversed(self.settings.exclude)):
             wanted = [pattern.removeprefix("!")]
             if patterns.matches(wanted, path) or patterns.matches(wanted, f"{path}/"):
@@ -141,7 +141,7 @@ class Policy:
 
     @property
     def digest(self) -> str:
-        """Names the effective settings, whatever the layout and comments of their files.
+        """Return a digest of the effective settings, whatever the layout and comments of their files.
 
         Defaults are left out, so that a release which adds a setting still verifies older evidence.
         """

@@ -40,7 +40,7 @@ def loosenings(old: Policy, new: Policy, change: Change) -> Iterator[Loosening]:
 
 
 def tightened(defaults: Policy, proposed: Policy, change: Change) -> Policy:
-    """A first policy, less whatever in it is weaker than what base had without one."""
+    """Return a first policy, less whatever in it is weaker than what base had without one."""
     old, new = defaults.settings, proposed.settings
     sections: dict[str, Any] = {}
     for section, name in _weakened_settings(old, new):
@@ -152,7 +152,7 @@ def _newly_archived(entry: LedgerEntry, old: _Entries, files: Sequence[str]) -> 
 
 
 def _includes(wide: LedgerEntry, narrow: LedgerEntry) -> bool:
-    """Whether every file of one entry is plainly among the other's. When in doubt, it is not."""
+    """Return whether every file of one entry is plainly among the other's. When in doubt, it is not."""
     pattern, other = narrow.patterns[0], wide.patterns[0]
     anchored = "/" in pattern.rstrip("/") or "/" not in other.rstrip("/")
     simple = not any(mark in pattern for mark in ("**", "[")) and not any(mark in other for mark in "?[")

@@ -23,7 +23,7 @@ class Shown(NamedTuple, Generic[Fault]):
 def capped(
     faults: Iterable[Fault], describe: Callable[[Fault], tuple[str, bytes, Hashable]]
 ) -> list[Shown[Fault]]:
-    """`describe` gives a fault's rule id, its row, and whatever else sets its kind apart."""
+    """Return the faults to show. `describe` gives a fault's rule id, row, and what else sets it apart."""
     groups: dict[Hashable, list[tuple[Fault, list[str]]]] = defaultdict(list)
     copies: Counter[str] = Counter()
     for fault in faults:

@@ -114,7 +114,7 @@ class Inspection:
         except CannotCheck:
             # The past can only excuse a fault. Where the clone lacks it, the fault stands.
             return _Judgement(self, [], own).faults
-        if history.is_shallow and _standing(faults) < _standing(_Judgement(self, [], own).faults):
+        if history.is_shallow and _count_open(faults) < _count_open(_Judgement(self, [], own).faults):
             raise history.too_shallow()  # it looks like a revert, but what it undoes may itself have been one
         return faults
 
@@ -142,7 +142,7 @@ def inspect_files(
     return Inspection(change, history, Ledgers(settings, is_excluded), steps, no_progress)
 
 
-def _standing(faults: Sequence[Fault]) -> int:
+def _count_open(faults: Sequence[Fault]) -> int:
     return sum(len(fault.lost) + len(fault.moved) for fault in faults)
 
 
@@ -255,27 +255,29 @@ class _Judgement:
 
     def _settle_order(self, faults: Sequence[Fault]) -> list[Fault]:
         """Close the reorderings that were undone, and return those that stood when the change began."""
-        standing: list[Fault] = []
+        unresolved: list[Fault] = []
         merged: list[Fault] | None = None
         for fault in faults:
             event = fault.event
             if merged is None and event in self._own:
-                merged = standing.copy()
-            if fault.moved and not event.step.is_merge and (undone := self._undone_by(event, standing)):
+                merged = unresolved.copy()
+            if fault.moved and not event.step.is_merge and (undone := self._undone_by(event, unresolved)):
                 for earlier in undone:
                     self._close(earlier, event)
-                standing = [earlier for earlier in standing if earlier not in undone]
+                unresolved = [earlier for earlier in unresolved if earlier not in undone]
                 fault.moved = {}
             if fault.moved or fault.misplaced or _may_change_order(event):
-                standing.append(fault)
+                unresolved.append(fault)
         # Rows can also get back to their places with no reordering, such as out of an archive.
-        errors = [f for f in standing if (f.moved or f.misplaced) and not f.event.step.is_merge]
+        errors = [f for f in unresolved if (f.moved or f.misplaced) and not f.event.step.is_merge]
         for fault in errors[-_UNDOABLE_REORDERINGS:]:
             event, tip = fault.event, self._history.tip
             orders = (self._texts(commit, event.path) for commit in (event.step.parent, tip))
-            if self._is_held_or_redacted({**fault.moved, **fault.misplaced}, event.path) and not _disagree(*orders):
+            if self._is_held_or_redacted({**fault.moved, **fault.misplaced}, event.path) and not _disagree(
+                *orders
+            ):
                 self._close(fault, None)
-        return standing if merged is None else merged
+        return unresolved if merged is None else merged
 
     def _is_held_or_redacted(self, rows: Lines, path: str) -> bool:
         absent = without(rows, self._ledgers.held(self._history.tree(self._history.tip), path, rows))
@@ -288,7 +290,7 @@ class _Judgement:
             fault.reverted_by = by or fault.reverted_by
         fault.moved, fault.misplaced = {}, {}
 
-    def _undone_by(self, event: Event, standing: Sequence[Fault]) -> list[Fault]:
+    def _undone_by(self, event: Event, unresolved: Sequence[Fault]) -> list[Fault]:
         """Return the reorderings that an event undoes, if it goes back to the order before one of them."""
         related = self._ledgers.related_paths(event.path)
 
@@ -299,8 +301,8 @@ class _Judgement:
                 ):
                     yield fault
 
-        commits = preceding(fault for fault in reversed(standing) if not fault.event.step.is_merge)
-        merges = preceding(fault for fault in reversed(standing) if fault.event.step.is_merge)
+        commits = preceding(fault for fault in reversed(unresolved) if not fault.event.step.is_merge)
+        merges = preceding(fault for fault in reversed(unresolved) if fault.event.step.is_merge)
         latest = [
             *reversed(list(islice(commits, _UNDOABLE_REORDERINGS))),
             *islice(merges, _UNDOABLE_REORDERINGS),
@@ -311,7 +313,9 @@ class _Judgement:
             known = set(reference)
             others = ([text for text in texts if text not in known] for texts in (before, after))
             if _disagree(reference, before) and not _disagree(reference, after) and not _disagree(*others):
-                since = preceding(f for f in standing[standing.index(fault) + 1 :] if f.moved or f.misplaced)
+                since = preceding(
+                    f for f in unresolved[unresolved.index(fault) + 1 :] if f.moved or f.misplaced
+                )
                 return [fault, *(f for f in since if known.issuperset({**f.moved, **f.misplaced}))]
         return []
 

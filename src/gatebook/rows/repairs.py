@@ -21,7 +21,7 @@ class Repairs:
         added: Mapping[bytes, Sequence[Event]],
         is_audit: bool,
     ) -> None:
-        """`added` gives the events that wrote each lost row."""
+        """Take the events, and in `added` those that wrote each lost row."""
         self._history, self._ledgers, self._is_audit = history, ledgers, is_audit
         self._events = [event for event in events if not event.is_net]
         self._added = added

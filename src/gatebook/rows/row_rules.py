@@ -57,7 +57,7 @@ class Problem(NamedTuple):
 
 
 def unique_key(row: jsonl.Row, field: str) -> str | None:
-    """The row's value for a `unique` field, which may be nested (`meta.id`), in a form to compare."""
+    """Return the row's value for a `unique` field, which may be nested (`meta.id`), as text to compare."""
     value: Any = row
     for name in [field] if field in row else field.split("."):
         value = value.get(name) if isinstance(value, dict) else None
@@ -80,7 +80,7 @@ class RowRules:
         return self._schemas >= other._schemas and set(self.unique_fields) >= set(other.unique_fields)
 
     def problems(self, text: bytes) -> Iterator[Problem]:
-        """What is wrong with a line by itself."""
+        """Yield what is wrong with a line by itself."""
         try:
             row = jsonl.strict(text)
         except Unreadable as error:
@@ -93,7 +93,7 @@ class RowRules:
                 yield Problem(SCHEMA, f"the row breaks `{path}`: {listed}")
 
     def rejects(self, text: bytes) -> bool:
-        """Whether this gate or another refuses the row."""
+        """Return whether this gate or another refuses the row."""
         return any(self.problems(text)) or not (self._accepts is None or self._accepts(text))
 
     @cached_property

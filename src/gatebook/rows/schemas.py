@@ -23,7 +23,7 @@ _MISTAKES = (ArithmeticError, AttributeError, LookupError, TypeError, ValueError
 
 
 def collect(tree: Tree, first: str) -> dict[str, object]:
-    """The schema at `first` and every file that it refers to, by path."""
+    """Return the schema at `first` and every file that it refers to, by path."""
     found: dict[str, object] = {}
     pending = [first]
     while pending:
@@ -37,7 +37,7 @@ def collect(tree: Tree, first: str) -> dict[str, object]:
 
 
 def compile_schema(documents: Mapping[str, Any], path: str) -> Callable[[object], list[str]]:
-    """A function from a row to the ways it breaks the schema. None of them quotes a value."""
+    """Return a function from a row to the ways it breaks the schema. None of them quotes a value."""
     from jsonschema.exceptions import SchemaError, UnknownType
     from referencing.exceptions import Unresolvable
 

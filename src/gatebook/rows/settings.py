@@ -42,14 +42,14 @@ class LedgerEntry(Section):
 
     @property
     def archive_folder(self) -> str:
-        """A folder that holds every archive file."""
+        """Return a folder that holds every archive file."""
         return patterns.fixed_folder(self.patterns[-1])
 
     def covers(self, path: str) -> bool:
         return any(_matches(pattern, path) for pattern in self.patterns)
 
     def archives(self, path: str) -> bool:
-        """Whether `path` is one of this entry's archive files."""
+        """Return whether `path` is one of this entry's archive files."""
         return bool(self.archive) and _matches(self.patterns[1], path)
 
 
@@ -66,7 +66,7 @@ def _is_housekeeping(path: str) -> bool:
 def archives_of(
     entries: Iterable[LedgerEntry], path: str, listing: Callable[[str], Iterable[str]]
 ) -> set[str]:
-    """The files that a ledger's old rows may be in. `listing` gives the files under a folder."""
+    """Return the files that a ledger's old rows may be in. `listing` gives the files under a folder."""
     rotating = [entry for entry in entries if entry.archive and entry.covers(path)]
     return {file for entry in rotating for file in listing(entry.archive_folder) if entry.archives(file)}
 

@@ -32,7 +32,7 @@ class _Version(NamedTuple):
 
 class Versions:
     def __init__(self, history: History, pairs: Sequence[Pair]) -> None:
-        """`pairs` come newest first."""
+        """Take the pairs of versions to compare, newest first."""
         self._history = history
         self._sizes = history.sizes([blob for pair in pairs for blob in pair])
         self._pairs = [
@@ -43,7 +43,7 @@ class Versions:
         self._batch = 1
 
     def differences(self) -> Iterator[tuple[Pair, Difference]]:
-        """Pairs with a version over the size limit are left out."""
+        """Yield each pair's difference, leaving out pairs with a version over the size limit."""
         with ThreadPoolExecutor(min(os.cpu_count() or 1, 8)) as pool:
             for position, pair in enumerate(self._pairs):
                 new = self._load(pair[1])
