@@ -4,10 +4,8 @@ import hashlib
 import json
 import os
 import stat
-import sys
-import time
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
-from contextlib import ExitStack, contextmanager, suppress
+from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import NamedTuple
 
@@ -15,8 +13,12 @@ from gatebook.files import tail
 from gatebook.model import CannotCheck
 from gatebook.wording import shell_word
 
+_TIMEOUT_SECONDS = 60
+_POLL_SECONDS = 0.01
+_ENDING_BYTES = 4096
 
-class Addition(NamedTuple):
+
+class _Addition(NamedTuple):
     path: str
     # The size of the file before, and a digest of how it ended, which tells it from another branch's.
     offset: int
@@ -24,104 +26,62 @@ class Addition(NamedTuple):
     data: bytes
 
 
-def _save_journal(journal: Path, additions: Sequence[Addition]) -> None:
-    listed = [(path, offset, ending, data.hex()) for path, offset, ending, data in additions]
-    journal.unlink(missing_ok=True)
-    with open(journal, "x", encoding="ascii", opener=lambda path, flags: os.open(path, flags, 0o600)) as file:
-        file.write(json.dumps(listed))
-
-
-def _load_journal(journal: Path) -> list[Addition]:
-    """Nothing if the journal is torn, since then its writer had not begun, or if it is someone else's."""
-    try:
-        if hasattr(os, "geteuid") and journal.lstat().st_uid != os.geteuid():
-            return []
-        listed = json.loads(journal.read_bytes())
-        return [Addition(path, offset, ending, bytes.fromhex(data)) for path, offset, ending, data in listed]
-    except (FileNotFoundError, ValueError, TypeError):
-        return []
-
-
-_PATIENCE_SECONDS = 60
-_PAUSE_SECONDS = 0.01
-
-
 @contextmanager
-def locked(root: Path, lock_file: Path) -> Iterator[None]:
-    """Locks the folder itself, which leaves nothing behind. `lock_file` serves on Windows and NFS."""
-    with ExitStack() as stack:
-        try:
-            if not _lock_folder(root, stack):
-                from filelock import FileLock
+def locked(folder: Path, lock_file: Path) -> Iterator[None]:
+    """Hold the lock on writing in a folder, or raise CannotCheck after a minute's wait."""
+    from filelock import FileLock
 
-                stack.enter_context(FileLock(lock_file, timeout=_PATIENCE_SECONDS))
-        except TimeoutError:
-            cause = f"another process has been writing in {root} for {_PATIENCE_SECONDS} seconds"
-            raise CannotCheck(cause, "Try again when it has ended. Nothing was written.") from None
-        except OSError as error:
-            raise CannotCheck(f"cannot lock {root}: {error.strerror}", "Make it readable.") from None
+    # The file stays behind, and the next writer may be another user, as it is outside a container.
+    lock = FileLock(lock_file, timeout=_TIMEOUT_SECONDS, mode=0o666)
+    try:
+        lock.acquire(poll_interval=_POLL_SECONDS)
+    except TimeoutError:
+        cause = f"another process has been writing in {folder} for {_TIMEOUT_SECONDS} seconds"
+        raise CannotCheck(cause, "Try again when it has ended. Nothing was written.") from None
+    except OSError as error:
+        raise CannotCheck(f"cannot lock {folder}: {error.strerror}", f"Make {lock_file} writable.") from None
+    try:
         yield
-
-
-def _lock_folder(root: Path, stack: ExitStack) -> bool:
-    if sys.platform == "win32":
-        return False
-    import fcntl
-
-    folder = os.open(root, os.O_RDONLY)
-    stack.callback(os.close, folder)
-    deadline = time.monotonic() + _PATIENCE_SECONDS
-    while time.monotonic() < deadline:
-        try:
-            fcntl.flock(folder, fcntl.LOCK_EX | fcntl.LOCK_NB)
-        except BlockingIOError:
-            time.sleep(_PAUSE_SECONDS)
-        except OSError:
-            return False
-        else:
-            # Closing is not enough: a child forked meanwhile shares the lock.
-            stack.callback(fcntl.flock, folder, fcntl.LOCK_UN)
-            return True
-    raise TimeoutError
-
-
-_ENDING_BYTES = 4096
+    finally:
+        lock.release()
 
 
 class Writer:
-    """Comes from `Project.writing`, which holds the lock. Paths start at the project's root."""
+    """Appends to a project's files, by paths from its root. `Project.writing` makes it and holds the lock."""
 
     def __init__(self, root: Path, journal_file: Path, is_left_out: Callable[[str], bool]) -> None:
         self._root = root
         self._journal = journal_file
         self._is_left_out = is_left_out
-        self._begun: list[Addition] = []
+        self._begun: list[_Addition] = []
         self._created: list[Path] = []
 
     def append(self, path: str, lines: Iterable[bytes]) -> None:
-        """Each line is given without its line end."""
+        """Append lines, which are given without their line ends."""
         self.append_all({path: lines})
 
     def append_all(self, lines_by_path: Mapping[str, Iterable[bytes]]) -> None:
         """Append to several files as one step: if this process is killed, the next writer finishes it."""
         texts = {path: b"".join(line + b"\n" for line in lines) for path, lines in lines_by_path.items()}
         additions = [self._plan(path, text) for path, text in texts.items() if text]
-        with _explained(f"keep a journal in {self._journal.parent}"):
+        with _write_errors(f"keep a journal in {self._journal.parent}"):
             _save_journal(self._journal, additions)
         for addition in additions:
             self._begun.append(addition)
             self._write(addition.path, addition.data)
 
     def finish_interrupted(self) -> list[str]:
-        """Complete what a killed writer began, and name the files. It only ever adds bytes."""
-        with _explained(f"finish the write that {self._journal} holds"):
-            found = [(addition, self._since(addition)) for addition in _load_journal(self._journal)]
+        """Complete what a killed writer began, and return the files' paths. It only ever adds bytes."""
+        with _write_errors(f"finish the write that {self._journal} holds"):
+            found = [(addition, self._written_so_far(addition)) for addition in _load_journal(self._journal)]
             # With no trace of it in any file, it never began, or the user has discarded it.
-            began = any(since and addition.data.startswith(since) for addition, since in found)
-            unfinished = [(addition, since) for addition, since in found if began and since != addition.data]
-            for addition, since in unfinished:
-                if since is not None and addition.data.startswith(since):
-                    self._write(addition.path, addition.data[len(since) :])
+            began = any(written and addition.data.startswith(written) for addition, written in found)
+            unfinished = [
+                (addition, written) for addition, written in found if began and written != addition.data
+            ]
+            for addition, written in unfinished:
+                if written is not None and addition.data.startswith(written):
+                    self._write(addition.path, addition.data[len(written) :])
                 elif (text := addition.data.lstrip(b"\n")) not in self._read(addition.path, 0, -1):
                     self._write(addition.path, self._plan(addition.path, text).data)
         self._created.clear()
@@ -146,8 +106,8 @@ class Writer:
         with suppress(OSError):
             self._journal.unlink()
 
-    def _plan(self, path: str, text: bytes) -> Addition:
-        with _explained(f"append to {path}"):
+    def _plan(self, path: str, text: bytes) -> _Addition:
+        with _write_errors(f"append to {path}"):
             target = self._target(path)
             if not target.exists() and self._is_left_out(path):
                 folder = shell_word(Path(path).parent.as_posix())
@@ -158,7 +118,7 @@ class Writer:
             ending = self._before(path, size)
         # Another program's unfinished line keeps its bytes, and must not swallow the new row.
         gap = b"" if ending[-1:] in (b"", b"\n") else b"\n"
-        return Addition(path, size, hashlib.sha256(ending).hexdigest(), gap + text)
+        return _Addition(path, size, hashlib.sha256(ending).hexdigest(), gap + text)
 
     def _target(self, path: str) -> Path:
         target = self._root / path
@@ -173,7 +133,7 @@ class Writer:
         return target
 
     def _write(self, path: str, data: bytes) -> None:
-        with _explained(f"append to {path}"):
+        with _write_errors(f"append to {path}"):
             target = self._target(path)
             self._created += [place for place in (*reversed(target.parents), target) if not place.exists()]
             target.parent.mkdir(parents=True, exist_ok=True)
@@ -183,8 +143,8 @@ class Writer:
                     remaining = remaining[file.write(remaining) :]
                 os.fsync(file.fileno())
 
-    def _since(self, addition: Addition) -> bytes | None:
-        """What stands in the addition's place; None if the file before that place has changed."""
+    def _written_so_far(self, addition: _Addition) -> bytes | None:
+        """Return the bytes in the addition's place, or None if the file before that place has changed."""
         if hashlib.sha256(self._before(addition.path, addition.offset)).hexdigest() != addition.ending:
             return None
         return self._read(addition.path, addition.offset, len(addition.data))
@@ -200,8 +160,26 @@ class Writer:
             return file.read(size)
 
 
+def _save_journal(journal: Path, additions: Sequence[_Addition]) -> None:
+    listed = [(path, offset, ending, data.hex()) for path, offset, ending, data in additions]
+    journal.unlink(missing_ok=True)
+    with open(journal, "x", encoding="ascii", opener=lambda path, flags: os.open(path, flags, 0o600)) as file:
+        file.write(json.dumps(listed))
+
+
+def _load_journal(journal: Path) -> list[_Addition]:
+    """Return the journal's additions: none if it is someone else's, or torn before its writer began."""
+    try:
+        if hasattr(os, "geteuid") and journal.lstat().st_uid != os.geteuid():
+            return []
+        listed = json.loads(journal.read_bytes())
+        return [_Addition(path, offset, ending, bytes.fromhex(data)) for path, offset, ending, data in listed]
+    except (FileNotFoundError, ValueError, TypeError):
+        return []
+
+
 @contextmanager
-def _explained(action: str) -> Iterator[None]:
+def _write_errors(action: str) -> Iterator[None]:
     try:
         yield
     except OSError as error:
