@@ -6,6 +6,8 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from gatebook.files import tail
+from gatebook.rows import search
+from gatebook.rows.search import Search
 
 NAMES = st.sampled_from(["reviewer", "Reviewer", "planner", "prüfer", "a b", 'q"uote'])
 ROWS = st.lists(st.tuples(NAMES, st.integers(0, 90), st.booleans(), st.sampled_from(["\n", "\r\n", "\n\n"])))
@@ -20,11 +22,11 @@ def test_any_block_size_finds_every_row(tmp_path_factory, rows, wanted, block, e
     )
     path = tmp_path_factory.getbasetemp() / "tail.jsonl"
     path.write_bytes((text.rstrip() if ends_bare else text).encode())
-    original, tail._BLOCK_BYTES = tail._BLOCK_BYTES, block
+    original, search._BLOCK_BYTES = search._BLOCK_BYTES, block
     try:
-        everything, narrowed = list(tail.rows(path)), list(tail.rows(path, [wanted]))
+        everything, narrowed = list(tail.rows(path)), list(tail.rows(path, Search("agent", {wanted})))
     finally:
-        tail._BLOCK_BYTES = original
+        search._BLOCK_BYTES = original
     assert everything == expected[::-1]
     assert [row for row in narrowed if row["agent"] == wanted] == [
         r for r in everything if r["agent"] == wanted
@@ -34,7 +36,7 @@ def test_any_block_size_finds_every_row(tmp_path_factory, rows, wanted, block, e
 def test_a_name_written_with_escapes_is_found(tmp_path):
     path = tmp_path / "rows.jsonl"
     path.write_text('{"agent": "\\u0072eviewer"}\n{"agent": "planner"}\n')
-    assert list(tail.rows(path, ["reviewer"])) == [{"agent": "reviewer"}]
+    assert list(tail.rows(path, Search("agent", {"reviewer"}))) == [{"agent": "reviewer"}]
 
 
 def test_torn_lines_a_bom_and_a_missing_file(tmp_path):

@@ -1,5 +1,6 @@
 """One row by itself, and an agent's last rows."""
 
+import io
 import json
 
 import pytest
@@ -77,7 +78,7 @@ def test_warnings():
 
 
 def actions(ledger):
-    window = recent.windows(ledger.encode(), ["reviewer"])["reviewer"]
+    window = recent.windows(io.BytesIO(ledger.encode()), ["reviewer"])["reviewer"]
     return [pattern.action for pattern in patterns.find([entry for _, entry in window])]
 
 
@@ -105,7 +106,9 @@ def test_patterns(ledger, expected):
 
 def test_an_agent_is_one_however_its_accents_are_stored():
     ledger = row(agent="Rene\u0301") + row(agent="ren\u00e9")
-    assert [len(window) for window in recent.windows(ledger.encode(), ["REN\u00c9"]).values()] == [2]
+    assert [
+        len(window) for window in recent.windows(io.BytesIO(ledger.encode()), ["REN\u00c9"]).values()
+    ] == [2]
 
 
 NAMES = st.sampled_from(["a", " A", "ab", "Évé", "éVÉ", 'q"\\', "審査"])
@@ -121,5 +124,5 @@ def test_window_agrees_with_reading_everything(rows, agent):
         for n, (name, other, escape, end) in enumerate(rows)
     )
     own = [n for n, (name, *_) in enumerate(rows) if name.strip().lower() == agent.strip().lower()]
-    (window,) = recent.windows(ledger.encode(), [agent]).values()
+    (window,) = recent.windows(io.BytesIO(ledger.encode()), [agent]).values()
     assert [int(entry.task.split()[0]) for _, entry in window] == own[-20:]

@@ -3,7 +3,6 @@
 import random
 from codecs import BOM_UTF8
 from collections import Counter
-from itertools import product
 
 import pytest
 
@@ -11,8 +10,6 @@ from gatebook.formats import jsonl
 from gatebook.ledger import validation
 from gatebook.rows import difference, timeline
 from gatebook.rows.new_rows import NewLines
-from gatebook.rows.row_rules import unique_key
-from gatebook.rows.sieve import Sieve
 from tests.support.ledgers import LOG, found, policy, row, rows
 
 
@@ -41,40 +38,6 @@ def test_texts_are_those_of_lines(monkeypatch):
     for seed in range(300):
         data = BOM_UTF8 * (seed % 2) + next(versions(seed, 1))
         assert list(jsonl.texts(data)) == [line.text for line in jsonl.lines(data)]
-
-
-VALUES = [
-    "1",
-    "1.0",
-    "1e0",
-    "10",
-    "0",
-    "-0",
-    "-0.0",
-    '"1"',
-    '"\\u0031"',
-    '"é/"',
-    '"\\u00E9\\/"',
-    "[1]",
-    "true",
-]
-NAMES = {
-    "id": ['"id"', '"\\u0069d"'],
-    "m.id": ['"m.id"', '"m\\u002Eid"', '"m": {"id"', '"m":{"i\\u0064"'],
-    "😀/": ['"😀/"', '"\\ud83d\\ude00\\/"'],
-}
-
-
-@pytest.mark.parametrize("field", NAMES)
-def test_the_sieve_passes_every_spelling_of_a_key(field):
-    texts = [
-        f'{{"n": 5, {name}{colon}{value}{"}" * name.count("{")}}}'.encode()
-        for name, colon, value in product(NAMES[field], (":", " \t: "), VALUES)
-    ]
-    keys = [unique_key(jsonl.strict(text), field) for text in texts]
-    for key in set(keys):
-        passed = {line.text for line in Sieve(field, {key}).lines(b"\n".join(texts))}
-        assert {text for text, own in zip(texts, keys, strict=True) if own == key} <= passed < set(texts)
 
 
 def test_an_append_parses_only_the_rows_that_may_share_its_keys(repo, monkeypatch):

@@ -1,1 +1,1 @@
-"""Writing users' files: locked appends, atomic writes and repairs."""
+"""Writing users' files: locked appends, atomic writes, repairs and edits to YAML."""

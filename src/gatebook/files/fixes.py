@@ -16,6 +16,9 @@ from gatebook.formats import text
 from gatebook.formats.errors import MAX_LEDGER_BYTES, Unreadable
 from gatebook.model import CannotCheck
 
+_NOTHING = b"/dev/null"
+_NEEDS_ESCAPE = re.compile(rb'[^ -~]|["\\]')
+
 
 @dataclass(frozen=True)
 class Fix:
@@ -30,6 +33,7 @@ class Fix:
 
 
 def on_disk(root: Path, path: str) -> bytes:
+    """Return a file's bytes in the working tree, which are empty where there is no regular file."""
     target = root / path
     try:
         return text.read(target, MAX_LEDGER_BYTES) if target.is_file() and not target.is_symlink() else b""
@@ -59,6 +63,15 @@ def apply(fix: Fix, root: Path, backups: Path | None) -> None:
         target = _rename(target, root / fix.new_path)
     if fix.new != fix.old or not fix.new_path:
         writing.write(target, fix.new)
+
+
+def changed_meanwhile(path: str) -> CannotCheck:
+    return CannotCheck(f"{path} changed while it was being repaired", "Stop its writer and run this again.")
+
+
+def patch(fix: Fix, root: Path) -> bytes:
+    """Return the repair as a patch for `git apply`."""
+    return b"".join(_parts(fix, root / fix.path))
 
 
 def _unused(path: Path) -> Path:
@@ -104,10 +117,6 @@ def _read_from(file: IO[bytes], offset: int) -> bytes:
     return data
 
 
-def changed_meanwhile(path: str) -> CannotCheck:
-    return CannotCheck(f"{path} changed while it was being repaired", "Stop its writer and run this again.")
-
-
 def _rename(source: Path, target: Path) -> Path:
     # By way of a third name: a disk that ignores case takes the two for one file, and may do nothing.
     aside = source.with_name(f".{source.name}.{os.getpid()}.moved")
@@ -122,14 +131,6 @@ def _rename(source: Path, target: Path) -> Path:
             raise
     except OSError as error:
         raise CannotCheck(f"cannot rename {source}: {error.strerror}", "Make its folder writable.") from None
-
-
-_NOTHING = b"/dev/null"
-_NEEDS_ESCAPE = re.compile(rb'[^ -~]|["\\]')
-
-
-def patch(fix: Fix, root: Path) -> bytes:
-    return b"".join(_parts(fix, root / fix.path))
 
 
 def _parts(fix: Fix, target: Path) -> Iterator[bytes]:

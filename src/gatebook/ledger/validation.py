@@ -20,7 +20,7 @@ from gatebook.rows.capping import capped
 from gatebook.rows.faults import Inspection
 from gatebook.rows.new_rows import SMALL_LEDGER_BYTES, NewLines
 from gatebook.rows.row_rules import Problem, unique_key
-from gatebook.rows.sieve import Sieve
+from gatebook.rows.search import Search
 from gatebook.rows.store import Ledgers, content, substitute
 from gatebook.rows.timeline import Event, additions
 
@@ -39,14 +39,14 @@ class Flaw(NamedTuple):
 
 
 class KeyPlaces:
-    """Where the values of a `unique` field stand in some files. With a sieve, only those that it seeks."""
+    """Where the values of a `unique` field stand in some files. With a search, only those it passes."""
 
-    def __init__(self, tree: Tree, files: Sequence[str], field: str, sieve: Sieve | None) -> None:
+    def __init__(self, tree: Tree, files: Sequence[str], field: str, search: Search | None) -> None:
         # For a key, its last place in each file that has it, and a hash of the row there.
         self._places: dict[str, tuple[tuple[str, int, int], ...]] = {}
         for file in files:
             data = content(tree, file)
-            for number, text in sieve.lines(data) if sieve else jsonl.lines(data):
+            for number, text in search.lines(data) if search else jsonl.lines(data):
                 if key := unique_key(jsonl.lenient(text) or {}, field):
                     elsewhere = [place for place in self._places.get(key, ()) if place[0] != file]
                     self._places[key] = (file, number, hash(text)), *elsewhere[:1]
@@ -66,7 +66,7 @@ class Validation:
         ledgers: Ledgers,
         inspection: Inspection | None,
         path: str,
-        key_places: Callable[[tuple[str, ...], str, Sieve | None], KeyPlaces] | None = None,
+        key_places: Callable[[tuple[str, ...], str, Search | None], KeyPlaces] | None = None,
     ) -> None:
         """Take one ledger. Many that share archives pass a cached `key_places`, to read those once."""
         self._change, self._ledgers, self._inspection, self._path = change, ledgers, inspection, path
@@ -194,16 +194,17 @@ class Validation:
         if keys == set():
             return
         # A row with no key cannot be searched for, and its digest counts its copies.
-        sieve = None if keys is None or None in keys else Sieve(field, set(filter(None, keys)))
-        candidates = sieve.lines(self.content) if sieve else jsonl.lines(self.content)
-        others = self._other_files(field, sieve)
+        sought = set() if keys is None or None in keys else set(filter(None, keys))
+        search = Search.for_unique_keys(field, sought) if sought else None
+        candidates = search.lines(self.content) if search else jsonl.lines(self.content)
+        others = self._other_files(field, search)
         firsts: dict[str, int] = {}
         # Old rows go first, so that a new row is the one blamed, wherever it stands.
         for line in chain((line for line in candidates if line.number not in new_lines), new_lines):
             if (row := jsonl.lenient(line.text)) is None:
                 continue
             key, new = unique_key(row, field), line.number in new_lines
-            if sieve and key not in sieve.keys:
+            if search and key not in sought:
                 continue
             if key is None:
                 yield Flaw(line, Problem(rules.NO_UNIQUE_KEY, f"the row has no `{field}`"), new)
@@ -222,7 +223,7 @@ class Validation:
         keys = {unique_key(row, field) for row in rows if row is not None}
         return None if any(rest) else keys
 
-    def _other_files(self, field: str, sieve: Sieve | None) -> KeyPlaces:
+    def _other_files(self, field: str, search: Search | None) -> KeyPlaces:
         head, ledgers = self._change.head, self._ledgers
         files = ledgers.archives(head, self._path)
         if ledgers.is_archive(self._path):
@@ -232,7 +233,7 @@ class Validation:
                 files += self._live_files()
         if self._key_places:
             return self._key_places(tuple(files), field, None)
-        return KeyPlaces(head, files, field, sieve)
+        return KeyPlaces(head, files, field, search)
 
     def _live_files(self) -> list[str]:
         """Return the ledger that an archive belongs to, where that can be told."""

@@ -12,6 +12,7 @@ from gatebook.outcomes import rules
 from gatebook.outcomes.claims import Claims
 from gatebook.outcomes.settings import OutcomesSettings
 from gatebook.rows.row_rules import NO_UNIQUE_KEY, NOT_UNIQUE, Problem, RowRules, unique_key
+from gatebook.rows.search import Search
 from gatebook.rows.settings import LedgerSettings
 
 # Legal in JSON, but readers that use `splitlines` would cut the row there.
@@ -53,8 +54,9 @@ def _as_ledger(project: Project, path: str, row: jsonl.Row, line: bytes) -> Iter
     row_rules = RowRules(LedgerSettings(entries, project.policy.schemas), path)
     yield from row_rules.problems(line)
     for field in row_rules.unique_fields:
-        holding = [value] if isinstance(value := row.get(field), str) else []
         if (key := unique_key(row, field)) is None:
             yield Problem(NO_UNIQUE_KEY, f"the row has no `{field}`")
-        elif any(unique_key(other, field) == key for other in tail.rows(project.root / path, holding)):
+            continue
+        others = tail.rows(project.root / path, Search.for_unique_keys(field, {key}))
+        if any(unique_key(other, field) == key for other in others):
             yield Problem(NOT_UNIQUE, f"`{field}` is the same as in an earlier row")

@@ -1,5 +1,6 @@
 """The outcomes gate's findings and tables, put together for each ledger."""
 
+import io
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import replace
 from functools import partial
@@ -82,7 +83,7 @@ def _noted(rows: Iterable[Judged], summary: Summary, failures: _Failures) -> Ite
 def _completed(path: str, ledger: bytes, failures: _Failures) -> Iterator[tuple[Pattern, Finding]]:
     """The patterns in which a new row takes part, each at the last such row."""
     numbers = failures.line_numbers
-    windows = recent.windows(ledger, failures.agents) if failures.agents else {}
+    windows = recent.windows(io.BytesIO(ledger), failures.agents) if failures.agents else {}
     for agent, window in windows.items():
         for pattern in patterns.find([entry for _, entry in window]):
             if own := [text for text, entry in window if text in numbers and pattern.includes(entry)]:

@@ -1,6 +1,6 @@
 """Recording a task: derive its outcome, append the row, update the agent's file, look for patterns."""
 
-import mmap
+import os
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from datetime import UTC, datetime
@@ -119,11 +119,8 @@ def _append(project: Project, fields: dict[str, Any], reasons: tuple[str, ...]) 
 
 
 def _earlier(ledger: Path, agent: str) -> list[Entry]:
-    try:
-        if not (ledger.is_file() and ledger.stat().st_size):
-            return []
-        tail.refuse_oversize(str(ledger), ledger.stat().st_size)
-        with ledger.open("rb") as file, mmap.mmap(file.fileno(), 0, access=mmap.ACCESS_READ) as data:
-            return [entry for _, entry in recent.windows(data, [agent])[normalized_name(agent)]]
-    except OSError as error:
-        raise CannotCheck(f"cannot read {ledger}: {error.strerror}", "Make it readable.") from None
+    # Whatever else stands in the ledger's place is reported by the append.
+    if not os.path.isfile(ledger):
+        return []
+    with tail.opened(ledger) as file:
+        return [entry for _, entry in recent.windows(file, [agent])[normalized_name(agent)]]

@@ -2,7 +2,7 @@
 
 from bisect import bisect_right
 from collections import defaultdict
-from collections.abc import Callable, Collection, Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator, Set
 from functools import cache, cached_property
 from itertools import chain, pairwise
 from typing import NamedTuple
@@ -43,7 +43,7 @@ class _Found(NamedTuple):
 
 
 class Index:
-    def __init__(self, book: Book, tasks: Collection[str]) -> None:
+    def __init__(self, book: Book, tasks: Set[str]) -> None:
         self.book = book
         self._tasks = tasks
         self._found: dict[tuple[str, str], _Found] = {}

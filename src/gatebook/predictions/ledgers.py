@@ -28,11 +28,14 @@ def files(project: Project, path: str, tree: Tree | None = None) -> list[str]:
 
 def of_task(project: Project, path: str, task: str, tree: Tree | None = None) -> Iterator[jsonl.Row]:
     """The task's rows, oldest first, whether or not the rest of each is valid."""
+    wanted = search.task_search({task})
     for file in files(project, path, tree):
-        data = content(tree, file) if tree else b"\n".join([*tail.lines(project.root / file, [task])][::-1])
-        for hit in search.find(data, {task}):
-            row = jsonl.lenient(hit.line.text) or {}
-            if file == path or is_row_of(path, row):
+        if tree:
+            texts = [line.text for line in wanted.lines(content(tree, file))]
+        else:
+            texts = list(tail.lines(project.root / file, wanted))[::-1]
+        for row in filter(None, map(jsonl.lenient, texts)):
+            if search.task_of(row) == task and (file == path or is_row_of(path, row)):
                 yield row
 
 
