@@ -1,4 +1,4 @@
-"""A judge's folder that earns `high`, for tests to spoil."""
+"""A judge's folder that earns `high`, for tests to alter."""
 
 import hashlib
 import json

@@ -22,6 +22,8 @@ from tests.judges.folders import (
 from tests.support.repo import Folder, Repo
 
 OVERCLAIMED, MISSING = "judges/overclaimed-trust", "judges/missing-deliverable"
+
+
 EARNING = {"high": {}, "medium": {PANEL: None}, "low": {RUBRIC: Judge().reword().rubric}}
 
 
@@ -186,3 +188,10 @@ def test_a_commit_elsewhere_loads_no_parser(repo):
     )
     assert "gatebook.judges" in done.stdout.split()
     assert not {"yaml", "pydantic"} & set(done.stdout.split())
+
+
+@pytest.mark.parametrize(("entry", "blocked"), [("{metric: exact}", False), ("{trust: low}", True)])
+def test_a_listed_agent_needs_a_judge_only_if_trust_is_claimed(repo, entry, blocked):
+    config = "metric: {mode: command, command: python score.py}\n"
+    repo.commit({".gepa/registry.yaml": f"agents:\n  sql: {entry}\n", ".gepa/agents/sql/config.yaml": config})
+    assert repo.verdict("check").blocked == blocked

@@ -8,7 +8,7 @@ from pathlib import Path
 
 import pytest
 
-from gatebook.judges.stages.improve.improving import REQUIREMENT
+from gatebook.judges.improve import REQUIREMENT
 from gatebook.llm.model import ModelError, charge_retry
 from tests.support import improving
 from tests.support.improving import RUBRIC, adding, blocks, learner
@@ -252,7 +252,7 @@ def test_a_failed_proposer_ends_the_run_which_then_resumes(improve):
 
 def test_a_missing_extra_names_the_command_that_installs_it(improve, monkeypatch):
     monkeypatch.setitem(sys.modules, "gepa.api", None)
-    monkeypatch.delitem(sys.modules, "gatebook.judges.stages.improve.climbing", raising=False)
+    monkeypatch.delitem(sys.modules, "gatebook.judges.optimizer", raising=False)
     assert f'-m pip install "{REQUIREMENT}"`' in improve.run().err
     project = tomllib.loads((Path(__file__).parents[2] / "pyproject.toml").read_text())["project"]
     assert [each.split(";")[0] for each in project["optional-dependencies"]["improve"]] == [REQUIREMENT]

@@ -13,7 +13,7 @@ COMMAND = "judge", "stats", "--anchors", "anchors.jsonl", "--runs", "runs.jsonl"
 
 
 def measured(judgments, pairs=()):
-    return measure(rows.anchors(jsonl(pairs).encode()), rows.judgments(jsonl(judgments).encode()))
+    return measure(rows.read_anchors(jsonl(pairs).encode()), rows.read_judgments(jsonl(judgments).encode()))
 
 
 def run(tmp_path, anchor_text, run_text, *options):

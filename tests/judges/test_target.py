@@ -7,8 +7,9 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from gatebook.git.disk_tree import FolderTree
-from gatebook.judges import parity, target, target_marks, target_parts
 from gatebook.judges.layout import Layout
+from gatebook.judges.parity import check_parity
+from gatebook.judges.target import check_target, parse_target, topic
 from tests.support.repo import Folder
 
 LAYOUT = Layout("summary")
@@ -18,10 +19,10 @@ HASH = hashlib.sha256(b"text\n").hexdigest()
 
 @pytest.fixture
 def check(tmp_path):
-    def run(module, text):
+    def run(check_file, text):
         files = {LAYOUT.target: text, f"{LAYOUT.surfaces}/t1/source.txt": "text\n", "data/q.jsonl": "{}\n"}
         Folder(tmp_path).write(files)
-        return module.findings(FolderTree(tmp_path), LAYOUT)
+        return check_file(FolderTree(tmp_path), LAYOUT)
 
     return run
 
@@ -43,14 +44,14 @@ def rules(findings):
     ],
 )
 def test_parts_are_found_in_other_words(check, titles, form):
-    assert check(target, "\n".join(form.format(title) for title in titles.split("|"))) == []
+    assert check(check_target, "\n".join(form.format(title) for title in titles.split("|"))) == []
 
 
 def test_missing_and_empty_parts_are_warnings(check):
     text = (
         "# Error report format\n\nText.\n\n## Purpose\n\n<!-- later -->\n\n## Inputs\n\n### Text\n\nA page.\n"
     )
-    found = check(target, text + "```\n## Success criteria\n```\n")
+    found = check(check_target, text + "```\n## Success criteria\n```\n")
     assert [(each.key, each.line) for each in found] == [
         ("purpose", 5),
         ("output contract", None),
@@ -100,7 +101,7 @@ def test_missing_and_empty_parts_are_warnings(check):
     ],
 )
 def test_hidden_conditioning_is_exposed_or_unjudgeable(check, text, expected):
-    assert rules(check(parity, f"## Hidden conditioning\n\n{text}\n")) == expected
+    assert rules(check(check_parity, f"## Hidden conditioning\n\n{text}\n")) == expected
 
 
 @pytest.mark.parametrize(
@@ -119,7 +120,7 @@ def test_hidden_conditioning_is_exposed_or_unjudgeable(check, text, expected):
     ],
 )
 def test_a_surface_marked_as_captured_is_bound(check, text, expected):
-    assert rules(check(parity, f"## Surfaces\n\n{text}\n")) == expected
+    assert rules(check(check_parity, f"## Surfaces\n\n{text}\n")) == expected
 
 
 PIECES = [
@@ -141,6 +142,6 @@ PIECES = [
 @given(st.lists(st.sampled_from(PIECES) | st.text(max_size=3), max_size=20))
 def test_entries_have_text_and_a_line_of_the_file(pieces):
     text = "".join(pieces).replace("\r", "\n")
-    for entry in target_parts.read(text).entries:
-        assert target_marks.topic(entry)
+    for entry in parse_target(text).entries:
+        assert topic(entry)
         assert 1 <= entry.line <= text.count("\n") + 1

@@ -2,7 +2,7 @@ import json
 
 import pytest
 
-from gatebook.judges import families
+from gatebook.judges import registry
 from tests.judges.folders import ANCHORS, FOLDER, PANEL, RUBRIC, RUNS, Judge, checked, missing, result, told
 from tests.support import judges as made
 from tests.support.repo import Folder
@@ -240,7 +240,7 @@ class TestModels:
         ],
     )
     def test_families(self, name, expected):
-        assert families.of(name) == expected
+        assert registry.model_families(name) == expected
 
     @pytest.mark.parametrize(
         ("one", "other", "is_same"),
@@ -254,7 +254,7 @@ class TestModels:
         ],
     )
     def test_names_of_one_model(self, one, other, is_same):
-        assert families.is_same(one, other) == families.is_same(other, one) == is_same
+        assert registry.is_same_model(one, other) == registry.is_same_model(other, one) == is_same
 
 
 @pytest.mark.parametrize(("misses", "signal"), [(3, "fell from 0.950 to 0.850"), (1, "stayed at"), (0, None)])

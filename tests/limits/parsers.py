@@ -7,7 +7,11 @@ from gatebook.formats import frontmatter, jsonl, mentions, outline, yaml
 from gatebook.formats.errors import Unreadable
 from gatebook.formats.text import decode
 from gatebook.intent.reading import evals, spec
-from gatebook.judges import anchor_set, captures, registry, report_statements, rows, rubric, target_parts
+from gatebook.judges import registry, rows
+from gatebook.judges.calibration_report import read_statements
+from gatebook.judges.parity import parse_capture
+from gatebook.judges.rubric import check_rubric
+from gatebook.judges.target import parse_target
 from gatebook.model import CannotCheck
 from gatebook.outcomes.claims import Claims
 from gatebook.outcomes.settings import OutcomesSettings
@@ -47,13 +51,13 @@ _BY_PATTERN = {
     "*/effectiveness.jsonl": _each_row(Claims(OutcomesSettings(), {}).problems),
     "*/predictions.jsonl": _each_row(validation.read_prediction),
     "*/calibration.jsonl": _each_row(_record),
-    "*/anchors.jsonl": anchor_set.read,
-    "*/runs.jsonl": rows.judgments,
-    "*/capture.json": captures.read,
+    "*/anchors.jsonl": rows.read_anchor_set,
+    "*/runs.jsonl": rows.read_judgments,
+    "*/capture.json": parse_capture,
     "*/registry.yaml": _as_text(registry.parse),
-    "*/target.md": _as_text(target_parts.read),
-    "*/evaluator.md": _as_text(lambda text: list(rubric.findings(text, "evaluator.md"))),
-    "*/report.md": _as_text(lambda text: list(report_statements.read(text))),
+    "*/target.md": _as_text(parse_target),
+    "*/evaluator.md": _as_text(lambda text: list(check_rubric(text, "evaluator.md"))),
+    "*/report.md": _as_text(lambda text: list(read_statements(text))),
     "*/spec.md": _as_text(lambda text: spec.read("spec.md", text)),
     "*/evals/*": _as_text(lambda text: evals.read("ac-1.md", text)),
     "*/SKILL.md": lambda data: repair(data, True),

@@ -3,9 +3,9 @@
 import pytest
 
 from gatebook.intent.authoring import drafting, model_scoring
-from gatebook.judges.stages import judging
-from gatebook.judges.stages.improve import reflection
-from gatebook.judges.stages.panel import reviewing, revising
+from gatebook.judges import optimizer
+from gatebook.judges.judging import Reply
+from gatebook.judges.reviews import RedTeamReview, Review, Revision
 from gatebook.llm.choice import served_model
 from tests.support.models import fake_server
 
@@ -15,11 +15,11 @@ REPLIES = {
     "scores": model_scoring._reply_type(DIMENSIONS, ["ac-1.md", "ac-2.md"], 3),
     "scores of one eval": model_scoring._reply_type(DIMENSIONS[:1], ["ac-1.md"], 1),
     "scores of no eval": model_scoring._reply_type(DIMENSIONS[:1], [], 0),
-    "judgment": judging.Reply,
-    "reflection": reflection.Revision,
-    "review": reviewing.Review,
-    "red team's review": reviewing.RedTeamReview,
-    "revision": revising.Revision,
+    "judgment": Reply,
+    "reflection": optimizer.Revision,
+    "review": Review,
+    "red team's review": RedTeamReview,
+    "revision": Revision,
 }
 SHARED = {"$defs", "$ref", "additionalProperties", "anyOf", "const", "description", "enum", "items"}
 SHARED |= {"minItems", "properties", "required", "title", "type"}

@@ -5,10 +5,9 @@ import re
 
 from gatebook.engine.project import Project
 from gatebook.gates import GATES
+from gatebook.judges.calibrate import CalibrationRequest, calibrate_judge
 from gatebook.judges.layout import Layout
-from gatebook.judges.stages import calibrating
-from gatebook.judges.stages.calibration import Request
-from gatebook.judges.stages.workspace import Workspace
+from gatebook.judges.workspace import Workspace
 from gatebook.model import no_progress
 from tests.support import judges
 
@@ -54,5 +53,5 @@ wrong = scoring(lambda text: 0.2 if "Right" in text else 0.9)
 def calibrate(folder, model, replicas=2, jobs=2, notify=lambda line: None, **more):
     with Project.find(GATES, folder.path) as project:
         workspace = Workspace.open(project, LAYOUT.name)
-        request = Request(replicas, jobs, **more)
-        return calibrating.calibrate(workspace, model, request, no_progress, notify)
+        request = CalibrationRequest(replicas, jobs, **more)
+        return calibrate_judge(workspace, model, request, no_progress, notify)

@@ -56,12 +56,15 @@ def with_values(text: str, path: Sequence[str], values: Mapping[str, Any]) -> st
     return editor.text
 
 
-def with_scalar(text: str, path: Sequence[str], key: str, value: str | Written) -> str | None:
+def with_scalar(
+    text: str, path: Sequence[str], key: str, value: str | Written, *, scope: str | None = None
+) -> str | None:
     """Return the text with one scalar set in the mapping at `path`.
 
     A scalar that is there keeps its quotes and its anchor. A new key goes before the others.
+    With `scope`, only that top-level key has to read back as meant, so an anchor outside it may be edited.
     """
-    editor = _Editor(text)
+    editor = _Editor(text, scope)
     splices = [
         *editor.word_replacements(path, key, value),
         *editor.replacements(path, key, value),
@@ -126,8 +129,8 @@ def line_end(text: str) -> str:
 class _Editor:
     """A text with its parsed document, and the splices that might make an edit, likeliest first."""
 
-    def __init__(self, text: str) -> None:
-        self.document = yaml.load(text)
+    def __init__(self, text: str, scope: str | None = None) -> None:
+        self.document, self._scope = yaml.load(text), scope
         # The parser's positions do not count a BOM.
         self._body = text.removeprefix(_BOM)
         self._bom = _BOM * text.startswith(_BOM)
@@ -144,14 +147,14 @@ class _Editor:
                 document = self.document if edited == self._body else yaml.load(edited)
             except Unreadable:
                 continue
-            if _meaning(document.root) in meanings:
+            if self._meaning_in_scope(document) in meanings:
                 self._body, self.document = edited, document
                 return True
         return False
 
     def set(self, path: Sequence[str], values: Mapping[str, Any], splices: Iterable[_Splice]) -> bool:
         """Make the first splice that sets `values` at `path` and changes nothing else."""
-        meant = _updated(_meaning(self.document.root), path, _meaning(values))
+        meant = _updated(self._meaning_in_scope(self.document), path, _meaning(values))
         return meant is not None and self.apply(splices, [meant])
 
     def word_replacements(self, path: Sequence[str], key: str, value: Any) -> Iterator[_Splice]:
@@ -206,6 +209,9 @@ class _Editor:
         filled = (line for line in _LINE.finditer(self._body, start, end) if line[0].strip()[:1] not in "#")
         for place in max((line.end() for line in filled), default=start), node.end_mark.index, start:
             yield self._lines_at(place, lines)
+
+    def _meaning_in_scope(self, document: yaml.Document) -> Any:
+        return {self._scope: _meaning(document.node(self._scope))} if self._scope else _meaning(document.root)
 
     def _in_place_of_empty(self, name: Node, node: Node, values: Mapping[str, Any]) -> Iterator[_Splice]:
         start, end = node.start_mark.index, node.end_mark.index

@@ -17,9 +17,9 @@ class JudgesGate(Gate[JudgesSettings]):
     named_files = (REGISTRY,)
 
     def rules(self) -> Sequence[Rule]:
-        from gatebook.judges import panel, parity, rules, target
+        from gatebook.judges import rules
 
-        return (*rules.RULES, *parity.RULES, *target.RULES, *panel.RULES)
+        return rules.RULES
 
     def subjects(self, job: Job[JudgesSettings]) -> Iterable[str]:
         return discovery.subjects(job.change, job.ledgers.named)

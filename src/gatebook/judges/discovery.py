@@ -16,17 +16,18 @@ _MENTIONS = re.compile(r'"([^"\n]+)"|`([^`\n]+)`|([\w./-]+)')
 
 
 def subjects(change: Change, ledgers: Sequence[LedgerEntry]) -> Iterator[str]:
+    """Yield the registry and the folder of each judge that the change touches."""
     head = change.head
     if change.mode is Mode.AUDIT or not head.kind(HOME):
         return
     changed = set(change.changed)
     around = changed.union(*map(paths.ancestors, changed))
-    layouts = [Layout(name) for name in names(head)]
+    layouts = [Layout(name) for name in agent_names(head)]
     touched = [
         each for each in layouts if change.checks_everything or _is_touched(change, each, around, ledgers)
     ]
-    is_registry_touched = change.checks_everything or _leads_to(change, REGISTRY, around)
-    gone = [name for name in names(change.base) if _leads_to(change, Layout(name).folder, around)]
+    is_registry_touched = change.checks_everything or _touches(change, REGISTRY, around)
+    gone = [name for name in agent_names(change.base) if _touches(change, Layout(name).folder, around)]
     if touched or gone or is_registry_touched:
         # `check` passes over a folder that is no judge, and a registry that is sound.
         yield REGISTRY
@@ -36,15 +37,15 @@ def subjects(change: Change, ledgers: Sequence[LedgerEntry]) -> Iterator[str]:
         yield from (Layout(name).folder for name in _changed_entries(change))
 
 
-def names(tree: Tree) -> list[str]:
-    """Of the folders among the agents."""
+def agent_names(tree: Tree) -> list[str]:
+    """Return the names of the folders in `.gepa/agents`."""
     home = tree.resolve(AGENTS)
     folders = {name: tree.resolve(f"{home}/{name}") for name in (tree.children(home) if home else ())}
     return [name for name, folder in folders.items() if folder and tree.kind(folder) is Kind.FOLDER]
 
 
 def is_judge(tree: Tree, layout: Layout) -> bool:
-    """An agent that a program scores has a config.yaml, but none of these."""
+    """Return whether the folder has a judge's files. An agent that a program scores has only a config."""
     return any(map(tree.resolve, (layout.target, layout.rubric, layout.anchors, layout.runs, layout.report)))
 
 
@@ -63,21 +64,21 @@ def _is_touched(
     change: Change, layout: Layout, around: Collection[str], ledgers: Sequence[LedgerEntry]
 ) -> bool:
     own = layout.folder, layout.target, layout.surfaces, layout.rubric, layout.anchors, layout.config
-    if any(_leads_to(change, path, around) for path in (*own, layout.runs, layout.panel, layout.report)):
+    if any(_touches(change, path, around) for path in (*own, layout.runs, layout.panel, layout.report)):
         return True
     if touches_archive(ledgers, layout.runs, change.changed):
         return True
-    return not set(_mentioned(change.head, layout)).isdisjoint(change.changed)
+    return not set(_mentioned_paths(change.head, layout)).isdisjoint(change.changed)
 
 
-def _leads_to(change: Change, path: str, around: Collection[str]) -> bool:
-    """Whether the change reaches the path, or the place that a symlink takes it to."""
+def _touches(change: Change, path: str, around: Collection[str]) -> bool:
+    """Return whether the change touches the path, or the place that a symlink takes it to."""
     before, after = change.base.resolve(path), change.head.resolve(path)
     return path in around or before != after or after in around
 
 
-def _mentioned(tree: Tree, layout: Layout) -> Iterator[str]:
-    """Parity also rests on the dataset's files, which the target and the captures' records name."""
+def _mentioned_paths(tree: Tree, layout: Layout) -> Iterator[str]:
+    """Yield each word of the target and the captures' records that may be the path of a dataset file."""
     surfaces = tree.resolve(layout.surfaces) or layout.surfaces
     for path in layout.target, *(f"{surfaces}/{name}/capture.json" for name in tree.children(surfaces)):
         with suppress(Unreadable):

@@ -2,13 +2,15 @@
 
 from typing import NamedTuple
 
+from gatebook.wording import shell_word
+
 HOME = ".gepa"
 AGENTS = f"{HOME}/agents"
 REGISTRY = f"{HOME}/registry.yaml"
 
 
 class Layout(NamedTuple):
-    """Paths from the repository's root."""
+    """The paths of one judge's files, from the repository's root."""
 
     name: str
 
@@ -47,3 +49,7 @@ class Layout(NamedTuple):
     @property
     def report(self) -> str:
         return f"{self.folder}/calibration/report.md"
+
+    def command(self, verb: str) -> str:
+        """Return a `gatebook judge` command for this judge, as Markdown code."""
+        return f"`gatebook judge {verb} {shell_word(self.name)}`"

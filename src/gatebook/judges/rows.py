@@ -1,4 +1,4 @@
-"""The rows of `anchors.jsonl` and `runs.jsonl`. Other fields are allowed in both."""
+"""The rows of `anchors.jsonl` and `runs.jsonl`, and which anchors count. Other fields are allowed in both."""
 
 from collections.abc import Iterator
 from dataclasses import dataclass, field
@@ -23,10 +23,6 @@ SELF_MADE = "self"
 
 def _name(value: object) -> str:
     return str(value) if type(value) is int else values.text(value)
-
-
-def _null_in_quotes(value: object) -> object:
-    return None if isinstance(value, str) and value.strip().lower() == "null" else value
 
 
 Name = Annotated[str, ValueReader(_name, {"type": ["string", "integer"], "pattern": r"\S"})]
@@ -56,6 +52,10 @@ class Anchor(BaseModel, frozen=True):
     )
 
 
+def _null_in_quotes(value: object) -> object:
+    return None if isinstance(value, str) and value.strip().lower() == "null" else value
+
+
 class Scores(BaseModel, frozen=True):
     better: Score
     worse: Score
@@ -76,7 +76,7 @@ class Judgment(BaseModel, frozen=True):
 
     @property
     def setup(self) -> tuple[str, str, str]:
-        """Judgments are compared with each other only where this is the same."""
+        """Return the rubric, anchors and model. Judgments are compared only where these are the same."""
         return self.rubric, self.anchors, self.model
 
 
@@ -100,13 +100,13 @@ class Rows(Generic[Row]):
         return iter(self.by_line.values())
 
 
-def judgments(data: bytes) -> Rows[Judgment]:
-    return _read(data, Judgment)
+def read_judgments(data: bytes) -> Rows[Judgment]:
+    return _read_rows(data, Judgment)
 
 
-def anchors(data: bytes) -> Rows[Anchor]:
-    """A second row with the same id is a bad line."""
-    rows, first = _read(data, Anchor), dict[str, int]()
+def read_anchors(data: bytes) -> Rows[Anchor]:
+    """Return the rows of an `anchors.jsonl`. A second row with the same id is a bad line."""
+    rows, first = _read_rows(data, Anchor), dict[str, int]()
     for line in jsonl.lines(data, only=set(rows.by_line)):
         name = rows.by_line[line.number].id
         if first.setdefault(name, line.number) != line.number:
@@ -117,7 +117,39 @@ def anchors(data: bytes) -> Rows[Anchor]:
     return rows
 
 
-def _read(data: bytes, shape: type[Row]) -> Rows[Row]:
+@dataclass
+class AnchorSet:
+    """The anchors of a file. One counts if its two outputs differ and it is no copy of another."""
+
+    counted: list[Anchor] = field(default_factory=list)
+    # By line, with the reason that it does not count.
+    uncounted: dict[int, tuple[Anchor, str]] = field(default_factory=dict)
+    bad: list[BadLine] = field(default_factory=list)
+
+    @property
+    def ids(self) -> set[str]:
+        return {anchor.id for anchor in self.counted}
+
+    @property
+    def independent(self) -> int:
+        return sum(anchor.source != SELF_MADE for anchor in self.counted)
+
+
+def read_anchor_set(data: bytes) -> AnchorSet:
+    found = read_anchors(data)
+    anchors, originals = AnchorSet(bad=found.bad), dict[object, int]()
+    for line, anchor in found.by_line.items():
+        words = _normalized(anchor.input), frozenset({_normalized(anchor.better), _normalized(anchor.worse)})
+        if anchor.better.strip() == anchor.worse.strip():
+            anchors.uncounted[line] = anchor, "has the same text as `better` and as `worse`"
+        elif originals.setdefault(words, line) != line:
+            anchors.uncounted[line] = anchor, f"repeats the pair on line {originals[words]}"
+        else:
+            anchors.counted.append(anchor)
+    return anchors
+
+
+def _read_rows(data: bytes, shape: type[Row]) -> Rows[Row]:
     rows: Rows[Row] = Rows()
     for line in jsonl.lines(data):
         try:
@@ -129,3 +161,7 @@ def _read(data: bytes, shape: type[Row]) -> Rows[Row]:
             message = "; ".join(values.problems(error))
             rows.bad.append(BadLine(line, message, f"Correct the row. It needs {needed}."))
     return rows
+
+
+def _normalized(text: str) -> str:
+    return " ".join(text.casefold().split())

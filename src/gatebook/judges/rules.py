@@ -1,6 +1,8 @@
-"""The rules of the judges gate. Parity, target.md and the panel keep theirs beside their checks."""
+"""The rules of the judges gate."""
 
 from gatebook.model import Rule, Severity
+
+_RECAPTURE_HINT = "Restore the capture from git, or run `gatebook judge capture` again with --replace."
 
 OVERCLAIMED = Rule(
     "judges/overclaimed-trust",
@@ -49,7 +51,7 @@ INVALID_ANCHOR = Rule(
     "The anchors are the only measure of whether the judge is right.",
     "Give the row an `id` of its own, `input`, `better`, `worse` and `source`.",
 )
-IDLE_ANCHOR = Rule(
+UNCOUNTED_ANCHOR = Rule(
     "judges/uncounted-anchor",
     Severity.WARNING,
     "An anchor repeats another's pair under a new id, or its two outputs are the same.",
@@ -125,8 +127,87 @@ DIRECTIVE = Rule(
     "Each directive closes one way in which a judge turns noisy or makes things up.",
     "Add a sentence for the directive. The check looks for words in English; a panel judges the meaning.",
 )
+BAD_CAPTURE = Rule(
+    "judges/bad-capture",
+    Severity.ERROR,
+    "A capture's record cannot be read.",
+    "Without its hashes, nothing ties the surfaces to the output.",
+    _RECAPTURE_HINT,
+)
+SURFACE_MISSING = Rule(
+    "judges/surface-missing",
+    Severity.ERROR,
+    "A surface that is marked as captured or exposed is not there.",
+    "A judge that lacks the agent's inputs makes up its grounds.",
+    "Commit the file and see that git does not ignore it, or capture it with `gatebook judge capture`.",
+)
+SURFACE_CHANGED = Rule(
+    "judges/surface-changed",
+    Severity.ERROR,
+    "A captured file does not match its recorded hash.",
+    "The judge would grade the output against something that the agent never saw. Line ends and a "
+    "byte-order mark do not count as a change.",
+    _RECAPTURE_HINT,
+)
+SURFACE_UNBOUND = Rule(
+    "judges/surface-unbound",
+    Severity.ERROR,
+    "A surface does not come from the run that made the output.",
+    "What is fetched a second time may differ from what the agent saw, and a test on it proves nothing.",
+    "Have the agent save it in $GATEBOOK_SURFACES, and run `gatebook judge capture` with --replace.",
+)
+INPUT_CHANGED = Rule(
+    "judges/input-changed",
+    Severity.NOTE,
+    "A dataset's input file was edited after a capture.",
+    "Agent and judge read it from the same path, so parity holds, but the captured output is out of date.",
+    "Run `gatebook judge capture` again with --replace, if the output still matters.",
+)
+HIDDEN_CONDITIONING = Rule(
+    "judges/hidden-conditioning",
+    Severity.ERROR,
+    "Something shapes the output, and is neither shown to the judge nor declared unjudgeable.",
+    "Matching hashes give false confidence while the agent acts on something that the judge never sees.",
+    "Write `exposed as` and the surface's file name beside it, or `unjudgeable`.",
+    before="- Tool calls: the agent looks up the order.",
+    after="- Tool calls: exposed as `order.json`.\n- Reasoning: unjudgeable, since it is not kept.",
+)
+TARGET_PART = Rule(
+    "judges/target-part",
+    Severity.WARNING,
+    "target.md lacks one of its six parts.",
+    "A rubric is written from the target: its purpose, output contract, success criteria, failure modes, "
+    "surfaces and hidden conditioning. What the target leaves out, nobody checks the rubric for.",
+    "Add the part under a heading of its own.",
+)
+PLACEHOLDER = Rule(
+    "judges/placeholder",
+    Severity.WARNING,
+    "target.md or evaluator.md still holds a `TODO:`.",
+    "A template has the right shape and says nothing about the agent.",
+    "Replace each `TODO:` with your own words.",
+)
+INVALID_PANEL = Rule(
+    "judges/invalid-panel",
+    Severity.ERROR,
+    "`panel.yaml` cannot be read, or lacks the rubric, a mandate, a verdict or a review.",
+    "A sign-off that cannot be checked is not one.",
+    "Correct it, delete it, or write a new one with `gatebook judge panel`.",
+    "- {mandate: red team, verdict: fine}",
+    "- {mandate: red team, name: Support lead, verdict: pass, review: Padding earns nothing.}",
+)
+CLONES = Rule(
+    "judges/panel-of-clones",
+    Severity.WARNING,
+    "A panel repeats one mandate in place of the others, or gives one review under several mandates.",
+    "One reviewer sampled four times has the same blind spots four times.",
+    "Have each of the four mandates reviewed on its own terms, or run `gatebook judge panel`.",
+)
+
 RULES = (
     *(OVERCLAIMED, HELD_DOWN, INVALID_REGISTRY, UNREGISTERED, MISSING),
-    *(INVALID_ANCHOR, IDLE_ANCHOR, INVALID_RUN, DOUBTFUL_RUN, GOODHART, REPORT_DIFFERS, REPORT_STALE),
+    *(INVALID_ANCHOR, UNCOUNTED_ANCHOR, INVALID_RUN, DOUBTFUL_RUN, GOODHART, REPORT_DIFFERS, REPORT_STALE),
     *(NOT_WIRED, INLINED, UNKNOWN_TOKEN, DIRECTIVE),
+    *(BAD_CAPTURE, SURFACE_MISSING, SURFACE_CHANGED, SURFACE_UNBOUND, INPUT_CHANGED, HIDDEN_CONDITIONING),
+    *(TARGET_PART, PLACEHOLDER, INVALID_PANEL, CLONES),
 )

@@ -1,4 +1,4 @@
-"""What a set of judgments shows about a judge. What was not measured is None."""
+"""A judge's statistics: measuring them, showing them, and the Goodhart signal between two rubrics."""
 
 import math
 from collections import Counter, defaultdict
@@ -8,15 +8,46 @@ from statistics import NormalDist, fmean
 
 from gatebook.judges import rows
 from gatebook.judges.rows import Anchor, Judgment
+from gatebook.wording import counted
+
+FIGURE_NAMES = {
+    "anchor_agreement": "Anchor agreement",
+    "swap_symmetry": "Swap symmetry",
+    "repeat_agreement": "Repeat agreement",
+    "repeat_variance": "Repeat variance",
+    "paraphrase_invariance": "Paraphrase invariance",
+    "self_compare_neutrality": "Self-compare neutrality",
+    "near_paraphrase_neutrality": "Near-paraphrase neutrality",
+    "consistency": "Consistency",
+    "independent_fraction": "Independent fraction",
+    "score_spread": "Score spread",
+    "position_bias": "Position bias",
+}
 
 _Z = NormalDist().inv_cdf(0.975)
 # Enough to tell any two shares apart, and few enough that 0.35 - 0.30 meets a bound of 0.05.
 _PLACES = 6
 _CHOICE_AS_NUMBER = {rows.BETTER: 1.0, rows.TIE: 0.5, None: 0.5, rows.WORSE: 0.0}
 
+_NOT_MEASURED = "not measured"
+
+_CONSISTENCY_FIGURES = (
+    "swap_symmetry",
+    "repeat_agreement",
+    "paraphrase_invariance",
+    "self_compare_neutrality",
+    "near_paraphrase_neutrality",
+)
+# Agreement this high has no room left to show that a rubric got better.
+_SATURATED = 0.95
+# A smaller move does not show in a figure.
+_SMALLEST_CHANGE = 0.0005
+
 
 @dataclass(frozen=True)
 class Stats:
+    """What a set of judgments shows about a judge. A figure that was not measured is None."""
+
     anchor_count: int
     # The anchors with an `anchor` judgment.
     pairs: int
@@ -76,6 +107,53 @@ def measure(anchors: Iterable[Anchor], judgments: Iterable[Judgment]) -> Stats:
     )
 
 
+def shown(value: float | None) -> str:
+    """Return a figure with three decimal places, or "not measured"."""
+    return _NOT_MEASURED if value is None else f"{value:.3f}"
+
+
+def interval_text(stats: Stats) -> str:
+    """Return the interval of anchor agreement in words, or "" if agreement was not measured."""
+    if stats.anchor_agreement is None:
+        return ""
+    low, high = shown(stats.anchor_agreement_low), shown(stats.anchor_agreement_high)
+    return f"95% interval {low} to {high}, over {counted(stats.pairs, 'pair')}"
+
+
+def figure_text(stats: Stats, key: str) -> str:
+    """Return one figure as text, with its interval if it has one."""
+    interval_part = interval_text(stats) if key == "anchor_agreement" else ""
+    return shown(getattr(stats, key)) + (f" ({interval_part})" if interval_part else "")
+
+
+def stats_text(stats: Stats) -> str:
+    """Return all the figures as aligned lines."""
+    values = {name: figure_text(stats, key) for key, name in FIGURE_NAMES.items()}
+    values["Anchors"] = f"{stats.anchor_count:,}"
+    values["Judgments"] = f"{stats.judgments:,} ({stats.unusable:,} unusable)"
+    width = max(map(len, values))
+    return "".join(f"{name:<{width}}  {value}\n" for name, value in values.items())
+
+
+def goodhart_signal(before: Stats, after: Stats) -> str | None:
+    """Return a sentence if consistency rose while agreement fell, or stayed flat and saturated."""
+    # A test that only one side took is no rise.
+    shares = [(getattr(before, name), getattr(after, name)) for name in _CONSISTENCY_FIGURES]
+    both = [share for share in shares if None not in share]
+    was, now = before.anchor_agreement, after.anchor_agreement
+    if not both or was is None or now is None:
+        return None
+    earlier, later = (fmean(side) for side in zip(*both, strict=True))
+    if later - earlier < _SMALLEST_CHANGE:
+        return None
+    rise = f"consistency rose from {shown(earlier)} to {shown(later)}"
+    if was - now >= _SMALLEST_CHANGE:
+        return f"{rise} while anchor agreement fell from {shown(was)} to {shown(now)}"
+    if now - was < _SMALLEST_CHANGE and now >= _SATURATED:
+        return f"{rise} while anchor agreement stayed at {shown(now)}, near its ceiling"
+    return None
+
+
 def _mean(values: Iterable[float | None]) -> float | None:
     measured = [value for value in values if value is not None]
     return round(fmean(measured), _PLACES) if measured else None
@@ -93,20 +171,20 @@ def _agreement(judged: Sequence[Judgment]) -> float | None:
 
 
 def _interval(share: float, pairs: int) -> tuple[float, float]:
-    """Wilson's 95% interval. A pair counts once, since asking about it again is no new evidence."""
+    """Return Wilson's 95% interval. A pair counts once, since asking about it again is no new evidence."""
     weight = _Z**2 / pairs
     middle = (share + weight / 2) / (1 + weight)
-    reach = math.sqrt(weight * share * (1 - share) + weight**2 / 4) / (1 + weight)
-    return round(max(0.0, middle - reach), _PLACES), round(min(1.0, middle + reach), _PLACES)
+    margin = math.sqrt(weight * share * (1 - share) + weight**2 / 4) / (1 + weight)
+    return round(max(0.0, middle - margin), _PLACES), round(min(1.0, middle + margin), _PLACES)
 
 
 def _choices(judgments: Iterable[Judgment]) -> Counter[str]:
-    """Without the unusable replies, which agree with nothing."""
+    """Count the choices, without the unusable replies, which agree with nothing."""
     return Counter(each.choice for each in judgments if each.choice)
 
 
 def _agreeing(some: Sequence[Judgment], others: Sequence[Judgment]) -> float:
-    """The chance that one of `some` and one of `others` made the same choice."""
+    """Return the chance that one of `some` and one of `others` made the same choice."""
     theirs = _choices(others)
     return sum(count * theirs[word] for word, count in _choices(some).items()) / (len(some) * len(others))
 
@@ -138,7 +216,10 @@ def _variance(values: Sequence[float]) -> float:
 
 
 def _paraphrases(reworded: Sequence[Judgment], judged: Sequence[Judgment]) -> Iterator[float]:
-    """Each against the `anchor` rows most like it: of its order and replica, its order, or its pair."""
+    """Yield how far each reworded judgment agrees with the `anchor` rows most like it.
+
+    Those are the rows of its order and replica, else of its order, else of its pair.
+    """
 
     def keys(each: Judgment) -> list[Hashable]:
         return [(each.setup, each.anchor, each.order, each.replica)[:length] for length in (4, 3, 2)]
@@ -153,7 +234,7 @@ def _paraphrases(reworded: Sequence[Judgment], judged: Sequence[Judgment]) -> It
 
 
 def _position_bias(judged: Sequence[Judgment]) -> float | None:
-    """A judge with no lean chooses `better` as often in one order as in the other."""
+    """Return how much more often `better` is chosen in the first place than in the second."""
     first, second = (
         _mean(_CHOICE_AS_NUMBER[each.choice] for each in group if each.choice)
         for group in _in_each_order(judged)

@@ -1,1 +1,0 @@
-"""Four reviewers with conflicting mandates harden a rubric."""
