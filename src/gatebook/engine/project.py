@@ -107,7 +107,7 @@ class Project:
             yield Writer(self.root, self.state_file("journal"), self._is_left_out)
 
     def state_file(self, kind: str) -> Path:
-        """Return a file outside the working tree. Agents' sandboxes often keep the git directory read-only."""
+        """Return a file outside the working tree. Sandboxes often keep the git directory read-only."""
         if self.repo and not self.repo.is_foreign and os.access(self.repo.git_dir, os.W_OK):
             return self.repo.git_dir / f"gatebook.{kind}"
         import tempfile
