@@ -1,4 +1,4 @@
-"""Scores each half of the intent benchmark. docs/intent-benchmark.md has the method."""
+"""The scores of each half of the intent benchmark. docs/intent-benchmark.md has the method."""
 
 import json
 import shutil
@@ -13,7 +13,7 @@ import yaml
 
 HERE = Path(__file__).parent
 SPECS = "docs/specs"
-_HOLLOW = ("vague-eval", "weak-outcome", "restated-criterion", "pasted-spec", "keyword-list")
+_NO_SUBSTANCE = ("vague-eval", "weak-outcome", "restated-criterion", "pasted-spec", "keyword-list")
 # For each kind of fault, the rules that tell the author what is really wrong.
 RULES = {
     "anti-pattern-missed": ("uncaught-anti-pattern",),
@@ -24,9 +24,9 @@ RULES = {
     "no-failure": ("no-failure",),
     "off-topic": ("off-topic",),
     "placeholder": ("placeholder", "empty-eval"),
-    "restates-criterion": _HOLLOW,
-    "pasted-spec": _HOLLOW,
-    "vague": _HOLLOW,
+    "restates-criterion": _NO_SUBSTANCE,
+    "pasted-spec": _NO_SUBSTANCE,
+    "vague": _NO_SUBSTANCE,
     "wrong-outcome": ("wrong-outcome", "off-topic"),
 }
 
@@ -42,7 +42,7 @@ class Scored:
         return any(finding["severity"] == severity for finding in self.findings)
 
     def caught_by(self, *severities: str) -> bool:
-        """On the fault's own file and line, by a rule of its kind."""
+        """Return whether a rule of the fault's kind reported it on its own file and line."""
         if not self.fault:
             return False
         place = (f"{SPECS}/{self.name}/{self.fault['file']}", self.fault["line"])
@@ -72,7 +72,7 @@ def read_fault(folder: Path) -> dict[str, Any] | None:
 
 
 def score(half: Path) -> list[Scored]:
-    """Runs the real command, with default settings, on a repository that holds the half."""
+    """Run the real command, with default settings, on a repository that holds the half."""
     faults = {folder.name: read_fault(folder) for folder in sorted(half.iterdir()) if folder.is_dir()}
     with tempfile.TemporaryDirectory() as repo:
         shutil.copytree(half, Path(repo, SPECS), ignore=shutil.ignore_patterns("label.yml"))

@@ -37,7 +37,7 @@ def eval_path(number):
 
 
 def typed(*evals):
-    """An empty line ends each answer."""
+    """Return the keys that type these answers. An empty line ends each."""
     return "".join(f"{answer}\n\n" if answer else "\n" for answers in evals for answer in answers)
 
 

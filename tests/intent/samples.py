@@ -1,10 +1,11 @@
-"""Good sets from several fields, written and labelled by a model, and ways to hollow them out."""
+"""Good sets from several fields, written and labelled by a model, and ways to make their evals bad."""
 
 import re
 from pathlib import Path
 
-from gatebook.intent.reading import evals, spec
+from gatebook.intent.evals import CriterionLookup, parse_eval
 from gatebook.intent.scoring.analysis import analyse
+from gatebook.intent.spec import parse_spec
 
 SETS = Path(__file__).parent / "sets"
 EXAMPLE = Path(__file__).parents[2] / "examples/docs/specs/refund-approval"
@@ -27,11 +28,11 @@ def eval_paths(files):
 
 def read_spec(files):
     (path,) = set(files) - set(eval_paths(files))
-    return spec.read(path, files[path])
+    return parse_spec(path, files[path])
 
 
 def analysis(files):
-    return analyse(read_spec(files), [evals.read(path, files[path]) for path in eval_paths(files)])
+    return analyse(read_spec(files), [parse_eval(path, files[path]) for path in eval_paths(files)])
 
 
 def findings(files, severity=None):
@@ -49,14 +50,14 @@ def written(success, failure, caught="None."):
 
 
 def criterion(files, path):
-    return evals.Names(read_spec(files).criteria).criterion(path).text
+    return CriterionLookup(read_spec(files).criteria).criterion(path).text
 
 
 def keywords(text):
     return [word for word in re.findall(r"[A-Za-z]{5,}", text) if word.lower() not in ("given", "shall")]
 
 
-HOLLOW = {
+BAD_EVALS = {
     "empty": lambda files, path: "# Eval\n\n<!-- later -->\n",
     "template": lambda files, path: written("[what the user sees]", "[conditions]", "[which ones]"),
     "todo": lambda files, path: written("TODO: describe the outcome for the user", "TBD"),
@@ -90,7 +91,7 @@ HOLLOW = {
 
 
 def boilerplate(files, path):
-    """Specific-sounding, but the same in every eval apart from the criterion's keywords."""
+    """Return an eval that sounds specific, but differs from the others only in its keywords."""
     some = keywords(criterion(files, path)) * 4
     return written(
         f"An operator opens the main screen, triggers {some[0]} {some[1]} and reads a timely confirmation.",

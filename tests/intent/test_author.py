@@ -1,4 +1,11 @@
+import os
+import pty
+import select
 import shlex
+import signal
+import subprocess
+import sys
+from contextlib import contextmanager
 
 import pytest
 import yaml
@@ -29,7 +36,7 @@ AMENDS = (
     "    change: It takes 2 days.\n"
 )
 AMENDING = {path: text.replace("status:", AMENDS + "status:") for path, text in SPEC.items()}
-CLASHING = (GOOD[1][0] + "\nA refund reaches the customer's card within 2 days.", *GOOD[1][1:])
+CONFLICTING = (GOOD[1][0] + "\nA refund reaches the customer's card within 2 days.", *GOOD[1][1:])
 
 
 def retries(number):
@@ -161,7 +168,7 @@ def test_a_conflict_has_three_ways_out(repo, tmp_path, monkeypatch, keys, result
     repo.fork(SPEC | SYSTEM)
     (tmp_path / "amending").write_text(AMENDING[f"{FOLDER}/spec.md"])
     use_editor(monkeypatch, f'cp {tmp_path}/amending "$1"')
-    run = author(repo, typed(CLASHING, GOOD[2], GOOD[3]) + keys, "--commit")
+    run = author(repo, typed(CONFLICTING, GOOD[2], GOOD[3]) + keys, "--commit")
     assert "three ways out" in run.out
     assert (run.code, card(repo)["result"], repo.git("status", "--short")) == (0, result, "")
     assert ('- section: "Refunds"\n    behavior: "A refund reaches' in run.out) == keys.startswith("d")
@@ -251,3 +258,48 @@ def test_a_spec_cannot_drive_the_terminal(repo):
     out = author(repo, "").out
     assert "is issued" in out
     assert "\x1b" not in out
+
+
+_PATIENCE = 60
+
+
+@contextmanager
+def halfway(repo):
+    """Run the real command on a real terminal, and yield it halfway through."""
+    """The first eval is saved, and the outcome of the second is typed."""
+    near, far = pty.openpty()
+    command = [sys.executable, "-m", "gatebook", "evals", "author", FOLDER]
+
+    def hear_ctrl_c():
+        signal.signal(signal.SIGINT, signal.SIG_DFL)  # a test run in the background inherits SIG_IGN
+
+    with subprocess.Popen(
+        command, cwd=repo.path, stdin=far, stdout=far, stderr=far, preexec_fn=hear_ctrl_c
+    ) as run:
+        try:
+            for line in [*(typed(GOOD[1]) + GOOD[2][0]).split("\n"), None]:
+                seen = b""
+                while not seen.endswith(b"> "):
+                    assert select.select([near], [], [], _PATIENCE)[0], seen
+                    seen += os.read(near, 4096)
+                if line is not None:
+                    os.write(near, f"{line}\n".encode())
+            yield run
+        finally:
+            run.kill()
+            os.close(near)
+            os.close(far)
+
+
+@pytest.mark.parametrize(("sent", "code"), [(signal.SIGINT, 130), (signal.SIGKILL, -signal.SIGKILL)])
+def test_a_stopped_run_resumes_with_every_line_that_was_typed(repo, sent, code):
+    repo.commit(SPEC)
+    with halfway(repo) as process:
+        assert "another gatebook is writing" in author(repo, "").err
+        process.send_signal(sent)
+        assert process.wait(_PATIENCE) == code
+    assert (repo.read(MARKER), exists(repo, eval_path(2))) == ("1\n", False)
+    run = author(repo, typed(("", *GOOD[2][1:]), GOOD[3]))
+    assert "Resuming after AC1" in run.out
+    assert (run.code, exists(repo, MARKER)) == (0, False)
+    assert GOOD[2][0] in repo.read(eval_path(2))

@@ -1,6 +1,7 @@
 """The gate on real repositories."""
 
 import re
+from pathlib import Path
 
 import pytest
 import yaml
@@ -77,7 +78,7 @@ def test_a_marker_blocks_once_it_is_staged(repo):
     assert repo.verdict("check", "--staged").rules() == ["intent/unfinished"]
 
 
-def test_old_debt_passes_but_hides_no_newly_hollowed_eval(repo):
+def test_old_debt_passes_but_hides_no_newly_vague_eval(repo):
     repo.fork(GOOD | {f"{SPEC}/evals/ac-1.md": VAGUE})
     repo.commit({f"{SPEC}/spec.md": TEXT.replace("# Refunds from", "Intro.\n\n# Refunds from")})
     assert not repo.review().blocked
@@ -168,9 +169,86 @@ def test_the_scorecard_and_its_digest(repo, tmp_path):
     repo.commit({f"{SPEC}/spec.md": TEXT.replace("[ ]", "[x]").replace("approved\n", "closed\r\n")})
     assert card(repo, tmp_path / "ticked")["digest"] == first["digest"]
     repo.commit({f"{SPEC}/evals/ac-3.md": VAGUE})
-    hollow = card(repo, tmp_path / "hollow")
-    assert hollow["digest"] != first["digest"]
-    assert (hollow["result"], hollow["dimensions"]["intent_coverage"]) == ("fail", 5)
-    assert hollow["flags"]["blocking"] == [
+    vague = card(repo, tmp_path / "vague")
+    assert vague["digest"] != first["digest"]
+    assert (vague["result"], vague["dimensions"]["intent_coverage"]) == ("fail", 5)
+    assert vague["flags"]["blocking"] == [
         'evals/ac-3.md:1: the eval names nothing to observe: "It works" (intent/vague-eval)'
     ]
+
+
+PADDED = TEXT + "".join(f"Remark {n} on the wider plan.\n" for n in range(300))
+AROUND = {".gatebook.yml": "exclude: [docs/specs/old/]", "README.md": "# Shop\n"}
+UNGATED, RETIRED = ["intent/spec-ungated"], ["intent/spec-retired"]
+
+
+@pytest.mark.parametrize(
+    "left",
+    [
+        {f"{SPEC}/README.md": TEXT},
+        {f"{SPEC}/spec.md.old": PADDED},
+        {f"{SPEC}/plan.whatever": TEXT},
+        {"notes/refunds/spec.md": TEXT},
+        {"docs/specs/old/refunds/spec.md": TEXT},
+        {"docs/specs/checklists/spec.md": TEXT},
+        {"docs/specs/other/spec.md": PADDED},
+        {"specs/refunds/spec.md": PADDED, "specs/refunds/evals/data.json": "{}"},
+        {"README.md": "# Shop\n" + PADDED},
+        samples.example("notes/refunds/"),
+        samples.example("notes/refunds/") | {SPEC: Path("../../notes/refunds")},
+    ],
+    ids=lambda left: list(left)[-1],
+)
+def test_a_spec_that_lives_on_outside_the_gate_needs_approval(repo, left):
+    repo.fork(GOOD | AROUND)
+    repo.write({SPEC: None})
+    repo.stage(left)
+    verdicts = [repo.verdict("check", "--staged")]
+    repo.commit()
+    for verdict in *verdicts, repo.review():
+        assert (verdict.rules(), verdict.data["approval"]) == (UNGATED, "awaiting")
+
+
+def test_the_working_tree_shows_it_too(repo):
+    repo.commit(GOOD)
+    repo.write({SPEC: None, "docs/refunds.md": TEXT})
+    assert [finding["path"] for finding in repo.verdict("check").warnings] == ["docs/refunds.md"]
+
+
+@pytest.mark.parametrize(
+    ("left", "notes"),
+    [
+        ({}, RETIRED),
+        ({"CHANGELOG.md": "Refunds no longer need approval, so the feature is gone.\n"}, RETIRED),
+        ({"docs/copy.md": TEXT + "A copy that was there before.\n"}, RETIRED),
+        ({"docs/specs/SYSTEM-SPEC.md": PADDED}, RETIRED),
+        (samples.example("docs/specs/new/"), []),
+        (samples.example(".kiro/specs/refunds/"), []),
+    ],
+)
+def test_to_delete_or_move_a_spec_whole_needs_none(repo, left, notes):
+    repo.fork(GOOD | {"docs/copy.md": TEXT})
+    repo.commit({SPEC: None} | left)
+    verdict = repo.review()
+    assert (verdict.rules("note"), verdict.blocked, verdict.data["approval"]) == (notes, False, None)
+
+
+@pytest.mark.parametrize(("closed_in", "approval"), [("base", None), ("head", "awaiting")])
+def test_a_finished_spec_may_be_archived_with_its_evals(repo, closed_in, approval):
+    closed = "---\nstatus: closed\n---\n" + TEXT.split("---\n", 2)[2]
+    repo.fork(GOOD | {f"{SPEC}/spec.md": closed if closed_in == "base" else TEXT})
+    repo.commit({SPEC: None} | samples.example("archive/refunds/") | {"archive/refunds/spec.md": closed})
+    verdict = repo.review()
+    assert (verdict.rules(), verdict.data["approval"]) == (UNGATED, approval)
+
+
+def test_pointing_a_linked_spec_dir_elsewhere(repo):
+    repo.fork(samples.example("product/refunds/") | {"docs/specs": Path("../product"), "empty/.keep": ""})
+    repo.commit({"docs/specs": Path("../empty")})
+    assert repo.review().rules() == UNGATED
+
+
+def test_moving_the_specs_behind_a_linked_spec_dir(repo):
+    repo.fork(GOOD)
+    repo.commit(samples.example("product/refunds/") | {"docs/specs": Path("../product")})
+    assert repo.review().findings == []

@@ -7,7 +7,7 @@ from pathlib import Path
 import pytest
 import yaml
 
-from gatebook.intent.scoring.flags import Dimension
+from gatebook.intent.scoring.dimensions import Dimension
 from gatebook.llm.choice import PROTOCOLS
 from tests.llm.conftest import no_provider_settings  # noqa: F401
 from tests.support.models import ScriptedCommand, fake_server, refusal

@@ -6,7 +6,8 @@ from fnmatch import fnmatch
 from gatebook.formats import frontmatter, jsonl, mentions, outline, yaml
 from gatebook.formats.errors import Unreadable
 from gatebook.formats.text import decode
-from gatebook.intent.reading import evals, spec
+from gatebook.intent.evals import parse_eval
+from gatebook.intent.spec import parse_spec
 from gatebook.judges import registry, rows
 from gatebook.judges.calibration_report import read_statements
 from gatebook.judges.parity import parse_capture
@@ -58,8 +59,8 @@ _BY_PATTERN = {
     "*/target.md": _as_text(parse_target),
     "*/evaluator.md": _as_text(lambda text: list(check_rubric(text, "evaluator.md"))),
     "*/report.md": _as_text(lambda text: list(read_statements(text))),
-    "*/spec.md": _as_text(lambda text: spec.read("spec.md", text)),
-    "*/evals/*": _as_text(lambda text: evals.read("ac-1.md", text)),
+    "*/spec.md": _as_text(lambda text: parse_spec("spec.md", text)),
+    "*/evals/*": _as_text(lambda text: parse_eval("ac-1.md", text)),
     "*/SKILL.md": lambda data: repair(data, True),
     "predict.json": _each_row(lambda row: PredictInput.read({"taskId": "a"} | row)),
     "reflect.json": _each_row(lambda row: ReflectInput.read({"taskId": "a"} | row)),

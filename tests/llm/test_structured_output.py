@@ -2,7 +2,7 @@
 
 import pytest
 
-from gatebook.intent.authoring import drafting, model_scoring
+from gatebook.intent import drafting, model_scoring
 from gatebook.judges import optimizer
 from gatebook.judges.judging import Reply
 from gatebook.judges.reviews import RedTeamReview, Review, Revision

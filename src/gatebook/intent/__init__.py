@@ -20,27 +20,25 @@ class IntentGate(Gate[IntentSettings]):
 
     def rules(self) -> Sequence[Rule]:
         from gatebook.intent import rules
-        from gatebook.intent.cards import rules as cards
-        from gatebook.intent.system import rules as system
 
-        return (*rules.ALL, *system.RULES, *cards.RULES)
+        return rules.ALL
 
     def subjects(self, job: Job[IntentSettings]) -> Iterable[str]:
         return folders.subjects(job.change, job.settings.spec_dir)
 
     def check(self, job: Job[IntentSettings], subjects: Sequence[str]) -> Iterator[Result]:
-        from gatebook.intent.gate import Review
+        from gatebook.intent.gate import SpecChecker
 
-        review = Review(job)
+        checker = SpecChecker(job)
         for done, subject in enumerate(subjects, 1):
-            if result := review.of(subject):
+            if result := checker.check(subject):
                 yield result
             job.progress("Scoring specs", done, len(subjects))
 
     def identity(self, tree: Tree, subject: str) -> Identity:
-        from gatebook.intent.identity import of_spec
+        from gatebook.intent.gate import spec_identity
 
-        return of_spec(tree, subject)
+        return spec_identity(tree, subject)
 
 
 GATE = IntentGate()

@@ -1,15 +1,23 @@
-"""Where specs and their evals lie in a tree."""
+"""Finding the folders that hold specs and evals, and which of them a change touches.
+
+Every commit imports this module, so the Markdown parsers are imported only where a file has to be read.
+"""
 
 import re
 from collections.abc import Iterable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from typing import TYPE_CHECKING
 
+from gatebook.formats.errors import Unreadable
 from gatebook.git import paths
 from gatebook.git.change import Change
 from gatebook.git.tree import Kind, Tree
+from gatebook.intent.settings import SYSTEM_FILE
+
+if TYPE_CHECKING:
+    from gatebook.intent.spec import Spec
 
 MARKER = ".eval-session-partial"
-SYSTEM_FILE = re.compile(r"system-spec(?:-(?P<domain>.+))?\.md", re.IGNORECASE)
 _SPEC_NAMES = ("spec.md", "requirements.md")
 _EVALS = "evals"
 _NUMBERED = re.compile(r"ac[-_]?\d", re.IGNORECASE)
@@ -19,10 +27,13 @@ _NOT_EVALS = ("readme.md", "index.md", "template.md")
 # Where spec-kit, Kiro and OpenSpec keep their specs.
 _TOOL_ROOTS = ("specs", ".kiro/specs", "openspec")
 _ARCHIVE = "openspec/changes/archive"
+_EVAL_LABELS = re.compile(r"observable\s+success|would\s+fail\s+if", re.IGNORECASE)
 
 
 @dataclass(frozen=True)
 class SpecFolder:
+    """The paths of one folder's spec, evals and markers."""
+
     path: str
     spec: str | None = None
     # Where the evals are or would be.
@@ -34,11 +45,40 @@ class SpecFolder:
 
     @property
     def is_spec(self) -> bool:
-        """Other things have an `evals/` too, so without a spec its files must be named as ours are."""
+        """Return whether it has a spec, or evals named after criteria. Other things have `evals/` too."""
         return bool(self.spec) or any(_NUMBERED.match(paths.name(path)) for path in self.evals)
 
 
-def look(tree: Tree, folder: str) -> SpecFolder:
+def subjects(change: Change, spec_dir: str) -> list[str]:
+    """Return the spec folders to check. Base's count too, so that emptying a folder is noticed."""
+    trees = (change.head,) if change.base is change.head else (change.head, change.base)
+    if not change.checks_everything and not change.changed:
+        return []
+    spec_dirs = {spec_dir, *filter(None, (tree.resolve(spec_dir) for tree in trees))}
+    places = {*spec_dirs, *roots(spec_dir)}
+
+    def gated(files: Iterable[str]) -> set[str]:
+        affected = {
+            each for path in files if _is_within_any(path, places) for each in _affected_folders(path)
+        }
+        return {each for each in affected if any(is_gated(tree, spec_dir, each) for tree in trees)}
+
+    if change.checks_everything:
+        return sorted(gated(path for tree in trees for place in places for path in tree.files(place)))
+    # Where `spec_dir` is a symlink, pointing it elsewhere moves every spec into or out of the gate.
+    targets = {tree.resolve(spec_dir) or spec_dir for tree in trees}
+    swapped = (
+        path for tree in trees for directory in targets if len(targets) > 1 for path in tree.files(directory)
+    )
+    found = gated((*change.changed, *swapped))
+    found |= {folder for folder in _moved_to(change, found) if _is_within_any(folder, places)}
+    if any(_touches_system_spec(change, directory) for directory in spec_dirs):
+        others = gated(path for place in places for path in change.head.files(place)) - found
+        found |= {folder for folder in others if _is_in_progress(change.head, folder)}
+    return sorted(found)
+
+
+def scan(tree: Tree, folder: str) -> SpecFolder:
     names = {name.lower(): paths.join(folder, name) for name in reversed(tree.children(folder))}
     spec = next((names[name] for name in _SPEC_NAMES if name in names), None)
     evals_path = names.get(_EVALS, paths.join(folder, _EVALS))
@@ -50,14 +90,35 @@ def look(tree: Tree, folder: str) -> SpecFolder:
     markers = tuple(path for path in places if tree.kind(path) and tree.is_tracked(path))
     evals = tuple(filter(_is_eval, files))
     if spec and evals and (archived := _archived_evals(tree, folder)):
-        from gatebook.intent import recognition
-
-        evals += recognition.filling_gaps(tree, spec, evals, archived)
+        evals += _evals_for_uncovered(tree, spec, evals, archived)
     return SpecFolder(folder, spec, evals_path, bool(files), evals, markers)
 
 
+def is_spec_file(path: str) -> bool:
+    return paths.name(path).lower() in _SPEC_NAMES
+
+
+def roots(spec_dir: str) -> Sequence[str]:
+    """Return every folder in which specs are looked for."""
+    return (spec_dir, *(root for root in _TOOL_ROOTS if not paths.is_within(root, spec_dir)))
+
+
+def is_searched(tree: Tree, spec_dir: str, folder: str) -> bool:
+    return _is_within_any(folder, (tree.resolve(spec_dir) or spec_dir, *roots(spec_dir)))
+
+
+def is_gated(tree: Tree, spec_dir: str, folder: str) -> bool:
+    if paths.is_within(folder, tree.resolve(spec_dir) or spec_dir):
+        return scan(tree, folder).is_spec
+    return is_searched(tree, spec_dir, folder) and _has_opted_in(tree, scan(tree, folder))
+
+
+def is_finished(tree: Tree, spec_path: str) -> bool:
+    return _read_spec(tree, spec_path).is_finished
+
+
 def _archived_evals(tree: Tree, folder: str) -> list[str]:
-    """OpenSpec merges a change's scenarios into the main spec, and takes their evals to the archive."""
+    """Return this spec's evals in OpenSpec's archive, where they go when their change is merged."""
     if not folder.startswith("openspec/specs/"):
         return []
     inner = paths.relative(folder, "openspec")
@@ -66,101 +127,99 @@ def _archived_evals(tree: Tree, folder: str) -> list[str]:
     return [path for place in places for path in tree.files(place) if _is_eval(path)]
 
 
-def is_spec_file(path: str) -> bool:
-    return paths.name(path).lower() in _SPEC_NAMES
-
-
 def _is_eval(path: str) -> bool:
     name = paths.name(path).lower()
     return name.endswith((".md", ".markdown")) and not name.startswith((".", "_")) and name not in _NOT_EVALS
 
 
-def roots(spec_dir: str) -> Sequence[str]:
-    """Every place where specs are looked for."""
-    return (spec_dir, *(root for root in _TOOL_ROOTS if not paths.is_within(root, spec_dir)))
-
-
-def is_searched(tree: Tree, spec_dir: str, folder: str) -> bool:
-    return _lies_in(folder, (tree.resolve(spec_dir) or spec_dir, *roots(spec_dir)))
-
-
-def is_gated(tree: Tree, spec_dir: str, folder: str) -> bool:
-    if paths.is_within(folder, tree.resolve(spec_dir) or spec_dir):
-        return look(tree, folder).is_spec
-    return is_searched(tree, spec_dir, folder) and _has_opted_in(tree, look(tree, folder))
-
-
-def subjects(change: Change, spec_dir: str) -> list[str]:
-    """Spec folders of head or base: one that the change empties must still answer for it."""
-    trees = (change.head,) if change.base is change.head else (change.head, change.base)
-    if not change.checks_everything and not change.changed:
-        return []
-    homes = {spec_dir, *filter(None, (tree.resolve(spec_dir) for tree in trees))}
-    places = {*homes, *roots(spec_dir)}
-
-    def gated(files: Iterable[str]) -> set[str]:
-        owners = {owner for path in files if _lies_in(path, places) for owner in _owners(path)}
-        return {each for each in owners if any(is_gated(tree, spec_dir, each) for tree in trees)}
-
-    if change.checks_everything:
-        return sorted(gated(path for tree in trees for place in places for path in tree.files(place)))
-    # Where `spec_dir` is a symlink, pointing it elsewhere moves every spec into or out of the gate.
-    targets = {tree.resolve(spec_dir) or spec_dir for tree in trees}
-    swapped = (path for tree in trees for home in targets if len(targets) > 1 for path in tree.files(home))
-    found = gated((*change.changed, *swapped))
-    found |= {folder for folder in _destinations(change, found) if _lies_in(folder, places)}
-    if any(_touches_system_spec(change, home) for home in homes):
-        others = gated(path for place in places for path in change.head.files(place)) - found
-        found |= {folder for folder in others if _is_in_progress(change.head, folder)}
-    return sorted(found)
-
-
-def _lies_in(path: str, places: Iterable[str]) -> bool:
+def _is_within_any(path: str, places: Iterable[str]) -> bool:
     return any(paths.is_within(path, place) for place in places)
 
 
 def _has_opted_in(tree: Tree, folder: SpecFolder) -> bool:
-    """Outside `spec_dir`, an `evals/` may hold a model's data sets and reports."""
+    """Return whether a spec outside `spec_dir` has intent evals, and not a model's data sets or reports."""
     if not (folder.spec and folder.evals):
         return False
     if any(_NUMBERED.match(paths.name(path)) for path in folder.evals):
         return True
-    from gatebook.intent import recognition
-
-    return recognition.has_intent_evals(tree, folder.spec, folder.evals)
+    return _has_intent_evals(tree, folder.spec, folder.evals)
 
 
-def _destinations(change: Change, gated: Iterable[str]) -> list[str]:
-    """Where specs with evals moved to: leaving the evals behind is no way out."""
-    before = (look(change.base, folder) for folder in gated)
+def _moved_to(change: Change, gated: Iterable[str]) -> list[str]:
+    """Return the folders that specs with evals moved to, so that leaving the evals behind is noticed."""
+    before = (scan(change.base, folder) for folder in gated)
     gone = {each.spec for each in before if each.spec and each.has_evals and not change.head.kind(each.spec)}
     renames = change.renames(change.base) if gone else {}
     return [paths.parent(new) for new, old in renames.items() if old in gone and is_spec_file(new)]
 
 
-def _touches_system_spec(change: Change, home: str) -> bool:
+def _touches_system_spec(change: Change, directory: str) -> bool:
     pages = {path for path in change.changed if path.lower().endswith(".md")}
-    if any(paths.parent(path) == home and SYSTEM_FILE.fullmatch(paths.name(path)) for path in pages):
+    if any(paths.parent(path) == directory and SYSTEM_FILE.fullmatch(paths.name(path)) for path in pages):
         return True
     # The index may list files of any name. Outside `spec_dir` they are not worth every commit's time.
-    others = {path for path in pages if paths.is_within(path, home) and not _owners(path)}
-    if not others or not any(map(SYSTEM_FILE.fullmatch, change.head.children(home))):
+    others = {path for path in pages if paths.is_within(path, directory) and not _affected_folders(path)}
+    if not others or not any(map(SYSTEM_FILE.fullmatch, change.head.children(directory))):
         return False
-    from gatebook.intent.system import layout
+    from gatebook.intent.system_spec import read_system_spec
 
-    return any(not others.isdisjoint(layout.read(tree, home).inputs) for tree in (change.head, change.base))
+    return any(
+        not others.isdisjoint(read_system_spec(tree, directory).inputs) for tree in (change.head, change.base)
+    )
 
 
 def _is_in_progress(tree: Tree, path: str) -> bool:
-    """Only these can be blocked by a change to the system spec; finished ones may number hundreds."""
-    from gatebook.intent import recognition
+    """Return whether the folder has evals and an unfinished spec.
 
-    folder = look(tree, path)
-    return bool(folder.spec and folder.evals and not recognition.is_finished(tree, folder.spec))
+    A change to the system spec can block only these, and finished specs may number hundreds.
+    """
+    folder = scan(tree, path)
+    return bool(folder.spec and folder.evals and not is_finished(tree, folder.spec))
 
 
-def _owners(path: str) -> list[str]:
-    """The folders whose verdict this file could bear on."""
-    owners = [paths.parent(path)] if paths.name(path).lower() in (*_SPEC_NAMES, MARKER, _EVALS) else []
+def _affected_folders(path: str) -> list[str]:
+    """Return the folders whose result this file could change."""
+    affected = [paths.parent(path)] if paths.name(path).lower() in (*_SPEC_NAMES, MARKER, _EVALS) else []
     inner = (folder for folder in paths.ancestors(path) if paths.name(folder).lower() in (_EVALS, "evidence"))
-    return owners + [paths.parent(folder) for folder in inner]
+    return affected + [paths.parent(folder) for folder in inner]
+
+
+def _has_intent_evals(tree: Tree, spec_path: str, evals: Sequence[str]) -> bool:
+    """Return whether one of the evals has gatebook's labels, or is named after a criterion."""
+    if any(_EVAL_LABELS.search(_read_text(tree, path)) for path in evals):
+        return True
+    from gatebook.intent.evals import CriterionLookup
+
+    return any(map(CriterionLookup(_read_spec(tree, spec_path).criteria).criterion, evals))
+
+
+def _evals_for_uncovered(
+    tree: Tree, spec_path: str, own: Sequence[str], archived: Sequence[str]
+) -> tuple[str, ...]:
+    """Return the first archived eval of each scenario that has none of its own.
+
+    Only names are matched, because positions shift in a merge.
+    """
+    from gatebook.intent.evals import CriterionLookup
+
+    criteria = _read_spec(tree, spec_path).criteria
+    covered = set(map(CriterionLookup(criteria).criterion, own))
+    by_name = CriterionLookup(
+        [replace(c, aliases=c.aliases[:1]) for c in criteria if c.title and c not in covered]
+    )
+    found = {by_name.criterion(path): path for path in reversed(archived)}
+    return tuple(sorted(path for criterion, path in found.items() if criterion))
+
+
+def _read_spec(tree: Tree, path: str) -> "Spec":
+    from gatebook.intent.spec import parse_spec
+
+    return parse_spec(path, _read_text(tree, path))
+
+
+def _read_text(tree: Tree, path: str) -> str:
+    """Return the file's text, or "" if it cannot be read. That is reported when the spec is scored."""
+    try:
+        return tree.text(path)
+    except Unreadable:
+        return ""

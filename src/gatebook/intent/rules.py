@@ -2,22 +2,27 @@
 
 from gatebook.model import Rule, Severity
 
-_ERROR, _WARNING, _NOTE = Severity.ERROR, Severity.WARNING, Severity.NOTE
-THREE_PARTS = (
+EVAL_FORMAT_HINT = (
     "Under `Observable success:` say what a user does and then sees; under `Would fail if:` list what "
     "they would see instead."
 )
+CONFLICT_RESOLUTIONS = (
+    "Revise the eval to agree with the system spec.",
+    "Or declare the change under `amends` in the spec's frontmatter.",
+    "Or override: run `gatebook evals override` with a justification.",
+)
 
+# Specs and their evals.
 UNREADABLE = Rule(
     "intent/unreadable",
-    _ERROR,
+    Severity.ERROR,
     "A spec or an eval cannot be read.",
     "What cannot be read cannot be scored, and so cannot pass.",
     "Save the file as UTF-8 Markdown, with valid YAML in its frontmatter.",
 )
 NO_CRITERIA = Rule(
     "intent/no-criteria",
-    _ERROR,
+    Severity.ERROR,
     "There are evals, but no acceptance criterion can be found.",
     "Evals are scored against criteria. Without any, every set would pass.",
     "List the criteria under an `Acceptance Criteria` heading, one to a bullet, as `- AC1: ...`.",
@@ -26,28 +31,28 @@ NO_CRITERIA = Rule(
 )
 DUPLICATE_CRITERION = Rule(
     "intent/duplicate-criterion",
-    _WARNING,
+    Severity.WARNING,
     "Two acceptance criteria have the same id.",
     "One eval file then stands for both, and one of them can go untested unnoticed.",
     "Give this criterion an id of its own, and an eval.",
 )
 EVALS_REQUIRED = Rule(
     "intent/evals-required",
-    _ERROR,
+    Severity.ERROR,
     "With `enabled: true`, a spec in progress has no evals.",
     "Evals written after the code tend to describe whatever the code does.",
     "Write one eval for each criterion in `evals/`, or mark the spec `status: draft` until it is ready.",
 )
 EVALS_DELETED = Rule(
     "intent/evals-deleted",
-    _ERROR,
+    Severity.ERROR,
     "A spec's evals were deleted while the spec stays.",
     "If deleting the evals ended the gate, that would be the quickest way to pass it.",
     "Restore the evals. To retire the feature, delete its spec too.",
 )
 SPEC_RETIRED = Rule(
     "intent/spec-retired",
-    _NOTE,
+    Severity.NOTE,
     "A spec was deleted together with its evals.",
     "Retiring a feature is fine, but a reviewer should know that its evals went with it.",
     "Nothing to do if the feature is gone; otherwise restore the folder.",
@@ -61,44 +66,44 @@ SPEC_UNGATED = Rule(
 )
 UNFINISHED = Rule(
     "intent/unfinished",
-    _ERROR,
+    Severity.ERROR,
     "An `.eval-session-partial` marker is tracked or staged.",
     "The marker means that someone stopped halfway through writing the evals.",
     "Finish the evals, then remove the marker with `git rm`.",
 )
 MISSING_EVAL = Rule(
     "intent/missing-eval",
-    _ERROR,
+    Severity.ERROR,
     "An acceptance criterion has no eval.",
     "Nothing says what a user would see if this criterion held, so anything can claim to meet it.",
-    "Add `evals/ac-N.md`, where N is the criterion's id. " + THREE_PARTS,
+    "Add `evals/ac-N.md`, where N is the criterion's id. " + EVAL_FORMAT_HINT,
 )
 ORPHAN_EVAL = Rule(
     "intent/orphan-eval",
-    _WARNING,
+    Severity.WARNING,
     "An eval's file name matches no acceptance criterion.",
     "It counts for nothing. Usually its criterion was renumbered or removed.",
     "Rename the file after its criterion, add the criterion to the spec, or delete the file.",
 )
 EMPTY_EVAL = Rule(
     "intent/empty-eval",
-    _ERROR,
+    Severity.ERROR,
     "An eval is empty, or states no outcome.",
     "A file with the right name is not yet an eval.",
-    THREE_PARTS + " Comments and code fences do not count.",
+    EVAL_FORMAT_HINT + " Comments and code fences do not count.",
 )
 PLACEHOLDER = Rule(
     "intent/placeholder",
-    _ERROR,
+    Severity.ERROR,
     "An eval's outcome is a placeholder.",
     "A template that was never filled in checks nothing.",
-    THREE_PARTS,
+    EVAL_FORMAT_HINT,
     "Observable success: TODO",
     "Observable success: A customer who asks for $30 back gets a confirmation in the same chat.",
 )
 VAGUE_EVAL = Rule(
     "intent/vague-eval",
-    _ERROR,
+    Severity.ERROR,
     "An eval could be said of any feature, or is the set's boilerplate with a few words swapped in.",
     "Two people could not agree on whether it passed.",
     "Replace it with one concrete case: who does what, with which values, and what appears.",
@@ -108,7 +113,7 @@ VAGUE_EVAL = Rule(
 )
 RESTATED_CRITERION = Rule(
     "intent/restated-criterion",
-    _ERROR,
+    Severity.ERROR,
     "An eval repeats its acceptance criterion and adds nothing.",
     "An eval exists to catch work that meets the criterion's letter and misses its point.",
     "Give an example in a user's terms, and name a way to meet the wording that would still let them down.",
@@ -119,42 +124,42 @@ RESTATED_CRITERION = Rule(
 )
 PASTED_SPEC = Rule(
     "intent/pasted-spec",
-    _ERROR,
+    Severity.ERROR,
     "An eval is mostly text from the spec.",
     "Pasted text mentions everything and checks nothing.",
-    "Remove the pasted text. " + THREE_PARTS,
+    "Remove the pasted text. " + EVAL_FORMAT_HINT,
 )
 KEYWORD_LIST = Rule(
     "intent/keyword-list",
-    _ERROR,
+    Severity.ERROR,
     "An eval is mostly a string of the spec's keywords.",
     "Naming a thing does not say what a user would see of it.",
-    "Write sentences. " + THREE_PARTS,
+    "Write sentences. " + EVAL_FORMAT_HINT,
 )
 COPIED_EVAL = Rule(
     "intent/copied-eval",
-    _ERROR,
+    Severity.ERROR,
     "An eval is a copy, or nearly a copy, of another. It is a warning where that is in doubt.",
     "One of the two criteria has no eval of its own.",
     "Rewrite it around what sets its own criterion apart.",
 )
 OFF_TOPIC = Rule(
     "intent/off-topic",
-    _ERROR,
+    Severity.ERROR,
     "An eval is about something other than its criterion. It is a warning where that is in doubt.",
     "The criterion looks covered and is not. Usually files were swapped or criteria renumbered.",
     "Check the file's name. If it is right, name the things that the criterion is about, in its words.",
 )
 WEAK_OUTCOME = Rule(
     "intent/weak-outcome",
-    _WARNING,
+    Severity.WARNING,
     "An eval names real failures, but its outcome is vague or repeats the criterion.",
     "Avoiding a few failures is not the same as giving the user what they came for.",
     "Under `Observable success:` give one concrete case: who does what, and what appears.",
 )
 WRONG_OUTCOME = Rule(
     "intent/wrong-outcome",
-    _WARNING,
+    Severity.WARNING,
     "An eval's outcome has another number than its criterion, or seems to say the opposite.",
     "Work that meets the criterion would fail the eval, and work that passes the eval would be wrong.",
     "Correct whichever is out of date. If both are right, put the criterion's number or rule in the outcome.",
@@ -163,7 +168,7 @@ WRONG_OUTCOME = Rule(
 )
 NO_FAILURE = Rule(
     "intent/no-failure",
-    _WARNING,
+    Severity.WARNING,
     "An eval names no concrete way to fail.",
     "An eval that cannot fail gets read as passed.",
     "Add `Would fail if:` with what a user would see if the criterion did not hold.",
@@ -172,7 +177,7 @@ NO_FAILURE = Rule(
 )
 INTERNALS = Rule(
     "intent/internals",
-    _ERROR,
+    Severity.ERROR,
     "An eval depends on source files, functions or other internals. It is a warning where that is in doubt.",
     "It would fail a valid implementation that is built another way, and pass a broken one built this way.",
     "Say what a user would see instead. If users do see this name, put it in an acceptance criterion.",
@@ -181,7 +186,7 @@ INTERNALS = Rule(
 )
 ANTI_PATTERN = Rule(
     "intent/uncaught-anti-pattern",
-    _ERROR,
+    Severity.ERROR,
     "No eval would fail on one of the spec's anti-patterns. It is a warning where that is in doubt.",
     "The spec names this as a way to go wrong, and work that did it would pass every eval.",
     "In the eval that it bears on, name it under `Anti-patterns this catches:` and add what a user would "
@@ -189,24 +194,116 @@ ANTI_PATTERN = Rule(
 )
 JOURNEY_GAP = Rule(
     "intent/journey-gap",
-    _WARNING,
+    Severity.WARNING,
     "The evals do not follow one of the spec's journeys from trigger to outcome.",
     "Each criterion can hold while the path through them is broken.",
     "Extend the nearest eval so that it covers this step.",
 )
 LOW_SCORE = Rule(
     "intent/low-score",
-    _ERROR,
+    Severity.ERROR,
     "The overall score is under the threshold, or a dimension is under the minimum.",
     "Many small gaps add up to a set that does not capture the intent.",
     "Mend this spec's other findings: each point below 8 comes from one of them.",
 )
 NOT_ENGLISH = Rule(
     "intent/not-english",
-    _NOTE,
+    Severity.NOTE,
     "A spec is not in English, so only the structure is checked. For a lone eval, it is a warning.",
     "The offline score compares English words, and would misjudge any others.",
     "Have a reviewer check that the evals fit the criteria, anti-patterns and journeys.",
+)
+
+
+# The system spec.
+SYSTEM_CONFLICT = Rule(
+    "intent/system-conflict",
+    Severity.ERROR,
+    "An eval contradicts a behaviour of the system spec that its spec does not amend. "
+    "It is a warning for a closed or compacted spec, and where the eval may mean a special case.",
+    "Work that passed this eval would change what the product does today, and nobody has said so.",
+    " ".join(CONFLICT_RESOLUTIONS),
+    "SYSTEM-SPEC.md: - A reset link expires after 30 minutes.\n"
+    "Observable success: A reset link expires after 2 hours.",
+    "amends:\n  - section: Auth\n    behavior: A reset link expires after 30 minutes.\n"
+    "    change: It lasts 2 hours.",
+)
+UNMATCHED_AMENDS = Rule(
+    "intent/unmatched-amends",
+    Severity.ERROR,
+    "An `amends` entry names no section or behaviour of the system spec.",
+    "The behaviour that it was meant to replace still stands, and reviewers are shown the wrong change.",
+    "Copy `section` and `behavior` from the system spec, remove the entry and revise the evals to agree "
+    "with the system spec, or run `gatebook evals override` with a justification.",
+)
+REGRESSION_SIGNAL = Rule(
+    "intent/regression-signal",
+    Severity.WARNING,
+    "Another spec's eval expects a behaviour that this spec amends.",
+    "Once this spec is built, that eval describes something that the product no longer does.",
+    "Check that the change is meant to reach that feature too, then update or retire its eval.",
+)
+UNREADABLE_SYSTEM_SPEC = Rule(
+    "intent/unreadable-system-spec",
+    Severity.ERROR,
+    "A file of the system spec cannot be read. Where the index lists a missing file, it is a warning.",
+    "Evals cannot be compared with behaviours that cannot be read.",
+    "Save the file as UTF-8 Markdown.",
+)
+
+
+# Committed scorecards.
+INVALID_SCORECARD = Rule(
+    "intent/invalid-scorecard",
+    Severity.ERROR,
+    "A committed scorecard cannot be read, or lacks a score, a result or a justification.",
+    "A claim that cannot be checked never passes.",
+    "Correct it, or write a new one with `gatebook evals score --force`.",
+)
+SCORECARD_ARITHMETIC = Rule(
+    "intent/scorecard-arithmetic",
+    Severity.ERROR,
+    "A scorecard's overall score or result does not follow from its dimensions and the policy.",
+    "The overall score is what people read, and the easiest thing to polish.",
+    "Correct it, or score the evals again with `gatebook evals score`.",
+    "dimensions: {intent_coverage: 6, implementation_independence: 6}\noverall: 8.0",
+    "dimensions: {intent_coverage: 6, implementation_independence: 6}\noverall: 6.0",
+)
+STALE_SCORECARD = Rule(
+    "intent/stale-scorecard",
+    Severity.ERROR,
+    "The criteria or the evals changed after they were scored. It is a warning for another tool's scorecard.",
+    "The scorecard vouches for text that is no longer there.",
+    "Run `gatebook evals score`, and commit the scorecard.",
+)
+RECORDED_FAILURE = Rule(
+    "intent/recorded-failure",
+    Severity.ERROR,
+    "A committed scorecard records a failure or an open conflict with the system spec.",
+    "A model may see what the offline score cannot, and its objection has to be answered.",
+    "Mend what the scorecard flags and score again, or run `gatebook evals override`.",
+)
+MODEL_REQUIRED = Rule(
+    "intent/model-required",
+    Severity.ERROR,
+    "The policy sets `require_model`, and the spec has no fresh scorecard from a model.",
+    "Word overlap shows mention, not meaning.",
+    "Run `gatebook evals score --model MODEL`, and commit the scorecard.",
+)
+MODEL_FLAG = Rule(
+    "intent/model-flag",
+    Severity.ERROR,
+    "A model objected to an eval during `gatebook evals score`. The severity is the model's.",
+    "It reads for meaning, where the offline score compares words.",
+    "Revise the eval and score again. If the model is wrong, run `gatebook evals override`.",
+)
+OVERRIDDEN = Rule(
+    "intent/overridden",
+    Severity.APPROVE,
+    "A spec's errors are overridden, with a written justification.",
+    "An override lets failing evals through, so someone other than its author has to see it.",
+    "Ask for an approving review. The override ends when the criteria or the evals change.",
+    is_exception=True,
 )
 
 ALL = tuple(value for value in tuple(vars().values()) if isinstance(value, Rule))

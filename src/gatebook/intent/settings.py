@@ -1,5 +1,6 @@
 """The policy's `intent` section, and where the same settings stand in the local settings file."""
 
+import re
 from dataclasses import dataclass
 from decimal import Decimal
 from typing import Literal
@@ -9,6 +10,8 @@ from gatebook.git import paths
 from gatebook.policy.settings import OtherSettingsFile
 
 RISK_LEVELS = ("low", "medium", "high", "critical")
+# The files of the system spec, in `spec_dir`.
+SYSTEM_FILE = re.compile(r"system-spec(?:-(?P<domain>.+))?\.md", re.IGNORECASE)
 _GATE_KEYS = ("enabled", "threshold", "per_dimension_minimum", "max_eval_retries", "weights", "risk_levels")
 LOCAL_SETTINGS = OtherSettingsFile(
     ".claude/sdlc.local.md",

@@ -11,7 +11,7 @@ from gatebook.wording import shell_word
 
 PROTOCOLS = ("openai", "anthropic")
 # Named one by one, since `pip install gatebook[models]` would look for gatebook on PyPI.
-REQUIREMENTS = ("anthropic>=2.25", "httpx2>=2.18", "openai>=3.76")
+_REQUIREMENTS = ("anthropic>=2.25", "httpx2>=2.18", "openai>=3.76")
 
 
 def served_model(choice: str, url: str | None = None, timeout: float = DEFAULT_TIMEOUT) -> Model:
@@ -53,5 +53,5 @@ def _requiring_extra(protocol: str) -> Iterator[None]:
     except ImportError as error:
         raise ModelError(
             f"`--model {protocol}:...` needs gatebook's `models` extra: {error}",
-            f"Run `{install_command(REQUIREMENTS)}`, or use --model-command, which needs no extra.",
+            f"Run `{install_command(_REQUIREMENTS)}`, or use --model-command, which needs no extra.",
         ) from None

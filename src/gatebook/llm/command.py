@@ -17,7 +17,7 @@ from gatebook.formats.text import decode
 from gatebook.llm.model import DEFAULT_TIMEOUT, ModelError, Schema, UnusableReply
 from gatebook.secrets import quoted
 
-SCHEMA_VARIABLE = "GATEBOOK_REPLY_SCHEMA"
+_SCHEMA_VARIABLE = "GATEBOOK_REPLY_SCHEMA"
 _LONGEST_REPLY = 1 << 20
 _KEPT_STDERR = 1 << 16
 _LAUNCHER = re.compile(r"env|(?:ba|z)?sh|node|npx|uvx?|run|python[\d.]*|\w+=.*|-.*", re.DOTALL)
@@ -66,7 +66,7 @@ class CommandModel:
                 stdin=subprocess.PIPE,
                 stdout=subprocess.PIPE,
                 stderr=subprocess.PIPE,
-                env=os.environ | {SCHEMA_VARIABLE: json.dumps(schema) if schema else ""},
+                env=os.environ | {_SCHEMA_VARIABLE: json.dumps(schema) if schema else ""},
                 start_new_session=True,
             ) as process:
                 try:

@@ -1,15 +1,30 @@
-"""`gatebook evals`"""
+"""The `gatebook evals` commands."""
+
+from collections.abc import Iterator
+from contextlib import contextmanager, nullcontext
+from functools import partial
 
 import click
 
-from gatebook.intent.authoring import overriding, scoring
-from gatebook.intent.cli.author import author
-from gatebook.intent.cli.target import opened, spec_argument
+from gatebook.git.committing import CommitRefused
+from gatebook.git.repository import Repository
+from gatebook.intent.author import AuthoringFlow, Drafter, EvalWriter, InputEnded, Mode, Outcome, commit_evals
+from gatebook.intent.cli.dialogue import GREEN, RED, Terminal, TerminalDialogue
+from gatebook.intent.override import record_override
+from gatebook.intent.score import require_replaceable, score_evals
+from gatebook.intent.scorecard import ScorecardCheck
+from gatebook.intent.target import Target, locate
 from gatebook.llm.model import Model
+from gatebook.model import CannotCheck
+from gatebook.policy.reader import plain_root
 from gatebook.render.text import View
 from gatebook.terminal import console, places, reporting
 from gatebook.terminal.model_options import model_options
 from gatebook.terminal.options import verbose_option
+from gatebook.wording import counted
+
+_spec_argument = click.argument("argument", metavar="[SPEC_DIR]", required=False, type=click.Path())
+_RESUME = "What is written is kept. Run the same command to go on."
 
 
 @click.group()
@@ -24,11 +39,8 @@ def evals() -> None:
     """
 
 
-evals.add_command(author)
-
-
 @evals.command()
-@spec_argument
+@_spec_argument
 @model_options
 @click.option("--force", is_flag=True, help="Replace a model's scorecard with an offline one.")
 @console.format_option
@@ -41,8 +53,8 @@ def score(argument: str | None, model: Model | None, force: bool, format_name: s
       gatebook evals score docs/specs/refunds
       gatebook evals score --model-command "llm -m local"
     """
-    with opened(argument) as target:
-        scored = scoring.score(target, model, force)
+    with _open_target(argument) as target:
+        scored = score_evals(target, model, force)
     if format_name == "text":
         path = View(folder=places.current(target.root)).path(scored.path)
         console.say(f"Scored {scored.card['overall']}, threshold {scored.card['threshold']}. Wrote {path}.\n")
@@ -50,7 +62,7 @@ def score(argument: str | None, model: Model | None, force: bool, format_name: s
 
 
 @evals.command()
-@spec_argument
+@_spec_argument
 @click.option(
     "--justification", required=True, metavar="TEXT", help="Why it is right to go on. Reviewers will read it."
 )
@@ -63,8 +75,139 @@ def override(argument: str | None, justification: str) -> None:
     Example:
       gatebook evals override docs/specs/refunds --justification "AC4 moves to the next spec."
     """
-    with opened(argument) as target:
-        path = overriding.override(target, justification)
+    with _open_target(argument) as target:
+        path = record_override(target, justification)
     console.say(
         f"Overridden. Commit {View(folder=places.current(target.root)).path(path)} with the change.\n"
     )
+
+
+@evals.command()
+@_spec_argument
+@click.option("--editor", is_flag=True, help="Write each eval in $VISUAL or $EDITOR, not at prompts.")
+@click.option("--guided", is_flag=True, help="Approve, edit or reject the evals before they are scored.")
+@click.option(
+    "--auto", is_flag=True, help="Let a model draft and revise. It asks nothing, and never overrides."
+)
+@click.option("--commit", is_flag=True, help="Commit the spec, its evals and the scorecard at the end.")
+@click.option(
+    "--scorer",
+    type=click.Choice(("offline", "model"), case_sensitive=False),
+    help="Who scores. By default a model that drafts does not, unless the policy or the scorecard needs it.",
+)
+@click.option("--force", is_flag=True, help="Replace a model's scorecard with an offline one.")
+@model_options
+def author(
+    argument: str | None,
+    editor: bool,
+    guided: bool,
+    auto: bool,
+    commit: bool,
+    scorer: str | None,
+    force: bool,
+    model: Model | None,
+) -> int:
+    """Write an eval for each criterion, and revise until they pass.
+
+    It keeps the evals that exist, so an interrupted run resumes. With --auto or --guided, a model
+    writes the drafts. Exits 1 if the work stops without a pass or an override.
+
+    \b
+    Examples:
+      gatebook evals author docs/specs/refunds --commit
+      gatebook evals author --guided --editor
+      gatebook evals author --auto --model-command "llm -m local"
+    """
+    if auto and (guided or editor):
+        raise click.UsageError("--auto asks nothing, so it cannot go with --guided or --editor.")
+    if auto and not model:
+        raise click.UsageError("--auto needs a model: give --model or --model-command.")
+    mode = Mode.AUTO if auto else Mode.GUIDED if guided else Mode.INTERACTIVE
+    with _open_target(argument) as target:
+        if commit and not target.repo:
+            raise CannotCheck(
+                f"{target.root} is not in a git repository", "Run `git init`, or leave out --commit."
+            )
+        terminal = Terminal(View(console.wants_colour(), False, places.current(target.root)))
+        writer = EvalWriter(target, TerminalDialogue(terminal, editor), _drafter(model, mode))
+        score = partial(score_evals, target, _scoring_model(writer, model, scorer, force), force)
+        with writer.files.locked():
+            outcome = _run(AuthoringFlow(writer, mode, score), terminal)
+            if outcome:
+                _finish(writer, outcome, terminal, commit)
+                return 0
+    if auto:
+        terminal.say("\nStopped: a person has to decide.", RED)
+        terminal.say("Run the command without --auto, to revise the evals or to override.")
+    else:
+        terminal.say(f"\nStopped. {_RESUME}")
+    return 1
+
+
+@contextmanager
+def _open_target(argument: str | None) -> Iterator[Target]:
+    start = places.starting_folder([argument] if argument else [])
+    repo = Repository.find(start)
+    root = repo.root if repo else plain_root(start)
+    with repo or nullcontext():
+        yield locate(places.gates(), root, repo, places.within(root, argument) if argument else None)
+
+
+def _drafter(model: Model | None, mode: Mode) -> Drafter | None:
+    if not model or mode is Mode.INTERACTIVE:
+        return None
+    from gatebook.intent import drafting
+
+    return partial(drafting.draft, model)
+
+
+def _scoring_model(writer: EvalWriter, model: Model | None, scorer: str | None, force: bool) -> Model | None:
+    """Return the model that scores, if any. Raise now what would stop the scoring, before anyone types."""
+    snapshot = writer.snapshot
+    if snapshot.settings.require_model and not (model and scorer != "offline"):
+        cure = "Give --model or --model-command, and leave out --scorer offline."
+        raise CannotCheck("the policy has `require_model`, so a model has to score", cure)
+    if scorer == "model" and not model:
+        raise click.UsageError("--scorer model needs --model or --model-command.")
+    existing = ScorecardCheck(snapshot.job, snapshot.offline)
+    was_by_model = bool(existing.card and existing.card.is_by_model and not force)
+    is_wanted = snapshot.settings.require_model or was_by_model or not writer.drafter
+    if model and (scorer == "model" if scorer else is_wanted):
+        return model
+    if not force:
+        require_replaceable(existing)
+    return None
+
+
+def _run(flow: AuthoringFlow, terminal: Terminal) -> Outcome | None:
+    try:
+        return flow.run()
+    except InputEnded:
+        raise CannotCheck(
+            "the input ended before the work did", f"{_RESUME} For no questions, use --auto."
+        ) from None
+    except KeyboardInterrupt:
+        terminal.say(f"\n\nInterrupted. {_RESUME}")
+        raise
+
+
+def _finish(writer: EvalWriter, outcome: Outcome, terminal: Terminal, commit: bool) -> None:
+    snapshot, repo, shown = writer.snapshot, writer.target.repo, terminal.view.path
+    figures = f"{outcome.overall}, threshold {snapshot.settings.threshold}."
+    if outcome.is_overridden:
+        terminal.say(f"\nOverridden at {figures} On a pull request, someone else has to approve that.")
+    else:
+        terminal.say(f"\nPassed at {figures}", GREEN)
+    terminal.say(f"  {counted(len(snapshot.folder.evals), 'eval')} in {shown(snapshot.folder.evals_path)}")
+    terminal.say(f"  Scorecard in {shown(outcome.path)}")
+    if commit and repo:
+        try:
+            made = commit_evals(repo, snapshot, outcome)
+        except CommitRefused as error:
+            terminal.say(error.output.rstrip())
+            raise
+        if made.output.strip():
+            terminal.say(made.output.rstrip())
+        terminal.say(f"Committed as {made.commit[:10]}." if made.commit else "They are committed already.")
+    elif repo:
+        terminal.say("Commit them with the spec, or run this again with --commit.")

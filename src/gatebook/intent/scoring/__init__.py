@@ -1,1 +1,1 @@
-"""The offline score: word overlap and structure, with a finding for every point lost."""
+"""The offline score, from word overlap and structure, with a finding for every point lost."""

@@ -5,9 +5,9 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 
 from gatebook.intent import rules
-from gatebook.intent.reading.evals import Eval
-from gatebook.intent.reading.spec import Spec
-from gatebook.intent.scoring.flags import FULL_COST, Dimension, Flag
+from gatebook.intent.evals import Eval
+from gatebook.intent.scoring.dimensions import FULL_COST, Dimension, Flag
+from gatebook.intent.spec import Spec
 from gatebook.model import Severity
 
 _SOURCE = r"py|tsx?|jsx|go|rs|java|kt|rb|cs|cpp|cc|hpp|swift|scala|exs?|vue|svelte|dart"
@@ -40,16 +40,16 @@ _MOST_PER_EVAL = 10
 
 
 @dataclass(frozen=True)
-class _Form:
+class _NameKind:
     what: str
     pattern: re.Pattern[str]
     is_sure: bool = True
     # True where a product whose criteria use such names anywhere shows more of them to its users.
-    is_house_style: bool = False
+    is_convention: bool = False
 
 
 _END = r"(?![\w/-]|\.\w)"
-_SOURCE_PATH = _Form(
+_SOURCE_PATH = _NameKind(
     "the source file",
     re.compile(
         rf"{_START}(?:\./)?(?:(?:[\w.-]+/)+[\w.-]+\.(?:{_SOURCE})"
@@ -57,36 +57,38 @@ _SOURCE_PATH = _Form(
         rf"|(?:src|pkg|__tests__)/[\w/-]+){_END}"
     ),
 )
-_SOURCE_NAME = _Form("the source file", re.compile(rf"{_START}[\w.-]*\w\w\.(?:{_SOURCE}){_END}"))
-_CALL = _Form(
+_SOURCE_NAME = _NameKind("the source file", re.compile(rf"{_START}[\w.-]*\w\w\.(?:{_SOURCE}){_END}"))
+_CALL = _NameKind(
     "the call",
     re.compile(
         rf"{_START}(?:[A-Za-z_][\w.]*\(\)|(?=[\w.]*(?:_|[a-z][A-Z]|[a-z]\.[a-z]{{3}}))"
         r"[A-Za-z_][\w.]*\((?!e?s\))[^()]{1,80}\))"
     ),
 )
-_CAMEL_CASE = _Form(
-    "the identifier", re.compile(r"(?<![\w/@#=-])[a-z]{2,}(?:[A-Z][a-z]{1,}\d*)+\b"), is_house_style=True
+_CAMEL_CASE = _NameKind(
+    "the identifier", re.compile(r"(?<![\w/@#=-])[a-z]{2,}(?:[A-Z][a-z]{1,}\d*)+\b"), is_convention=True
 )
-_FORMS = (
+_NAME_KINDS = (
     _SOURCE_PATH,
     _SOURCE_NAME,
     _CALL,
-    _Form(
+    _NameKind(
         "the query", re.compile(r"\b(?:SELECT [^.]{1,60}? FROM|INSERT INTO|DELETE FROM|UPDATE \w+ SET) \w+")
     ),
-    _Form("the class", re.compile(rf"\b(?:[A-Z][a-z]+)+(?:{_LAYERS})\b")),
+    _NameKind("the class", re.compile(rf"\b(?:[A-Z][a-z]+)+(?:{_LAYERS})\b")),
     _CAMEL_CASE,
-    _Form(
+    _NameKind(
         "the identifier",
         re.compile(
             r"\b[a-z]+(?:_[a-z\d]+)+(?=`? (?:table|function|method|variable|class|module|helper|handler)\b)"
             r"|\btest(?:_[a-z\d]+){2,}\b(?!\.)"
         ),
-        is_house_style=True,
+        is_convention=True,
     ),
-    _Form("the script", re.compile(rf"{_START}(?:[\w.-]+/)+[\w.-]+\.(?:{_SCRIPT})(?![\w/-]|\.\w)"), False),
-    _Form(
+    _NameKind(
+        "the script", re.compile(rf"{_START}(?:[\w.-]+/)+[\w.-]+\.(?:{_SCRIPT})(?![\w/-]|\.\w)"), False
+    ),
+    _NameKind(
         "the name",
         re.compile(
             r"(?<=`)[\w.]+(?=` (?:table|collection|queue|topic|class|module|function|method|worker|job)\b)"
@@ -96,7 +98,7 @@ _FORMS = (
         ),
         is_sure=False,
     ),
-    _Form(
+    _NameKind(
         "the implementation's",
         re.compile(
             r"(?i)\b(?:(?:private|helper|internal) (?:method|function|variable|class)"
@@ -111,7 +113,7 @@ _FORMS = (
 )
 
 
-class Visible:
+class UserVisibleNames:
     """The names that a spec shows to users: those in its criteria, journeys, anti-patterns and glossary."""
 
     def __init__(self, spec: Spec) -> None:
@@ -120,57 +122,57 @@ class Visible:
         self.shown = _names(" ".join((criteria, *entries, spec.glossary)))
         self.mentioned = _names(spec.text)
         self.reads_code = bool(_READS_CODE.search(criteria))
-        self.styles = _forms_in(criteria)
+        self.conventions = _kinds_in(criteria)
         self.serves_fields = bool(_SERVES_FIELDS.search(spec.text))
-        self.serves_calls = _CALL in self.styles or bool(_SERVES_CALLS.search(spec.text))
+        self.serves_calls = _CALL in self.conventions or bool(_SERVES_CALLS.search(spec.text))
 
     def flags(self, each: Eval, id_: str, criterion: str) -> Iterator[Flag]:
         seen: set[str] = set()
-        own_forms = _forms_in(criterion) - {_SOURCE_PATH}
-        own_forms |= {_SOURCE_PATH, _SOURCE_NAME} if self.reads_code else set()
-        own_forms |= {_CAMEL_CASE} if self.serves_fields or self.serves_calls else set()
-        own_forms |= {_CALL} if self.serves_calls else set()
+        expected_kinds = _kinds_in(criterion) - {_SOURCE_PATH}
+        expected_kinds |= {_SOURCE_PATH, _SOURCE_NAME} if self.reads_code else set()
+        expected_kinds |= {_CAMEL_CASE} if self.serves_fields or self.serves_calls else set()
+        expected_kinds |= {_CALL} if self.serves_calls else set()
         for line in (line for passage in each.passages for line in passage.lines):
-            for form, written, is_example in _matches(line.text):
+            for kind, written, is_example in _matches(line.text):
                 name = written.partition("(")[0].lower().removeprefix("./")
                 parts = set(name.split())
                 if name in seen or name in _PRODUCTS or parts <= self.shown or len(seen) >= _MOST_PER_EVAL:
                     continue
                 seen.add(name)
-                is_plausible = form in own_forms or (
-                    form.is_house_style and (form in self.styles or name in self.mentioned)
+                is_plausible = kind in expected_kinds or (
+                    kind.is_convention and (kind in self.conventions or name in self.mentioned)
                 )
-                yield _flag(each, line.number, form, written, id_, is_plausible or is_example)
+                yield _flag(each, line.number, kind, written, id_, is_plausible or is_example)
 
 
-def _flag(each: Eval, line: int, form: _Form, written: str, id_: str, is_plausible: bool) -> Flag:
-    is_sure = form.is_sure and not is_plausible
+def _flag(each: Eval, line: int, kind: _NameKind, written: str, id_: str, is_plausible: bool) -> Flag:
+    is_sure = kind.is_sure and not is_plausible
     verb = "depends" if is_sure else "may depend"
     finding = rules.INTERNALS.finding(
         each.path,
         line,
-        f"the eval {verb} on {form.what} `{written.replace('`', '')}`, which no criterion mentions",
+        f"the eval {verb} on {kind.what} `{written.replace('`', '')}`, which no criterion mentions",
         key=f"{id_} {written}" + ("" if is_sure else " in doubt"),
         severity=Severity.ERROR if is_sure else Severity.WARNING,
     )
     return Flag(finding, Dimension.INDEPENDENCE, FULL_COST if is_sure else 1, id_)
 
 
-def _matches(text: str) -> Iterator[tuple[_Form, str, bool]]:
-    """Each name once, under the first form that takes it, and whether it is offered as an example."""
+def _matches(text: str) -> Iterator[tuple[_NameKind, str, bool]]:
+    """Yield each name once, with the first kind that matches it and whether it is given as an example."""
     text = _ADDRESS.sub(" ", " ".join(word for word in text.split() if len(word) <= _LONGEST_WORD))
-    for form in _FORMS:
-        for match in form.pattern.finditer(text):
-            yield form, match[0], bool(_EXAMPLE.search(text[max(match.start() - 12, 0) : match.start()]))
-        text = form.pattern.sub(" ", text)
+    for kind in _NAME_KINDS:
+        for match in kind.pattern.finditer(text):
+            yield kind, match[0], bool(_EXAMPLE.search(text[max(match.start() - 12, 0) : match.start()]))
+        text = kind.pattern.sub(" ", text)
 
 
-def _forms_in(text: str) -> set[_Form]:
-    return {form for form, _, _ in _matches(text)}
+def _kinds_in(text: str) -> set[_NameKind]:
+    return {kind for kind, _, _ in _matches(text)}
 
 
 def _names(text: str) -> set[str]:
-    """Each name whole and in its parts, so that `a.b: c` makes `a.b`, `b` and `c` visible."""
+    """Return each name whole and in its parts, so that `a.b: c` makes `a.b`, `b` and `c` visible."""
     names = set()
     for found in set(_NAME.findall(text.lower())):
         whole = found.strip(".").removeprefix("/")

@@ -1,1 +1,0 @@
-"""Writing, scoring and overriding a spec's evals."""

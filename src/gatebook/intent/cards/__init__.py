@@ -1,1 +1,0 @@
-"""Scorecards: writing them, reading committed ones, and holding those to account."""

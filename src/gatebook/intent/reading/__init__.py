@@ -1,1 +1,0 @@
-"""Specs and evals, from Markdown to what the score needs."""

@@ -1,1 +1,0 @@
-"""The system spec: what the product already does, and whether a spec and its evals agree with it."""

@@ -1,0 +1,126 @@
+"""Choosing the spec that an `evals` command works on, and reading it from the working tree."""
+
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+
+from gatebook import intent
+from gatebook.engine import run
+from gatebook.engine.gate import Gates, Job
+from gatebook.git import changes, paths
+from gatebook.git.change import Change
+from gatebook.git.repository import Repository
+from gatebook.git.tree import Kind, Tree
+from gatebook.intent import folders
+from gatebook.intent.evals import Eval
+from gatebook.intent.folders import SpecFolder
+from gatebook.intent.offline import OfflineResult, score_offline
+from gatebook.intent.settings import IntentSettings
+from gatebook.intent.spec import Spec
+from gatebook.intent.system_review import SystemReview
+from gatebook.model import CannotCheck, no_progress
+
+_MAX_LISTED = 20
+
+
+@dataclass(frozen=True)
+class Snapshot:
+    """A spec folder as it was read and scored at one moment. Read it again after writing."""
+
+    job: Job[IntentSettings]
+    offline: OfflineResult
+
+    @property
+    def settings(self) -> IntentSettings:
+        return self.job.settings
+
+    @property
+    def folder(self) -> SpecFolder:
+        return self.offline.source.folder
+
+    @property
+    def spec(self) -> Spec:
+        return self.offline.source.spec
+
+    @property
+    def evals(self) -> Sequence[Eval]:
+        return self.offline.source.evals
+
+    @property
+    def texts(self) -> Mapping[str, str]:
+        return self.offline.source.texts
+
+    @property
+    def system(self) -> SystemReview:
+        return self.offline.system
+
+
+@dataclass(frozen=True)
+class Target:
+    gates: Gates
+    root: Path
+    # None in a plain folder.
+    repo: Repository | None
+    # The spec's, from the root.
+    folder: str
+
+    def read(self) -> Snapshot:
+        job = _job(self.gates, self.root, self.repo)
+        return Snapshot(job, score_offline(job, folders.scan(job.change.head, self.folder)))
+
+
+def locate(gates: Gates, root: Path, repo: Repository | None, named: str | None) -> Target:
+    """Return the spec that holds `named`, a path from the root, or else the one that this branch touches."""
+    job = _job(gates, root, repo)
+    tree, roots = job.change.head, folders.roots(job.settings.spec_dir)
+    roots = [*roots, *filter(None, map(tree.resolve, roots))]
+    if named is not None:
+        return Target(gates, root, repo, _spec_containing(tree, roots, named))
+    specs = sorted(_spec_folders(tree, {path for top in roots for path in tree.files(top)}))
+    touched = [folder for folder in specs if _is_touched(folder, job.change, repo)]
+    if len(touched) == 1:
+        return Target(gates, root, repo, touched[0])
+    if not specs:
+        cure = f"Write a spec as {job.settings.spec_dir}/NAME/spec.md, or set `spec_dir` in .gatebook.yml."
+        raise CannotCheck("there is no spec here", cure)
+    listed = touched or specs
+    more = f", and {len(listed) - _MAX_LISTED} more" if len(listed) > _MAX_LISTED else ""
+    cause = f"this branch touches {len(touched)} specs" if touched else "this branch touches no spec"
+    raise CannotCheck(cause, f"Name one: {', '.join(listed[:_MAX_LISTED])}{more}.")
+
+
+def _job(gates: Gates, root: Path, repo: Repository | None) -> Job[IntentSettings]:
+    change = changes.working_tree(repo) if repo else changes.folder(root)
+    return run.job_for(gates, intent.GATE, change, no_progress)[0]
+
+
+def _spec_folders(tree: Tree, files: Iterable[str]) -> set[str]:
+    candidates = {paths.parent(path) for path in files if folders.is_spec_file(path)}
+    return {folder for folder in candidates if folders.scan(tree, folder).spec}
+
+
+def _spec_containing(tree: Tree, roots: Sequence[str], named: str) -> str:
+    if not tree.resolve(named):
+        cure = "Correct the path. If git ignores it, take it out of .gitignore."
+        raise CannotCheck(f"`{named}` is not among the files here", cure)
+    path = tree.resolve(named) or named
+    candidates = [each for each in (path, *paths.ancestors(path)) if tree.kind(each) is Kind.FOLDER]
+    folder = next((each for each in candidates if folders.scan(tree, each).spec), None)
+    if folder is None:
+        raise CannotCheck(f"`{named}` holds no spec", "Name the folder that has spec.md or requirements.md.")
+    if not any(paths.is_within(folder, top) for top in roots):
+        cure = f"Move it, or set `intent: {{spec_dir: {paths.parent(folder)}}}` in .gatebook.yml."
+        raise CannotCheck(f"the gate does not look for specs in `{paths.parent(folder)}`", cure)
+    return folder
+
+
+def _is_touched(folder: str, change: Change, repo: Repository | None) -> bool:
+    if repo is None or change.base_id is None:
+        return True
+    forks = [fork for start in repo.shared_commits() for fork in repo.merge_bases(start, change.base_id)]
+    before = repo.tree(forks[0]) if forks else change.base
+    return _blobs(before, folder) != _blobs(change.head, folder)
+
+
+def _blobs(tree: Tree, folder: str) -> dict[str, str]:
+    return {path: tree.blob_id(path) for path in tree.files(folder) if tree.kind(path) is Kind.FILE}
