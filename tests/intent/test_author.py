@@ -77,6 +77,13 @@ def test_each_spec_tool_gets_its_own_file_names(repo, name):
     assert {path.name for path in (repo.path / FOLDER / "evals").iterdir()} == {c.file_name for c in criteria}
 
 
+def test_piped_answers_may_start_with_a_bom(repo):
+    repo.write(SPEC)
+    run = author(repo, "\ufeff" + ALL)
+    assert run.code == 0, run.err
+    assert f"**Observable success:** {GOOD[1][0]}" in repo.read(eval_path(1))
+
+
 def test_a_plain_folder_works_and_is_left_tidy(tmp_path):
     folder = Folder(tmp_path)
     folder.write(SPEC)

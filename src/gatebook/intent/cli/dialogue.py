@@ -13,6 +13,7 @@ from contextlib import suppress
 from pathlib import Path
 
 from gatebook.files import writing
+from gatebook.formats.text import decode
 from gatebook.intent import eval_files
 from gatebook.intent.author import Action, Choice, InputEnded, Task
 from gatebook.intent.criteria import Criterion
@@ -99,7 +100,8 @@ class Terminal:
         except UnicodeDecodeError:
             self.say("That was not UTF-8 text. Please type it again.")
             return self.ask(prompt)
-        answer = answer.encode(errors="replace").decode().strip("\ufeff \t\r")
+        # Answers that are piped from a file may start with a BOM.
+        answer = decode(answer.encode(errors="replace"), "replace", keep_line_ends=True).strip(" \t\r")
         if not self.is_interactive:
             self.say(answer)
         return answer
