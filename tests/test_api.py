@@ -10,7 +10,7 @@ import jsonschema
 import pytest
 
 from gatebook import api
-from gatebook.outcomes import blockers
+from gatebook.outcomes.row import BLOCKERS
 from scripts.generate import FORMATS, ROOT
 
 SKILL = ROOT / "skills/gatebook"
@@ -107,4 +107,4 @@ def test_the_skill_passes_the_strictest_profile_and_its_commands_work(repo):
 
 def test_the_skill_lists_every_blocker():
     listed = re.findall(r"^\| `(.*?)`", (SKILL / "references/blockers.md").read_text(), re.MULTILINE)
-    assert sorted(listed) == sorted(blockers.TAXONOMY)
+    assert sorted(listed) == sorted(BLOCKERS)

@@ -12,9 +12,11 @@ from typing import Any
 from gatebook.engine.project import Project
 from gatebook.gates import GATES
 from gatebook.model import CannotCheck
-from gatebook.outcomes import recording
-from gatebook.predictions import predicting, reflecting, trending
+from gatebook.outcomes.record import record_outcome
 from gatebook.predictions.inputs import PredictInput, ReflectInput
+from gatebook.predictions.predict import predict_task
+from gatebook.predictions.reflect import reflect_on_task
+from gatebook.predictions.trends import DEFAULT_LAST, DEFAULT_MAX_GROUPS, read_trends
 from gatebook.render.records import as_data
 
 __all__ = ["CannotCheck", "predict", "record", "reflect", "trends"]
@@ -39,7 +41,7 @@ def record(
 ) -> dict[str, Any]:
     """Log how a task went. The outcome follows from the facts."""
     with Project.find(GATES, Path(folder)) as project:
-        recorded = recording.record(
+        recorded = record_outcome(
             project,
             agent=agent,
             task=task,
@@ -74,7 +76,7 @@ def predict(
     expected = {"estimates": estimates, "outcome": outcome, "blockers": blockers, "confidence": confidence}
     given = PredictInput.read(names | expected)
     with Project.find(GATES, Path(folder)) as project:
-        return as_data(predicting.predict(project, given))
+        return as_data(predict_task(project, given))
 
 
 def reflect(
@@ -105,17 +107,17 @@ def reflect(
         }
     )
     with Project.find(GATES, Path(folder)) as project:
-        return as_data(reflecting.reflect(project, given))
+        return as_data(reflect_on_task(project, given))
 
 
 def trends(
     *,
     agent: str | None = None,
     task_type: str | None = None,
-    last: int = trending.LAST,
-    max_groups: int = trending.MAX_GROUPS,
+    last: int = DEFAULT_LAST,
+    max_groups: int = DEFAULT_MAX_GROUPS,
     folder: str | PathLike[str] = ".",
 ) -> dict[str, Any]:
-    """How estimates have turned out, for each agent and task type."""
+    """Return how estimates have turned out, for each agent and task type."""
     with Project.find(GATES, Path(folder)) as project:
-        return as_data(trending.trends(project, agent, task_type, last, max_groups))
+        return as_data(read_trends(project, agent, task_type, last, max_groups))

@@ -14,7 +14,7 @@ from gatebook.judges.parity import parse_capture
 from gatebook.judges.rubric import check_rubric
 from gatebook.judges.target import parse_target
 from gatebook.model import CannotCheck
-from gatebook.outcomes.claims import Claims
+from gatebook.outcomes.claims import ClaimChecker
 from gatebook.outcomes.settings import OutcomesSettings
 from gatebook.predictions import validation
 from gatebook.predictions.inputs import PredictInput, ReflectInput
@@ -37,7 +37,7 @@ def _as_text(read):
 
 def _record(row):
     if isinstance(scored := validation.read_record(row), validation.Scored):
-        list(validation.faults(scored))
+        list(validation.record_faults(scored))
 
 
 def _page(text):
@@ -49,7 +49,7 @@ def _page(text):
 _BY_PATTERN = {
     "*.md": _as_text(_page),
     "*.y*ml": _as_text(yaml.load),
-    "*/effectiveness.jsonl": _each_row(Claims(OutcomesSettings(), {}).problems),
+    "*/effectiveness.jsonl": _each_row(ClaimChecker(OutcomesSettings(), {}).problems),
     "*/predictions.jsonl": _each_row(validation.read_prediction),
     "*/calibration.jsonl": _each_row(_record),
     "*/anchors.jsonl": rows.read_anchor_set,

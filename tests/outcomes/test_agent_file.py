@@ -9,8 +9,8 @@ from hypothesis import strategies as st
 
 from gatebook.engine.project import Project
 from gatebook.gates import GATES
-from gatebook.outcomes import block
-from gatebook.outcomes.recording import record
+from gatebook.outcomes import agent_file
+from gatebook.outcomes.record import record_outcome
 from tests.outcomes.samples import LEDGER
 from tests.support.repo import Folder
 
@@ -49,15 +49,18 @@ BODY = "---\n# Body\n---\neffectiveness:\n  outcome: x"
 )
 def test_no_other_byte_changes(before, after, newline):
     before, after = (f"\ufeff---\n{text}{BODY}".replace("\n", newline) for text in (before, after))
-    assert block.updated(before, "T", "failed", 2) == after
-    assert block.updated(after, "T", "failed", 2) == after
+    assert agent_file.with_effectiveness(before, "T", "failed", 2) == after
+    assert agent_file.with_effectiveness(after, "T", "failed", 2) == after
 
 
 @given(st.text() | st.text("-\\\"'\n :#\x85\u2028\ufeff") | st.sampled_from(["null", "1.0", "2026-01-01"]))
 def test_any_task_stays_text(task):
-    page = block.updated(f"---\nname: a\n{BODY}", task, "failed", 2)
+    page = agent_file.with_effectiveness(f"---\nname: a\n{BODY}", task, "failed", 2)
     assert yaml.safe_load(page.split("---")[1])["effectiveness"]["last-task"] == task
-    assert block.updated(page, "T", "failed", 2) == f"---\nname: a\neffectiveness:\n{LINES}{BODY}"
+    assert (
+        agent_file.with_effectiveness(page, "T", "failed", 2)
+        == f"---\nname: a\neffectiveness:\n{LINES}{BODY}"
+    )
 
 
 def page(name, rest=""):
@@ -66,7 +69,7 @@ def page(name, rest=""):
 
 def recorded(root, files):
     Folder(root).write(files)
-    done = record(Project(GATES, root), agent="reviewer", task="T", confidence=3, iterations=2)
+    done = record_outcome(Project(GATES, root), agent="reviewer", task="T", confidence=3, iterations=2)
     assert len(Folder(root).read(LEDGER).splitlines()) == 1
     for name, content in files.items():
         if not isinstance(content, Path):
@@ -125,4 +128,7 @@ def test_trouble_with_the_file_keeps_the_row(tmp_path, files, cause):
 @pytest.mark.parametrize(("other", "chosen"), [("planner", "agents/a.md"), ("kit:reviewer", "agents/b.md")])
 def test_a_plugins_agent(tmp_path, other, chosen):
     Folder(tmp_path).write({"agents/a.md": page("reviewer"), "agents/b.md": page(other)})
-    assert record(Project(GATES, tmp_path), agent="kit:reviewer", task="T", confidence=3).agent_file == chosen
+    assert (
+        record_outcome(Project(GATES, tmp_path), agent="kit:reviewer", task="T", confidence=3).agent_file
+        == chosen
+    )

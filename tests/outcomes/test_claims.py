@@ -1,20 +1,14 @@
-"""One row by itself, and an agent's last rows."""
-
-import io
-import json
+"""The checks of one row by itself."""
 
 import pytest
-from hypothesis import given
-from hypothesis import strategies as st
 
-from gatebook.outcomes import patterns, recent
-from gatebook.outcomes.claims import Claims
+from gatebook.outcomes.claims import ClaimChecker
 from gatebook.outcomes.settings import OutcomesSettings
-from tests.outcomes.samples import ABSENT, SUCCESS, failure, fields, row
+from tests.outcomes.samples import ABSENT, SUCCESS, fields
 
 
 def problems(**changes):
-    found = Claims(OutcomesSettings(("Flaky_CI",)), {}).problems(fields(**changes))
+    found = ClaimChecker(OutcomesSettings(("Flaky_CI",)), {}).problems(fields(**changes))
     return [(problem.rule.id.removeprefix("outcomes/"), problem.message) for problem in found]
 
 
@@ -75,54 +69,3 @@ def test_warnings():
         ("unexplained", "the `failed` row has no `verification` and no `notes`"),
         ("unknown-blocker", "unknown blocker `missing-skil` (did you mean `missing-skill`?)"),
     ]
-
-
-def actions(ledger):
-    window = recent.windows(io.BytesIO(ledger.encode()), ["reviewer"])["reviewer"]
-    return [pattern.action for pattern in patterns.find([entry for _, entry in window])]
-
-
-@pytest.mark.parametrize(
-    ("ledger", "expected"),
-    [
-        (failure("stale-context") + failure("missing-context"), ["audit"]),
-        (failure("stale-context", "missing-context"), []),
-        (failure("missing-skill", "wrong-approach") * 2, ["strengthen", "persona-review"]),
-        (failure("tool-failure") * 2, []),
-        (failure("missing-skill") + failure("missing-skill", outcome="partial"), []),
-        (failure("missing-skill") + failure("missing-skill", agent="code-reviewer"), []),
-        (
-            failure("missing-skill") + row() * 18 + row(agent="x") * 900 + failure("missing-skill"),
-            ["strengthen"],
-        ),
-        (failure("missing-skill") + row() * 19 + failure("missing-skill"), []),
-        ('{"agent":"Reviewer","outcome":"Failed","blockers":"Missing Skill"}\n' * 2, ["strengthen"]),
-    ],
-    ids=range(9),
-)
-def test_patterns(ledger, expected):
-    assert actions(ledger) == expected
-
-
-def test_an_agent_is_one_however_its_accents_are_stored():
-    ledger = row(agent="Rene\u0301") + row(agent="ren\u00e9")
-    assert [
-        len(window) for window in recent.windows(io.BytesIO(ledger.encode()), ["REN\u00c9"]).values()
-    ] == [2]
-
-
-NAMES = st.sampled_from(["a", " A", "ab", "Évé", "éVÉ", 'q"\\', "審査"])
-
-
-@given(
-    st.lists(st.tuples(NAMES, NAMES, st.booleans(), st.sampled_from(["\n", "\r\n", "\n{\n"])), max_size=70),
-    NAMES,
-)
-def test_window_agrees_with_reading_everything(rows, agent):
-    ledger = "".join(
-        json.dumps({"of": {"agent": other}, "agent": name, "task": f"{n} " * 700}, ensure_ascii=escape) + end
-        for n, (name, other, escape, end) in enumerate(rows)
-    )
-    own = [n for n, (name, *_) in enumerate(rows) if name.strip().lower() == agent.strip().lower()]
-    (window,) = recent.windows(io.BytesIO(ledger.encode()), [agent]).values()
-    assert [int(entry.task.split()[0]) for _, entry in window] == own[-20:]

@@ -169,7 +169,7 @@ def test_a_pattern_is_shown_only_when_a_new_row_takes_part(repo):
     assert "| reviewer | 2 of the last 5 | missing-skill | Strengthen this agent" in unfolded
 
 
-def test_a_long_table_keeps_the_bad_news(repo):
+def test_a_long_table_keeps_the_failures(repo):
     repo.write({LEDGER: failure(task="x" * 5000) + BOAST + row() * 40})
     (table,) = repo.verdict("check").results["outcomes", LEDGER]["tables"]
     assert [cells[2] for cells in table["rows"][:3]] == ["failed", "success (unearned)", "success"]

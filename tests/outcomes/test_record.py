@@ -7,7 +7,7 @@ import pytest
 from gatebook.engine.project import Project
 from gatebook.gates import GATES
 from gatebook.model import CannotCheck
-from gatebook.outcomes.recording import record
+from gatebook.outcomes.record import record_outcome
 from tests.outcomes.samples import LEDGER, SUPERVIBE, failure, row
 from tests.support.repo import Folder
 
@@ -110,7 +110,7 @@ def test_json_from_a_subfolder_with_an_ignored_ledger(repo):
 
 def test_a_program_may_pass_one_string_for_a_list(tmp_path):
     task = {"agent": "a", "task": "t", "confidence": 9.0}
-    done = record(Project(GATES, tmp_path), **task, verification="make test", blockers="tool-failure")
+    done = record_outcome(Project(GATES, tmp_path), **task, verification="make test", blockers="tool-failure")
     assert (done.row["verification"], done.row["blockers"]) == (["make test"], ["tool-failure"])
     with pytest.raises(CannotCheck, match="`corrections` must be 0 or more"):
-        record(Project(GATES, tmp_path), **task, corrections=-1)
+        record_outcome(Project(GATES, tmp_path), **task, corrections=-1)

@@ -2,9 +2,9 @@ import json
 
 import pytest
 
-from gatebook.predictions import trend
+from gatebook.predictions import trends
 from gatebook.predictions.rows import CalibrationRecord
-from gatebook.predictions.trend import Dimension, Factor, Miss
+from gatebook.predictions.trends import Dimension, Factor, Miss
 from tests.support.planning import CALIBRATION, WHO, ledger, record, refusal, succeed
 from tests.support.repo import Folder
 
@@ -15,7 +15,9 @@ def folder(tmp_path):
 
 
 def trend_of(records):
-    return trend.of("developer", "implementation", list(map(CalibrationRecord.model_validate, records)))
+    return trends.trend_of(
+        "developer", "implementation", list(map(CalibrationRecord.model_validate, records))
+    )
 
 
 def answer(folder, *args):

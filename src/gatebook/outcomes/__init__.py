@@ -1,4 +1,4 @@
-"""The outcomes gate: is each claimed success earned?"""
+"""The outcomes gate, which checks that each claimed success is earned."""
 
 import functools
 from collections.abc import Callable, Iterable, Mapping, Sequence
@@ -6,7 +6,6 @@ from collections.abc import Callable, Iterable, Mapping, Sequence
 from gatebook.engine.gate import Gate, Job, RowChecks
 from gatebook.formats import jsonl
 from gatebook.model import Mode, Result, Rule
-from gatebook.model import Severity as Severity
 from gatebook.outcomes.settings import LEDGERS, OutcomesSettings, holds_outcomes
 from gatebook.policy.settings import Policy
 
@@ -25,11 +24,11 @@ class OutcomesGate(Gate[OutcomesSettings]):
     def row_checks(self, policy: Policy) -> Mapping[str, RowChecks]:
         @functools.cache
         def rejecting() -> Callable[[bytes], bool]:
-            from gatebook.outcomes.claims import Claims
+            from gatebook.outcomes.claims import ClaimChecker
 
-            return Claims(policy.settings.of(OutcomesSettings), policy.levels).rejects
+            return ClaimChecker(policy.settings.of(OutcomesSettings), policy.levels).rejects
 
-        return dict.fromkeys(LEDGERS, RowChecks(lambda text: not rejecting()(text), _bad_news))
+        return dict.fromkeys(LEDGERS, RowChecks(lambda text: not rejecting()(text), _failure_rank))
 
     def subjects(self, job: Job[OutcomesSettings]) -> Iterable[str]:
         change = job.change
@@ -50,7 +49,8 @@ def _touched(job: Job[OutcomesSettings]) -> set[str]:
     return {file.path for step in steps for file in step.changes if holds_outcomes(job.ledgers, file.path)}
 
 
-def _bad_news(text: bytes) -> int:
+def _failure_rank(text: bytes) -> int:
+    """Return 0 for a success, 1 for a `partial` row and 2 for a `failed` one."""
     outcome = str((jsonl.lenient(text) or {}).get("outcome")).strip().lower()
     return {"partial": 1, "failed": 2}.get(outcome, 0)
 

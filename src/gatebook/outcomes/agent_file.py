@@ -1,38 +1,42 @@
-"""Finding an agent's Markdown file, and noting its last task there."""
+"""Finding an agent's Markdown file, and setting the `effectiveness:` block of its frontmatter."""
 
 import os
 import re
 import stat
+import sys
 from collections.abc import Iterator
 from pathlib import Path
 
 from gatebook.files import writing
 from gatebook.formats import frontmatter
 from gatebook.formats import text as disk
-from gatebook.formats.errors import Unreadable
-from gatebook.formats.text import decode_utf8, normalized_name, quoted
+from gatebook.formats.errors import Cause, Unreadable
+from gatebook.formats.text import decode, decode_utf8, normalized_name, quoted
 from gatebook.model import CannotCheck
-from gatebook.outcomes.recent import Entry
+from gatebook.outcomes.row import Entry
 from gatebook.wording import clipped
 
 _FOLDERS = ("agents", ".claude/agents")
 # Every run of the agent loads this file, so a task of pages is cut short. The row keeps all of it.
 _MAX_TASK = 1000
 _NAME = re.compile(r"""^name:[ \t]*+["']?(.{0,200}?)["']?[ \t]*(?: #.*)?$""", re.MULTILINE)
+_KEY = "effectiveness"
+# As the frontmatter reader, but on text that still has its BOM and line ends.
+_FRONTMATTER = re.compile(r"\ufeff?---[ \t]*\r?\n(.*?)^---[ \t]*\r?$", re.DOTALL | re.MULTILINE)
+_HINT = f"Write the block as `{_KEY}:` with plain values under it."
 
 
 def update(root: Path, entry: Entry, iterations: int) -> str | None:
-    """The path that was updated; None if the agent has no file. Raises CannotCheck, and then changes none."""
+    """Note the task in the agent's file and return its path, if it has one. Raises CannotCheck."""
     try:
-        path = _find(root, entry.agent)
+        path = _find_file(root, entry.agent)
         # A plugin's agent is called `plugin:name`, and its file says only `name`.
         if path is None and (own := entry.agent.rpartition(":")[2]) not in ("", entry.agent):
-            path = _find(root, own)
+            path = _find_file(root, own)
     except OSError as error:
         raise CannotCheck(f"no agent file was updated: {error}", "Make it readable.") from None
     if path is None:
         return None
-    from gatebook.outcomes import block
 
     task = clipped(entry.task, _MAX_TASK)
     try:
@@ -40,23 +44,49 @@ def update(root: Path, entry: Entry, iterations: int) -> str | None:
             raise CannotCheck(f"{path} was not updated: it is read-only", "Make it writable.")
         data = disk.read(root / path)
         frontmatter.split(decode_utf8(data))  # for its messages, on other encodings and an unclosed block
-        page = block.updated(data.decode(), task, entry.outcome, iterations).encode()
+        markdown = with_effectiveness(data.decode(), task, entry.outcome, iterations).encode()
     except Unreadable as error:
         raise CannotCheck(f"{path}:{error.line or 1} was not updated: {error.message}", error.hint) from None
     except OSError as error:
         raise CannotCheck(f"{path} was not updated: {error.strerror}", "Make it readable.") from None
-    if page != data:
-        writing.write(root / path, page)
+    if markdown != data:
+        writing.write(root / path, markdown)
     return path
 
 
-def _find(root: Path, agent: str) -> str | None:
-    """The frontmatter's `name` counts for more than the file's, and then a block that is there already."""
+def with_effectiveness(markdown: str, task: str, outcome: str, iterations: int) -> str:
+    """Return the Markdown with its block set, or raise Unreadable rather than change another key."""
+    # These load PyYAML, which an agent with no file does not need.
+    from gatebook.files import yaml_editor
+    from gatebook.formats import yaml
+
+    found = _FRONTMATTER.match(markdown)
+    if not found:
+        hint = "Start the file with a YAML block between two `---` lines."
+        raise Unreadable(Cause.MISSING, "it has no frontmatter", hint, 1)
+    document = yaml.load(found[1], frontmatter.FIRST_LINE)
+    before = {} if document.root is None else document.value
+    if not isinstance(before, dict) or not isinstance(before.get(_KEY), dict | None):
+        raise Unreadable(
+            Cause.SYNTAX, f"the frontmatter or its `{_KEY}` is no mapping", _HINT, document.line(_KEY)
+        )
+    last_task = yaml_editor.Written(task, _quoted_task(task))
+    values = {"last-task": last_task, "outcome": outcome, "iterations": iterations}
+    # The opening `---` goes along, so that an empty frontmatter has a line end to copy.
+    edited = yaml_editor.with_values(markdown[: found.end(1)], [_KEY], values)
+    if edited is None:
+        message = f"`{_KEY}` cannot be set without changing another key"
+        raise Unreadable(Cause.SYNTAX, message, _HINT, document.line(_KEY))
+    return edited + markdown[found.end(1) :]
+
+
+def _find_file(root: Path, agent: str) -> str | None:
+    """Return the agent's file. A frontmatter's `name` ranks first, then a file's name, then a block."""
     wanted = normalized_name(agent)
     ranks: dict[str, tuple[bool, bool, bool]] = {}
-    for file in _pages(root):
-        head = _frontmatter(file)
-        is_named = wanted in normalized_name(head) and normalized_name(_name(head)) == wanted
+    for file in _markdown_files(root):
+        head = _frontmatter_of(file)
+        is_named = wanted in normalized_name(head) and normalized_name(_declared_name(head)) == wanted
         is_filed = normalized_name(file.stem).removesuffix(".agent") == wanted
         if (is_named or is_filed) and (real := file.resolve()).is_relative_to(root):
             rank = is_named, is_filed, "\neffectiveness:" in f"\n{head}"
@@ -69,24 +99,23 @@ def _find(root: Path, agent: str) -> str | None:
     return best[0] if best else None
 
 
-def _pages(root: Path) -> Iterator[Path]:
+def _markdown_files(root: Path) -> Iterator[Path]:
     for top in _FOLDERS:
         if disk.real(root / top).is_relative_to(root):
             for folder, inner, names in os.walk(root / top):
                 inner[:] = (name for name in inner if name not in ("node_modules", ".venv", ".git"))
-                pages = (Path(folder, name) for name in names if name.lower().endswith(".md"))
-                yield from filter(os.path.isfile, pages)
+                files = (Path(folder, name) for name in names if name.lower().endswith(".md"))
+                yield from filter(os.path.isfile, files)
 
 
-def _frontmatter(file: Path) -> str:
+def _frontmatter_of(file: Path) -> str:
     try:
-        text = re.sub(r"\r\n?", "\n", disk.read(file).decode("utf-8-sig", "replace"))
-        return frontmatter.split(text).frontmatter or ""
+        return frontmatter.split(decode(disk.read(file), "replace")).frontmatter or ""
     except (OSError, Unreadable):
         return ""
 
 
-def _name(head: str) -> str:
+def _declared_name(head: str) -> str:
     from gatebook.formats import yaml
 
     try:
@@ -95,3 +124,11 @@ def _name(head: str) -> str:
         # Its owner should hear that it is broken.
         return found[1] if (found := _NAME.search(head)) else ""
     return str(value.get("name", "")) if isinstance(value, dict) else ""
+
+
+def _quoted_task(task: str) -> str:
+    """Return the task on one line with no `---`, at which many tools cut the frontmatter off."""
+    import yaml
+
+    line = yaml.dump(task, default_style='"', allow_unicode=True, width=sys.maxsize).rstrip("\n")
+    return re.sub("(?<=--)-", r"\\x2D", line)

@@ -1,4 +1,4 @@
-"""`gatebook record`"""
+"""The command `record`."""
 
 from collections import Counter
 from collections.abc import Iterator
@@ -6,9 +6,8 @@ from typing import Any
 
 import click
 
-from gatebook.outcomes import admission, recording
-from gatebook.outcomes.recording import Recorded
-from gatebook.outcomes.tables import short
+from gatebook.outcomes.record import Recorded, ledger_line, record_outcome
+from gatebook.outcomes.row import shortened
 from gatebook.terminal import console, places
 
 _ROWS_SHOWN = 5
@@ -49,7 +48,7 @@ def record(format_name: str, **facts: Any) -> None:
       gatebook record --agent dba --task "Add the index" --confidence 4 --blocker missing-skill
     """
     with places.project() as project:
-        recorded = recording.record(project, **facts)
+        recorded = record_outcome(project, **facts)
     console.show(format_name, recorded, _lines(recorded), recorded.warnings)
 
 
@@ -57,16 +56,16 @@ def _lines(recorded: Recorded) -> Iterator[str]:
     row, recent = recorded.row, recorded.recent
     because = f": {'; '.join(recorded.reasons)}" if recorded.reasons else ""
     yield f"Recorded {row['outcome']} in {recorded.ledger}{because}."
-    yield f"  {admission.line_of(row).decode()}"
+    yield f"  {ledger_line(row).decode()}"
     if recorded.agent_file:
         yield f"Updated {recorded.agent_file}."
     counts = Counter(entry.outcome for entry in recent)
-    tally = ", ".join(f"{counts[kind]} {kind}" for kind in ("success", "partial", "failed") if counts[kind])
+    totals = ", ".join(f"{counts[kind]} {kind}" for kind in ("success", "partial", "failed") if counts[kind])
     yield ""
-    yield f"Recent outcomes of {short(row['agent'])}: {tally}"
+    yield f"Recent outcomes of {shortened(row['agent'])}: {totals}"
     for entry in recent[-_ROWS_SHOWN:]:
-        tags = f" [{short(', '.join(entry.blockers))}]" if entry.blockers else ""
-        yield f"  {entry.ts[:10]:10}  {short(entry.outcome):7}  {short(entry.task)}{tags}"
+        tags = f" [{shortened(', '.join(entry.blockers))}]" if entry.blockers else ""
+        yield f"  {entry.ts[:10]:10}  {shortened(entry.outcome):7}  {shortened(entry.task)}{tags}"
     yield ""
     for pattern in recorded.patterns:
         yield f"Pattern: {pattern.message}."

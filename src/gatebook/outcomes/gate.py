@@ -1,27 +1,49 @@
-"""The outcomes gate's findings and tables, put together for each ledger."""
+"""The outcomes gate: the findings and tables for the rows that a change adds to each ledger."""
 
+import bisect
 import io
+from collections import Counter, defaultdict
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import replace
 from functools import partial
+from typing import NamedTuple
 
 from gatebook import digests
 from gatebook.engine.gate import Job
 from gatebook.formats import jsonl
 from gatebook.formats.errors import Unreadable
 from gatebook.formats.jsonl import Line
+from gatebook.formats.text import quoted
 from gatebook.git.tree import Kind
-from gatebook.model import Finding, Result, State
-from gatebook.outcomes import erasures, patterns, recent, row_findings, rules, tables
-from gatebook.outcomes.claims import Claims
-from gatebook.outcomes.patterns import Pattern
+from gatebook.model import Finding, Metric, Result, Severity, State, Table
+from gatebook.outcomes import rules
+from gatebook.outcomes.claims import ClaimChecker
+from gatebook.outcomes.patterns import Pattern, find_patterns, has_remedy, last_rows
+from gatebook.outcomes.row import Entry, shortened
 from gatebook.outcomes.settings import LEDGERS, OutcomesSettings, holds_outcomes
-from gatebook.outcomes.tables import Judged, Summary
 from gatebook.rows import new_rows
-from gatebook.rows.faults import inspect_files
+from gatebook.rows.capping import capped
+from gatebook.rows.faults import Inspection, inspect_files
 from gatebook.rows.new_rows import SMALL_LEDGER_BYTES, NewLines
+from gatebook.rows.row_rules import Problem
+from gatebook.rows.timeline import Event, additions
 
 _OLD_ROW_HINT = "Old rows never block, and stay as they are. To correct one, append another."
+# For each kind of failure, the outcomes that its mended row may have.
+_NO_BETTER = {"failed": ("failed",), "partial": ("failed", "partial")}
+_MAX_ROWS = 25
+_OUTCOMES = ("success", "partial", "failed")
+_REMARKS = {rules.INVALID_ROW.id: "invalid", rules.UNEARNED_SUCCESS.id: "unearned"}
+
+
+class _CheckedRow(NamedTuple):
+    line: Line
+    entry: Entry
+    problems: Sequence[Problem]
+
+    @property
+    def remark(self) -> str | None:
+        return next((_REMARKS[p.rule.id] for p in self.problems if p.rule.id in _REMARKS), None)
 
 
 class _Failures:
@@ -31,38 +53,61 @@ class _Failures:
         self.agents: dict[str, None] = {}
         self.line_numbers: dict[bytes, int] = {}
 
-    def add(self, row: Judged) -> None:
-        if row.entry.agent and patterns.has_remedy(row.entry):
+    def add(self, row: _CheckedRow) -> None:
+        if row.entry.agent and has_remedy(row.entry):
             self.agents[row.entry.agent] = None
             self.line_numbers[row.line.text] = row.line.number
 
 
+class _Summary:
+    """The counts of the new rows, and the few that are shown. A million rows would not fit in memory."""
+
+    def __init__(self) -> None:
+        self._counts: Counter[str] = Counter()
+        self._ranked: list[_CheckedRow] = []
+
+    def add(self, row: _CheckedRow) -> None:
+        self._counts[row.remark or row.entry.outcome] += 1
+        bisect.insort(self._ranked, row, key=_rank)
+        del self._ranked[:-_MAX_ROWS]
+
+    def table(self) -> Table:
+        shown = sorted(self._ranked, key=lambda row: row.line.number)
+        columns = ("Agent", "Task", "Outcome", "Confidence", "Blockers")
+        return Table("Outcomes added", columns, tuple(map(_cells, shown)), self._counts.total() - len(shown))
+
+    def metrics(self, patterns: Sequence[Pattern]) -> dict[str, Metric]:
+        kinds = {kind: self._counts[kind] for kind in (*_OUTCOMES, "unearned", "invalid")}
+        return {"added": self._counts.total(), **kinds, "patterns": len(patterns)}
+
+
 def check(job: Job[OutcomesSettings], subjects: Sequence[str], touched: set[str]) -> Iterator[Result]:
-    change, claims = job.change, Claims(job.settings, job.levels)
+    """Yield a result for each ledger. `touched` are the files from which rows may have moved in."""
+    change, claims = job.change, ClaimChecker(job.settings, job.levels)
     inspection = inspect_files(change, job.ledgers, job.is_excluded, partial(holds_outcomes, job.ledgers))
     for path in subjects:
         events = [event for event in inspection.events if event.new_path == path] if inspection else []
         added = new_rows.of(change, path, sorted(touched))
-        summary, failures = Summary(), _Failures()
-        rows = _noted(_judged(path, added, claims), summary, failures)
-        findings = list(row_findings.findings(path, rows, events))
-        completed = list(_completed(path, added.data, failures))
-        findings += (finding for _, finding in completed)
-        findings += erasures.findings(path, inspection) if inspection else ()
+        summary, failures = _Summary(), _Failures()
+        rows = _counted(_checked_rows(path, added, claims), summary, failures)
+        findings = list(_row_findings(path, rows, events))
+        matched = list(_new_patterns(path, added.data, failures))
+        findings += (finding for _, finding in matched)
+        findings += _erased_failures(path, inspection) if inspection else ()
         if change.checks_everything and len(added.data) <= SMALL_LEDGER_BYTES:
             findings += _old_debt(path, added, claims)
-        found = [pattern for pattern, finding in completed if job.graded([finding])]
+        found = [pattern for pattern, finding in matched if job.graded([finding])]
         yield Result(
             "outcomes",
             path,
             tuple(findings),
             metrics=summary.metrics(found),
             inputs=(path,) if change.head.kind(path) is Kind.FILE else (),
-            tables=tuple(table for table in (summary.table(), tables.of_patterns(found)) if table.rows),
+            tables=tuple(table for table in (summary.table(), _patterns_table(found)) if table.rows),
         )
 
 
-def _judged(path: str, lines: Iterable[Line], claims: Claims) -> Iterator[Judged]:
+def _checked_rows(path: str, lines: Iterable[Line], claims: ClaimChecker) -> Iterator[_CheckedRow]:
     for line in lines:
         try:
             fields = jsonl.strict(line.text)
@@ -70,22 +115,23 @@ def _judged(path: str, lines: Iterable[Line], claims: Claims) -> Iterator[Judged
             continue  # the ledger gate reports it
         # An archive may be shared with ledgers of other kinds.
         if path in LEDGERS or {"agent", "outcome"} <= fields.keys():
-            yield Judged(line, recent.Entry.of(fields), claims.problems(fields))
+            yield _CheckedRow(line, Entry.from_row(fields), claims.problems(fields))
 
 
-def _noted(rows: Iterable[Judged], summary: Summary, failures: _Failures) -> Iterator[Judged]:
+def _counted(rows: Iterable[_CheckedRow], summary: _Summary, failures: _Failures) -> Iterator[_CheckedRow]:
+    """Yield the rows, and add each to `summary` and `failures` on the way."""
     for row in rows:
         summary.add(row)
         failures.add(row)
         yield row
 
 
-def _completed(path: str, ledger: bytes, failures: _Failures) -> Iterator[tuple[Pattern, Finding]]:
-    """The patterns in which a new row takes part, each at the last such row."""
+def _new_patterns(path: str, ledger: bytes, failures: _Failures) -> Iterator[tuple[Pattern, Finding]]:
+    """Yield the patterns in which a new row takes part, each with a finding at the last such row."""
     numbers = failures.line_numbers
-    windows = recent.windows(io.BytesIO(ledger), failures.agents) if failures.agents else {}
+    windows = last_rows(io.BytesIO(ledger), failures.agents) if failures.agents else {}
     for agent, window in windows.items():
-        for pattern in patterns.find([entry for _, entry in window]):
+        for pattern in find_patterns([entry for _, entry in window]):
             if own := [text for text, entry in window if text in numbers and pattern.includes(entry)]:
                 digest = digests.of(rules.PATTERN.id, agent, pattern.action, *own)
                 line = numbers[own[-1]]
@@ -95,8 +141,89 @@ def _completed(path: str, ledger: bytes, failures: _Failures) -> Iterator[tuple[
                 yield pattern, finding
 
 
-def _old_debt(path: str, added: NewLines, claims: Claims) -> Iterator[Finding]:
-    old = _judged(path, (line for line in jsonl.lines(added.data) if line.number not in added), claims)
+def _old_debt(path: str, added: NewLines, claims: ClaimChecker) -> Iterator[Finding]:
+    """Yield the errors of old rows, as findings that never block."""
+    old = _checked_rows(path, (line for line in jsonl.lines(added.data) if line.number not in added), claims)
     errors = (row._replace(problems=list(filter(claims.is_error, row.problems))) for row in old)
-    for finding in row_findings.findings(path, errors, ()):
+    for finding in _row_findings(path, errors, ()):
         yield replace(finding, state=State.EXISTING, hint=_OLD_ROW_HINT)
+
+
+def _row_findings(path: str, rows: Iterable[_CheckedRow], events: Sequence[Event]) -> Iterator[Finding]:
+    """Yield the rows' problems as findings: few enough to read, each with the commit that added its row."""
+    faults = ((row.line, problem) for row in rows for problem in row.problems)
+    listed = capped(faults, lambda fault: (fault[1].rule.id, fault[0].text, None))
+    added = additions(events, {line.text for (line, _), _ in listed})
+    for shown in sorted(listed, key=lambda shown: shown.fault[0].number):
+        line, (rule, message, hint) = shown.fault
+        commit = added[line.text][-1].commit_id if line.text in added else None
+        yield rule.finding(
+            path, line.number, shown.told(message), hint=hint, commit=commit, digests=shown.digests
+        )
+
+
+def _erased_failures(path: str, inspection: Inspection) -> Iterator[Finding]:
+    """Yield the rejected failures that were removed, or mended into better outcomes.
+
+    The ledger gate guards every row that was not rejected.
+    """
+    lost = {
+        (text, entry): event
+        for event, text in inspection.mended_lines()
+        for entry in map(Entry.from_row, jsonl.salvaged(text))
+        if event.path == path and entry.outcome in _NO_BETTER
+    }
+    if not lost:
+        return
+    written = {text for event in inspection.events for text in jsonl.texts(event.difference.added)}
+    head = inspection.history.tree(inspection.history.tip)
+    at_head = inspection.ledgers.held(head, path, written | {text for text, _ in lost})
+    outcomes: dict[tuple[str, str], set[str]] = defaultdict(set)
+    for entry in (Entry.from_row(row) for text in at_head for row in jsonl.salvaged(text)):
+        for identifier in _identifiers(entry):
+            outcomes[identifier].add(entry.outcome)
+    for (text, entry), event in lost.items():
+        # Rows of one second can be about several tasks, so the time counts only where the task is not found.
+        now = next(filter(None, (outcomes[identifier] for identifier in _identifiers(entry))), set())
+        if not now and (replacement := event.difference.replacements.get(text)) in at_head:
+            now = {Entry.from_row(jsonl.lenient(replacement) or {}).outcome}
+        if now.isdisjoint(_NO_BETTER[entry.outcome]):
+            added = (Entry.from_row(jsonl.lenient(new) or {}) for new in jsonl.texts(event.difference.added))
+            is_replaced = now or any(new.agent == entry.agent and new.outcome == "success" for new in added)
+            what = "was mended into a better outcome" if is_replaced else "was removed, not mended"
+            finding = rules.FAILURE_ERASED.finding(
+                path,
+                None,
+                f"a rejected `{entry.outcome}` row of {quoted(entry.agent)} {what}",
+                commit=event.commit_id,
+                severity=None if is_replaced else Severity.APPROVE,
+                digests=(digests.of(rules.FAILURE_ERASED.id, text),),
+            )
+            yield replace(finding, is_about_commits=True)
+
+
+def _identifiers(entry: Entry) -> list[tuple[str, str]]:
+    """Return the fields by which a mended row is recognised: its task, or else its time."""
+    return [(name, value) for name, value in (("task", entry.task), ("ts", entry.ts)) if value]
+
+
+def _rank(row: _CheckedRow) -> tuple[bool, bool, int]:
+    """Return a row's sort key. Valid successes are the first to be left out, and then the oldest rows."""
+    return bool(row.remark), row.entry.outcome != "success", row.line.number
+
+
+def _patterns_table(patterns: Sequence[Pattern]) -> Table:
+    rows = tuple(
+        (shortened(p.agent), f"{p.failures} of the last {p.among}", ", ".join(p.blockers), p.advice)
+        for p in patterns[:_MAX_ROWS]
+    )
+    return Table(
+        "Failure patterns", ("Agent", "Failed", "Blocker", "Advice"), rows, len(patterns) - len(rows)
+    )
+
+
+def _cells(row: _CheckedRow) -> tuple[str, ...]:
+    entry = row.entry
+    outcome = f"{entry.outcome} ({row.remark})" if row.remark else entry.outcome
+    confidence = "" if entry.confidence is None else str(entry.confidence)
+    return tuple(map(shortened, (entry.agent, entry.task, outcome, confidence, ", ".join(entry.blockers))))

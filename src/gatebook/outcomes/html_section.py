@@ -6,8 +6,9 @@ from dataclasses import dataclass, field
 from gatebook.engine.gate import Job
 from gatebook.formats import jsonl
 from gatebook.formats.text import normalized_name
-from gatebook.outcomes import recent
-from gatebook.outcomes.claims import Claims
+from gatebook.outcomes import patterns
+from gatebook.outcomes.claims import ClaimChecker
+from gatebook.outcomes.row import Entry
 from gatebook.outcomes.settings import LEDGERS, OutcomesSettings, holds_outcomes
 from gatebook.render.html.overview import Overview
 from gatebook.rows.store import content
@@ -22,7 +23,7 @@ class Agent:
     name: str
     counts: Counter[str] = field(default_factory=Counter)
     blockers: Counter[str] = field(default_factory=Counter)
-    latest: deque[str] = field(default_factory=lambda: deque(maxlen=recent.WINDOW))
+    latest: deque[str] = field(default_factory=lambda: deque(maxlen=patterns.WINDOW))
 
 
 @dataclass(frozen=True)
@@ -34,7 +35,7 @@ class Totals:
 
 
 def gather(job: Job[OutcomesSettings], overview: Overview) -> Totals:
-    head, claims = job.change.head, Claims(job.settings, job.levels)
+    head, claims = job.change.head, ClaimChecker(job.settings, job.levels)
     files = [path for path in head.files() if holds_outcomes(job.ledgers, path) and not job.is_excluded(path)]
     agents: dict[str, Agent] = {}
     unread = 0
@@ -44,7 +45,7 @@ def gather(job: Job[OutcomesSettings], overview: Overview) -> Totals:
         total = jsonl.line_count(data)
         for number, text in jsonl.lines(data):
             fields = jsonl.lenient(text) or {}
-            entry = recent.Entry.of(fields)
+            entry = Entry.from_row(fields)
             if entry.agent and entry.outcome in KINDS[:3]:
                 if (name := normalized_name(entry.agent)) not in agents:
                     agents[name] = Agent(entry.agent)

@@ -1,16 +1,19 @@
-"""Failures that repeat, and what to do about them."""
+"""Failures that repeat in an agent's last rows, and what to do about them."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Collection, Iterator, Sequence
 from dataclasses import dataclass
-from typing import NamedTuple
+from typing import BinaryIO, NamedTuple
 
-from gatebook.formats.text import quoted
-from gatebook.outcomes.recent import Entry
+from gatebook.formats import jsonl
+from gatebook.formats.text import normalized_name, quoted
+from gatebook.outcomes.row import Entry
+from gatebook.rows.search import Search, newest_first
 
+WINDOW = 20
 _REPEATS = 2
 
 
-class Remedy(NamedTuple):
+class _Remedy(NamedTuple):
     action: str
     blockers: tuple[str, ...]
     advice: str
@@ -19,14 +22,14 @@ class Remedy(NamedTuple):
         return entry.outcome == "failed" and any(tag in entry.blockers for tag in self.blockers)
 
 
-REMEDIES = (
-    Remedy(
+_REMEDIES = (
+    _Remedy(
         "audit",
         ("stale-context", "missing-context"),
         "Audit the memory, indexes and docs that this agent reads, and make it read them first.",
     ),
-    Remedy("strengthen", ("missing-skill",), "Strengthen this agent: add the skill, or say when to use it."),
-    Remedy(
+    _Remedy("strengthen", ("missing-skill",), "Strengthen this agent: add the skill, or say when to use it."),
+    _Remedy(
         "persona-review",
         ("wrong-approach",),
         "Hold a persona review: check that this agent's role and priorities suit its tasks.",
@@ -51,17 +54,32 @@ class Pattern:
         return f"{quoted(self.agent)} failed {self.failures} of its last {self.among} tasks with {tags}"
 
     def includes(self, entry: Entry) -> bool:
-        return Remedy(self.action, self.blockers, self.advice).fits(entry)
+        return _Remedy(self.action, self.blockers, self.advice).fits(entry)
 
 
-def has_remedy(entry: Entry) -> bool:
-    return any(remedy.fits(entry) for remedy in REMEDIES)
+def last_rows(ledger: BinaryIO, agents: Collection[str]) -> dict[str, list[tuple[bytes, Entry]]]:
+    """Return each agent's last rows with their lines, oldest first, by the agent's normalized name."""
+    found: dict[str, list[tuple[bytes, Entry]]] = {normalized_name(agent): [] for agent in agents}
+    wanted = set(found)
+    for text in newest_first(ledger, Search("agent", wanted, normalized_name)):
+        entry = Entry.from_row(jsonl.lenient(text) or {})
+        if (agent := normalized_name(entry.agent)) in wanted:
+            found[agent].insert(0, (text, entry))
+            if len(found[agent]) == WINDOW:
+                wanted.remove(agent)
+        if not wanted:
+            break
+    return found
 
 
-def find(window: Sequence[Entry]) -> Iterator[Pattern]:
-    """The patterns in one agent's last rows."""
-    for remedy in REMEDIES:
+def find_patterns(window: Sequence[Entry]) -> Iterator[Pattern]:
+    """Yield the patterns in one agent's last rows."""
+    for remedy in _REMEDIES:
         failures = list(filter(remedy.fits, window))
         if len(failures) >= _REPEATS:
             tags = tuple(tag for tag in remedy.blockers if any(tag in entry.blockers for entry in failures))
             yield Pattern(window[-1].agent, remedy.action, tags, len(failures), len(window), remedy.advice)
+
+
+def has_remedy(entry: Entry) -> bool:
+    return any(remedy.fits(entry) for remedy in _REMEDIES)

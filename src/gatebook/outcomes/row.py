@@ -1,14 +1,34 @@
-"""The format of a row of the effectiveness ledger."""
+"""The fields of an outcome row, and the blocker tags that it may hold.
+
+A new field goes in `OutcomeRow`, from which `make docs` writes the schema. `record.py` fills it in,
+from an option in `cli.py` and an argument in `gatebook/api.py`. Add it to `Entry` if a table shows it.
+"""
 
 import json
 import re
+from collections.abc import Iterable
+from dataclasses import dataclass
 from typing import Annotated, Self
 
 from pydantic import BaseModel, ConfigDict, Field, model_validator
 
+from gatebook.formats import jsonl, values
 from gatebook.formats.values import Count, Moment, Text, ValueReader, between, choice, quoted
-from gatebook.outcomes import blockers
+from gatebook.wording import clipped
 
+BLOCKERS = (
+    "stale-context",
+    "missing-context",
+    "missing-skill",
+    "wrong-approach",
+    "missing-verification",
+    "missing-artifact",
+    "missing-confidence-footer",
+    "user-correction",
+    "tool-failure",
+    "scope-creep",
+)
+_MAX_SHOWN = 100
 _SPELLINGS = ("userCorrections", "user-corrections")
 # What people write where they mean that nothing was run.
 _NOTHING = re.compile(
@@ -16,12 +36,30 @@ _NOTHING = re.compile(
     r"|un(?:verified|tested))[\W_]*+)?",
     re.IGNORECASE,
 )
+_SCORE = between(0, 10)
+_TEXTS = {"type": ["string", "array", "null"], "items": {"type": ["string", "object"]}}
+
+
+def normalized_blockers(tags: Iterable[str]) -> tuple[str, ...]:
+    """Return each tag once, in one spelling: `Stale_Context` is `stale-context`, and `none` is no tag."""
+    spelled = (re.sub(r"[\s_]+", "-", tag.strip().casefold()) for tag in tags)
+    return tuple(dict.fromkeys(tag for tag in spelled if tag not in ("", "none")))
+
+
+def known_blockers(own: Iterable[str]) -> tuple[str, ...]:
+    """Return the built-in tags and the policy's own."""
+    return normalized_blockers((*BLOCKERS, *own))
+
+
+def verification_commands(value: object) -> tuple[str, ...] | None:
+    """Return the commands in a row's `verification`, without those that say that nothing was run."""
+    return None if value is None else tuple(text for text in _texts(value) if not _NOTHING.fullmatch(text))
 
 
 def _tags(value: object) -> tuple[str, ...]:
     if not isinstance(value, list | tuple) or not all(isinstance(tag, str) for tag in value):
         raise ValueError(f"must be a list of tags, not {quoted(value)}")
-    return blockers.normalized(value)
+    return normalized_blockers(value)
 
 
 def _texts(value: object) -> list[str]:
@@ -31,25 +69,23 @@ def _texts(value: object) -> list[str]:
     return [item.strip() if isinstance(item, str) else json.dumps(item) for item in items if item]
 
 
-def commands(value: object) -> tuple[str, ...] | None:
-    return None if value is None else tuple(text for text in _texts(value) if not _NOTHING.fullmatch(text))
-
-
 def _notes(value: object) -> str | None:
     return None if value is None else " ".join(_texts(value)).strip() or None
 
 
-_SCORE = between(0, 10)
-_TEXTS = {"type": ["string", "array", "null"], "items": {"type": ["string", "object"]}}
-Confidence = Annotated[
+_Confidence = Annotated[
     float | None,
     ValueReader(
         lambda value: None if value is None else _SCORE.read(value),
         {**_SCORE.schema, "type": ["number", "string", "null"]},
     ),
 ]
-Tags = Annotated[tuple[str, ...], ValueReader(_tags, {"type": "array", "items": {"type": "string"}})]
-Commands = Annotated[tuple[str, ...] | None, ValueReader(commands, _TEXTS)]
+
+
+_Tags = Annotated[tuple[str, ...], ValueReader(_tags, {"type": "array", "items": {"type": "string"}})]
+
+
+_Commands = Annotated[tuple[str, ...] | None, ValueReader(verification_commands, _TEXTS)]
 
 
 class OutcomeRow(BaseModel):
@@ -64,15 +100,15 @@ class OutcomeRow(BaseModel):
     task: Text = Field(description="What it was asked to do.")
     outcome: Annotated[str, choice("success", "partial", "failed")] = Field(description="How it went.")
     iterations: Count = Field(description="How many rounds the work took.")
-    blockers: Tags = Field(description='What stood in the way. `[]` and `["none"]` mean nothing did.')
-    confidence: Confidence = Field(description="The agent's own score, from 0 to 10, or null.")
+    blockers: _Tags = Field(description='What stood in the way. `[]` and `["none"]` mean nothing did.')
+    confidence: _Confidence = Field(description="The agent's own score, from 0 to 10, or null.")
     user_corrections: Count = Field(
         default=0, alias="userCorrections", description="How often the user corrected the agent."
     )
     hyphenated_corrections: Count = Field(
         default=0, alias="user-corrections", description="Another spelling of `userCorrections`."
     )
-    verification: Commands = Field(
+    verification: _Commands = Field(
         default=None, description="The commands that checked the work, or `read-only`. They are never run."
     )
     notes: Annotated[str | None, ValueReader(_notes, _TEXTS)] = Field(
@@ -81,7 +117,7 @@ class OutcomeRow(BaseModel):
 
     @property
     def corrections(self) -> int:
-        """The count, under whichever spelling the row has."""
+        """Return the number of corrections, under whichever spelling the row has."""
         return max(self.user_corrections, self.hyphenated_corrections)
 
     @model_validator(mode="after")
@@ -96,3 +132,34 @@ class OutcomeRow(BaseModel):
                 f"but `user-corrections` is {self.hyphenated_corrections}"
             )
         return self
+
+
+@dataclass(frozen=True)
+class Entry:
+    """A row's main fields, read without validation. Old rows were never validated, and still count."""
+
+    ts: str
+    agent: str
+    task: str
+    outcome: str
+    confidence: float | None
+    blockers: tuple[str, ...]
+
+    @classmethod
+    def from_row(cls, fields: jsonl.Row) -> "Entry":
+        ts, agent, task, outcome = (
+            value.strip() if isinstance(value := fields.get(name), str) else ""
+            for name in ("ts", "agent", "task", "outcome")
+        )
+        tags = fields.get("blockers")
+        listed = (tag for tag in (tags if isinstance(tags, list) else [tags]) if isinstance(tag, str))
+        try:
+            confidence: float | None = values.number(fields.get("confidence"))
+        except ValueError:
+            confidence = None
+        return cls(ts, agent, task, outcome.casefold(), confidence, normalized_blockers(listed))
+
+
+def shortened(text: str) -> str:
+    """Return a field's text on one line, short enough for a table."""
+    return clipped(" ".join(text.split()), _MAX_SHOWN)

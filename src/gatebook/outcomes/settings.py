@@ -12,7 +12,7 @@ LEDGERS = (LEDGER, SUPERVIBE_LEDGER)
 
 @dataclass(frozen=True)
 class OutcomesSettings(Section):
-    # A tag names a cause and can earn no success, so adding one is no loosening.
+    # A tag only names a cause and never makes a row a success, so adding one loosens nothing.
     blockers: tuple[str, ...] = setting((), "Blocker tags of your own, beside the built-in ones.", any_value)
 
     def __post_init__(self) -> None:

@@ -1,4 +1,4 @@
-"""The predictions gate: was it predicted first, and is the score right?"""
+"""The predictions gate, which checks that a task was predicted first and that its score is right."""
 
 from collections.abc import Iterable, Mapping, Sequence
 from functools import partial
@@ -7,7 +7,6 @@ from gatebook.engine.gate import Gate, Job, RowChecks
 from gatebook.model import Mode, Result, Rule, Severity
 from gatebook.policy.settings import Policy, Settings
 from gatebook.predictions.settings import CALIBRATION, PREDICTIONS, PredictionsSettings
-from gatebook.rows.settings import LedgerSettings as LedgerSettings
 from gatebook.rows.settings import touches_archive
 
 

@@ -3,7 +3,7 @@
 import json
 import re
 from collections import Counter
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
 from typing import BinaryIO, TypeVar
 
 import click
@@ -12,68 +12,45 @@ from pydantic.alias_generators import to_camel
 from gatebook.formats import jsonl
 from gatebook.formats.errors import MAX_NESTING, MAX_ROW_BYTES, MIB
 from gatebook.model import CannotCheck
-from gatebook.predictions import predicting, reflecting, trend_wording, trending
 from gatebook.predictions.inputs import Input, PredictInput, ReflectInput
-from gatebook.predictions.settings import CALIBRATION
+from gatebook.predictions.predict import Predicted, predict_task
+from gatebook.predictions.reflect import Reflected, reflect_on_task
+from gatebook.predictions.rows import CalibrationRecord, Predictions
+from gatebook.predictions.settings import CALIBRATION, REFLECTIONS
+from gatebook.predictions.trends import (
+    DEFAULT_LAST,
+    DEFAULT_MAX_GROUPS,
+    RECORDS_NEEDED,
+    Factor,
+    Trend,
+    Trends,
+    read_trends,
+)
 from gatebook.terminal import console, places
+from gatebook.wording import counted
 
 _Model = TypeVar("_Model", bound=Input)
-
-input_option = click.option(
+_input_option = click.option(
     "--input",
     "document",
     type=click.File("rb"),
     metavar="FILE",
     help="Take the fields from this JSON file; `-` is standard input.",
 )
-
-
-def gathered(model: type[_Model], options: Mapping[str, object], document: BinaryIO | None) -> _Model:
-    """Each option's name in Python is that of its field."""
-    context = click.get_current_context()
-    labels = {to_camel(param.name or ""): _label(param) for param in context.command.params}
-    typed = {to_camel(name): value for name, value in options.items() if value not in (None, False, ())}
-    if document:
-        written = _read(document)
-        if twice := sorted(typed.keys() & written.keys()):
-            raise click.UsageError(f"{labels[twice[0]]} is given, and the JSON has `{twice[0]}`. Keep one.")
-        return model.read(written | typed)
-    try:
-        return model.read(typed)
-    except CannotCheck as error:
-        cause = re.sub(r"(?:^|(?<=; ))`(\w+)`", lambda found: labels.get(found[1], found[0]), error.cause)
-        raise CannotCheck(cause, f"See `{context.command_path} --help`.") from None
-
-
-def _label(param: click.Parameter) -> str:
-    return param.opts[0] if isinstance(param, click.Option) else "TASK"
-
-
-def _read(document: BinaryIO) -> dict[str, object]:
-    name = getattr(document, "name", "<stdin>")
-    cure = "Give one JSON object, in UTF-8."
-    data = document.read(MAX_ROW_BYTES + 1)
-    if len(data) > MAX_ROW_BYTES:
-        raise CannotCheck(f"{name} is over the {MAX_ROW_BYTES // MIB} MiB that a row may have", "Shorten it.")
-    try:
-        text = data.decode(json.detect_encoding(data))
-        if jsonl.is_too_deep(text.encode()):
-            raise CannotCheck(f"{name} is nested more than {MAX_NESTING} deep", "Flatten it.")
-        fields = json.loads(text, object_pairs_hook=_without_repeats)
-    except json.JSONDecodeError as error:
-        raise CannotCheck(f"{name}:{error.lineno}:{error.colno} is not JSON: {error.msg}", cure) from None
-    except ValueError as error:
-        raise CannotCheck(f"cannot read {name}: {error}", cure) from None
-    if not isinstance(fields, dict):
-        raise CannotCheck(f"{name} is not a JSON object", cure)
-    return fields
-
-
-def _without_repeats(pairs: list[tuple[str, object]]) -> dict[str, object]:
-    for key, count in Counter(key for key, _ in pairs).items():
-        if count > 1:
-            raise CannotCheck(f"the JSON has the key `{key}` twice", "Keep one of them.")
-    return dict(pairs)
+_SCORES = {
+    "estimationAccuracy": "estimation accuracy",
+    "predictionQuality": "prediction quality",
+    "decisionQuality": "decision quality",
+    "overall": "overall",
+}
+_MISSES = {
+    "failed": "the task failed",
+    "outcome-missed": "the outcome was not foreseen",
+    "overestimated": "{} overestimated",
+    "rework": "work was done again",
+    "underestimated": "{} underestimated",
+    "unforeseen": "unforeseen blocker: {}",
+}
 
 
 @click.command()
@@ -92,7 +69,7 @@ def _without_repeats(pairs: list[tuple[str, object]]) -> dict[str, object]:
     "--blocker", "blockers", multiple=True, metavar="TEXT", help="What may get in the way. Repeatable."
 )
 @click.option("--confidence", metavar="WORD", help="How sure you are, such as Medium.")
-@input_option
+@_input_option
 @console.format_option
 def predict(document: BinaryIO | None, format_name: str, **options: object) -> None:
     """Write down what a task will take, before starting it.
@@ -105,10 +82,10 @@ def predict(document: BinaryIO | None, format_name: str, **options: object) -> N
       gatebook predict task-1 --agent developer --type implementation \\
         --estimate tokens=5000 --estimate files=3
     """
-    given = gathered(PredictInput, options, document)
+    given = _gather_input(PredictInput, options, document)
     with places.project() as project:
-        result = predicting.predict(project, given)
-    console.show(format_name, result, trend_wording.prediction(result), result.warnings)
+        result = predict_task(project, given)
+    console.show(format_name, result, _prediction_lines(result), result.warnings)
 
 
 @click.command()
@@ -131,7 +108,7 @@ def predict(document: BinaryIO | None, format_name: str, **options: object) -> N
 @click.option("--blocker", "blockers", multiple=True, metavar="TEXT", help="What got in the way. Repeatable.")
 @click.option("--failed", is_flag=True, help="The task failed.")
 @click.option("--notes", metavar="TEXT", help="What the next planner should know.")
-@input_option
+@_input_option
 @console.format_option
 def reflect(document: BinaryIO | None, format_name: str, **options: object) -> None:
     """Score a finished task against its prediction.
@@ -142,10 +119,10 @@ def reflect(document: BinaryIO | None, format_name: str, **options: object) -> N
     Example:
       gatebook reflect task-1 --actual tokens=7200 --actual files=5 --rework-loops 1
     """
-    given = gathered(ReflectInput, options, document)
+    given = _gather_input(ReflectInput, options, document)
     with places.project() as project:
-        result = reflecting.reflect(project, given)
-    console.show(format_name, result, trend_wording.reflection(result), result.warnings)
+        result = reflect_on_task(project, given)
+    console.show(format_name, result, _reflection_lines(result), result.warnings)
 
 
 @click.command()
@@ -154,7 +131,7 @@ def reflect(document: BinaryIO | None, format_name: str, **options: object) -> N
 @click.option(
     "--last",
     type=int,
-    default=trending.LAST,
+    default=DEFAULT_LAST,
     show_default=True,
     metavar="N",
     help="How many records to use, for each agent and task type.",
@@ -162,7 +139,7 @@ def reflect(document: BinaryIO | None, format_name: str, **options: object) -> N
 @click.option(
     "--max-groups",
     type=int,
-    default=trending.MAX_GROUPS,
+    default=DEFAULT_MAX_GROUPS,
     show_default=True,
     metavar="N",
     help="How many pairs of agent and task type to show, of the most recently active.",
@@ -178,6 +155,145 @@ def trends(agent: str | None, task_type: str | None, last: int, max_groups: int,
       gatebook trends --agent developer --type implementation
     """
     with places.project() as project:
-        result = trending.trends(project, agent, task_type, last, max_groups)
+        result = read_trends(project, agent, task_type, last, max_groups)
         warnings = project.ignore_warnings([CALIBRATION])
-    console.show(format_name, result, trend_wording.trends(result), warnings)
+    console.show(format_name, result, _trends_lines(result), warnings)
+
+
+def _gather_input(model: type[_Model], options: Mapping[str, object], document: BinaryIO | None) -> _Model:
+    """Return a command's input from its options and its JSON. Each option is named for its field."""
+    context = click.get_current_context()
+    labels = {to_camel(param.name or ""): _label(param) for param in context.command.params}
+    typed = {to_camel(name): value for name, value in options.items() if value not in (None, False, ())}
+    if document:
+        written = _read_json(document)
+        if twice := sorted(typed.keys() & written.keys()):
+            raise click.UsageError(f"{labels[twice[0]]} is given, and the JSON has `{twice[0]}`. Keep one.")
+        return model.read(written | typed)
+    try:
+        return model.read(typed)
+    except CannotCheck as error:
+        cause = re.sub(r"(?:^|(?<=; ))`(\w+)`", lambda found: labels.get(found[1], found[0]), error.cause)
+        raise CannotCheck(cause, f"See `{context.command_path} --help`.") from None
+
+
+def _label(param: click.Parameter) -> str:
+    return param.opts[0] if isinstance(param, click.Option) else "TASK"
+
+
+def _read_json(document: BinaryIO) -> dict[str, object]:
+    name = getattr(document, "name", "<stdin>")
+    cure = "Give one JSON object, in UTF-8."
+    data = document.read(MAX_ROW_BYTES + 1)
+    if len(data) > MAX_ROW_BYTES:
+        raise CannotCheck(f"{name} is over the {MAX_ROW_BYTES // MIB} MiB that a row may have", "Shorten it.")
+    try:
+        # JSON's own rule, which also reads UTF-16 that has no BOM, and UTF-32.
+        text = data.decode(json.detect_encoding(data))
+        if jsonl.is_too_deep(text.encode()):
+            raise CannotCheck(f"{name} is nested more than {MAX_NESTING} deep", "Flatten it.")
+        fields = json.loads(text, object_pairs_hook=_without_repeats)
+    except json.JSONDecodeError as error:
+        raise CannotCheck(f"{name}:{error.lineno}:{error.colno} is not JSON: {error.msg}", cure) from None
+    except ValueError as error:
+        raise CannotCheck(f"cannot read {name}: {error}", cure) from None
+    if not isinstance(fields, dict):
+        raise CannotCheck(f"{name} is not a JSON object", cure)
+    return fields
+
+
+def _without_repeats(pairs: list[tuple[str, object]]) -> dict[str, object]:
+    for key, count in Counter(key for key, _ in pairs).items():
+        if count > 1:
+            raise CannotCheck(f"the JSON has the key `{key}` twice", "Keep one of them.")
+    return dict(pairs)
+
+
+def _prediction_lines(result: Predicted) -> Iterator[str]:
+    trend = result.trend
+    estimates = Predictions.model_validate(result.row["predictions"]).quantities
+    listed = ", ".join(f"{name} {amount:,}" for name, amount in estimates.items())
+    yield f"Predicted {result.row['taskId']}: {listed}."
+    if trend.missing:
+        yield f"No correction factors for {_title(trend)} yet: {_shortfall(trend)}."
+    else:
+        yield f"Correction factors, from the last {trend.records} records of {_title(trend)}:"
+        for name, factor in trend.factors.items():
+            corrected = (factor.factor or 0) * estimates.get(name, 0)
+            advice = f": expect about {_about(corrected)}" if corrected else ""
+            yield f"  {name} {_factor_text(factor, trend)}{advice}"
+        yield from _review_lines(trend)
+    yield f"Commit {result.path} before you start the work: that proves the prediction came first."
+
+
+def _reflection_lines(result: Reflected) -> Iterator[str]:
+    record = CalibrationRecord.model_validate(result.record)
+    yield f"Reflected on {record.task_id}:"
+    for name, (predicted, actual) in record.pairs.items():
+        yield f"  {name:<20} {predicted:,} predicted, {actual:,} actual"
+    for name, score in result.record["scores"].items():
+        yield f"  {_SCORES[name]:<20} {'not given' if score is None else f'{score:.2f}{_source(name)}'}"
+    if record.flags:
+        asked = " A reflection is requested." if REFLECTIONS in result.written else ""
+        yield f"Flags: {', '.join(record.flags)}.{asked}"
+    yield f"Appended to {', '.join(result.written)}."
+
+
+def _trends_lines(result: Trends) -> Iterator[str]:
+    for index, trend in enumerate(result.groups):
+        if index and not (trend.missing and result.groups[index - 1].missing):
+            yield ""
+        yield from _trend_lines(trend)
+    if not result.groups:
+        yield f"No records found. A trend needs {RECORDS_NEEDED}; `gatebook reflect` writes them."
+    if result.omitted:
+        yield f"Left out {counted(result.omitted, 'less recent group')}: filter, or raise --max-groups."
+    if result.skipped:
+        yield f"Skipped {counted(result.skipped, 'malformed row')} of {CALIBRATION}."
+
+
+def _trend_lines(trend: Trend) -> Iterator[str]:
+    if trend.missing:
+        yield f"{_title(trend)}: no trend yet: {_shortfall(trend)}."
+        return
+    yield f"{_title(trend)}: the last {trend.records} records"
+    yield f"  {'':<20} mean  median  direction"
+    for name, score in trend.dimensions.items():
+        direction = score.direction or f"only {counted(score.records, 'record')}"
+        yield f"  {_SCORES[name]:<20} {score.mean:.2f}  {score.median:<6.2f}  {direction}{_source(name)}"
+    yield f"  Top misses:{'' if trend.misses else ' none'}"
+    for miss in trend.misses:
+        yield f"    {_MISSES[miss.kind].format(miss.subject)} ({miss.records} of {trend.records})"
+    yield "  Correction factors (actual / predicted):"
+    yield from (f"    {name} {_factor_text(factor, trend)}" for name, factor in trend.factors.items())
+    yield from (f"  {line}" for line in _review_lines(trend))
+
+
+def _title(trend: Trend) -> str:
+    return f"{trend.agent_type} / {trend.task_type}"
+
+
+def _shortfall(trend: Trend) -> str:
+    return f"{trend.records} of {RECORDS_NEEDED} records, {trend.missing} more needed"
+
+
+def _source(score: str) -> str:
+    return " (self-reported)" if score == "predictionQuality" else ""
+
+
+def _factor_text(factor: Factor, trend: Trend) -> str:
+    if factor.factor is None:
+        return "has no factor: it was always estimated at 0"
+    left_out = f"; {factor.left_out} more estimated 0" if factor.left_out else ""
+    basis = f" (from {counted(factor.records, 'record')}{left_out})" if factor.records < trend.records else ""
+    return f"x{factor.factor:g}{basis}"
+
+
+def _about(amount: float) -> str:
+    return f"{amount:,.0f}" if amount >= 10 else f"{amount:.2g}"
+
+
+def _review_lines(trend: Trend) -> Iterator[str]:
+    if trend.review:
+        names = ", ".join(_SCORES.get(name, name) for name in trend.review)
+        yield f"Wide spread in {names}: ask for human review before relying on an estimate."

@@ -1,103 +1,158 @@
-"""The predictions gate's verdict on the new rows of each ledger."""
+"""The predictions gate: the findings and the table for the rows that a change adds to each ledger."""
 
-from collections.abc import Iterator, Sequence
+import bisect
+from collections import Counter
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import suppress
 
 from gatebook.engine.gate import Job
 from gatebook.formats import jsonl
 from gatebook.formats.errors import Unreadable
-from gatebook.model import Result, Severity
-from gatebook.predictions import duplicates, erasures, findings, rules, table, validation
-from gatebook.predictions.book import Book, Entry
-from gatebook.predictions.findings import Located
-from gatebook.predictions.index import Index
-from gatebook.predictions.search import task_of
+from gatebook.model import Finding, Metric, Result, Severity, Table
+from gatebook.predictions import rules, scores, validation
+from gatebook.predictions.index import Ledger, LedgerLine, TaskIndex
+from gatebook.predictions.proof import Proof, ProofChecker, ProofResult
+from gatebook.predictions.rows import CalibrationRecord, task_of
 from gatebook.predictions.settings import CALIBRATION, PREDICTIONS, PredictionsSettings
-from gatebook.predictions.validation import Fault
-from gatebook.predictions.witness import Proof, Testimony, Witness
+from gatebook.predictions.validation import Fault, Scored, broken_rules, figure, listed, shortened
+from gatebook.rows import new_rows
+from gatebook.rows.capping import capped
 from gatebook.rows.faults import inspect_files
+
+_LocatedFault = tuple[LedgerLine, str | None, Fault]
+_MAX_ROWS = 25
+_MEANS = ("estimation_accuracy", "prediction_quality", "decision_quality", "overall")
+_COLUMNS = (
+    "Task",
+    "Agent",
+    "Predicted → actual",
+    "Estimation",
+    "Prediction (self-reported)",
+    "Decision",
+    "Overall",
+    "Flags",
+    "Proof",
+)
+
+
+class _Summary:
+    """The counts and means of the new records, and the few that are shown. The others are not kept."""
+
+    def __init__(self) -> None:
+        self._proofs: Counter[Proof] = Counter()
+        self._flagged = 0
+        self._scores: dict[str, Counter[float]] = {name: Counter() for name in _MEANS}
+        self._worst: list[tuple[Scored, Proof]] = []
+
+    def add(self, scored: Scored, proof: Proof) -> None:
+        self._proofs[proof] += 1
+        self._flagged += bool(scored.flags)
+        for name, given in self._scores.items():
+            if (score := getattr(scored.scores, name)) is not None:
+                given[score] += 1
+        bisect.insort(self._worst, (scored, proof), key=lambda pair: pair[0].scores.overall)
+        del self._worst[_MAX_ROWS:]
+
+    def metrics(self) -> dict[str, Metric]:
+        proven = self._proofs[Proof.PROVEN]
+        means = {name: _mean(given) if given else None for name, given in self._scores.items()}
+        return {
+            "proven": proven,
+            "unproven": self._proofs.total() - proven,
+            "flagged": self._flagged,
+            **means,
+        }
+
+    def tables(self) -> tuple[Table, ...]:
+        """Return the table with the worst tasks and quantities first, so that cutting it hides no miss."""
+        rows = tuple(_table_row(*pair) for pair in self._worst)
+        return (
+            (Table("Predicted and actual", _COLUMNS, rows, self._proofs.total() - len(rows)),) if rows else ()
+        )
 
 
 def check(job: Job[PredictionsSettings], subjects: Sequence[str]) -> Iterator[Result]:
-    predictions, records = (Book(job.change, job.ledgers, p) for p in (PREDICTIONS, CALIBRATION))
+    predictions, records = (Ledger(job.change, job.ledgers, p) for p in (PREDICTIONS, CALIBRATION))
     if PREDICTIONS in subjects:
-        yield _of_predictions(predictions)
+        yield _predictions_result(predictions)
     if CALIBRATION in subjects:
-        yield _of_records(job, records, predictions)
+        yield _records_result(job, records, predictions)
 
 
-def _of_predictions(book: Book) -> Result:
-    count, wanted = _new_tasks(book)
-    found = tuple(findings.of(_faults_of_predictions(Index(book, wanted))))
-    inputs = tuple(book.files(book.change.head))
-    return Result("predictions", book.path, found, metrics={"new_rows": count}, inputs=inputs)
+def _predictions_result(ledger: Ledger) -> Result:
+    count, wanted = _new_tasks(ledger)
+    found = tuple(_findings(_new_prediction_faults(TaskIndex(ledger, wanted))))
+    inputs = tuple(ledger.files(ledger.change.head))
+    return Result("predictions", ledger.path, found, metrics={"new_rows": count}, inputs=inputs)
 
 
-def _faults_of_predictions(index: Index) -> Iterator[Located]:
-    doubtful = {}
-    for entry, row in _new_rows(index.book):
+def _new_prediction_faults(index: TaskIndex) -> Iterator[_LocatedFault]:
+    possible_duplicates = {}
+    for entry, row in _new_rows(index.ledger):
         if isinstance(read := validation.read_prediction(row), Fault):
             yield entry, task_of(row), read
-        elif duplicates.may_repeat(entry, read.task_id, index):
-            doubtful[entry] = read.task_id
-    yield from duplicates.among(doubtful, index)
+        elif _may_be_duplicate(entry, read.task_id, index):
+            possible_duplicates[entry] = read.task_id
+    yield from _duplicate_faults(possible_duplicates, index)
 
 
-def _of_records(job: Job[PredictionsSettings], book: Book, predictions: Book) -> Result:
-    (count, wanted), summary = _new_tasks(book), table.Summary()
-    found = tuple(findings.of(_faults(job, Index(book, wanted), Index(predictions, wanted), summary)))
+def _records_result(job: Job[PredictionsSettings], ledger: Ledger, predictions: Ledger) -> Result:
+    (count, wanted), summary = _new_tasks(ledger), _Summary()
+    found = tuple(
+        _findings(_new_record_faults(job, TaskIndex(ledger, wanted), TaskIndex(predictions, wanted), summary))
+    )
     return Result(
         "predictions",
-        book.path,
+        ledger.path,
         found,
         metrics={"new_rows": count, **summary.metrics()},
-        inputs=(*book.files(job.change.head), *predictions.files(job.change.head)),
+        inputs=(*ledger.files(job.change.head), *predictions.files(job.change.head)),
         tables=summary.tables(),
     )
 
 
-def _faults(
-    job: Job[PredictionsSettings], records: Index, predictions: Index, summary: table.Summary
-) -> Iterator[Located]:
-    """Those of the new records. Each valid one is added to `summary` on the way."""
-    witness, doubtful = Witness(predictions, records), {}
-    files = records.book.files(job.change.head)
-    refused = erasures.refused_actuals(
+def _new_record_faults(
+    job: Job[PredictionsSettings], records: TaskIndex, predictions: TaskIndex, summary: _Summary
+) -> Iterator[_LocatedFault]:
+    """Yield the faults of the new records, and add each valid one to `summary` on the way."""
+    checker, possible_duplicates = ProofChecker(predictions, records), {}
+    files = records.ledger.files(job.change.head)
+    refused = validation.refused_actuals(
         inspect_files(job.change, job.ledgers, job.is_excluded, files.__contains__)
     )
-    for entry, row in _new_rows(records.book):
+    for entry, row in _new_rows(records.ledger):
         if isinstance(scored := validation.read_record(row), Fault):
             yield entry, task_of(row), scored
             continue
         task = scored.record.task_id
-        if duplicates.may_repeat(entry, task, records):
-            doubtful[entry] = task
-        testimony = witness.testify(scored.record)
-        summary.add(scored, testimony.proof)
-        erased = erasures.faults(scored.record, refused.get(task, ()))
-        for fault in *validation.faults(scored), *_of_proof(job, testimony), *erased:
+        if _may_be_duplicate(entry, task, records):
+            possible_duplicates[entry] = task
+        result = checker.check(scored.record)
+        summary.add(scored, result.proof)
+        erased = validation.erasure_faults(scored.record, refused.get(task, ()))
+        for fault in *validation.record_faults(scored), *_proof_faults(job, result), *erased:
             yield entry, task, fault
-    yield from duplicates.among(doubtful, records)
+    yield from _duplicate_faults(possible_duplicates, records)
 
 
-def _new_tasks(book: Book) -> tuple[int, set[str]]:
-    """How many rows are new, and the tasks that they name."""
+def _new_tasks(ledger: Ledger) -> tuple[int, set[str]]:
+    """Return how many rows are new, and the tasks that they name."""
     count, tasks = 0, set()
-    for _, row in _new_rows(book):
+    for _, row in _new_rows(ledger):
         count += 1
         if task := task_of(row):
             tasks.add(task)
     return count, tasks
 
 
-def _new_rows(book: Book) -> Iterator[tuple[Entry, jsonl.Row]]:
-    for entry in book.added():
+def _new_rows(ledger: Ledger) -> Iterator[tuple[LedgerLine, jsonl.Row]]:
+    for entry in ledger.added():
         with suppress(Unreadable):  # the ledger gate reports it
             yield entry, jsonl.strict(entry.line.text)
 
 
-def _of_proof(job: Job[PredictionsSettings], testimony: Testimony) -> Iterator[Fault]:
-    proof, message, commit = testimony
+def _proof_faults(job: Job[PredictionsSettings], result: ProofResult) -> Iterator[Fault]:
+    proof, message, commit = result
     severity = Severity.ERROR if job.settings.proof == "required" else Severity.WARNING
     would_block = job.levels.get(rules.UNPROVEN.id, severity) is Severity.ERROR
     if proof is Proof.DIFFERS:
@@ -106,3 +161,87 @@ def _of_proof(job: Job[PredictionsSettings], testimony: Testimony) -> Iterator[F
         yield Fault(rules.SQUASHED, f"{message}, as a squash merge does", commit=commit)
     elif proof is not Proof.PROVEN:
         yield Fault(rules.UNPROVEN, message, severity=severity, commit=commit)
+
+
+def _may_be_duplicate(entry: LedgerLine, task: str, index: TaskIndex) -> bool:
+    """Return whether the task has another row. Only such rows are kept for `_duplicate_faults`."""
+    change = index.ledger.change
+    if index.has_other(change.head, task, entry):
+        return True
+    return new_rows.has_base_moved_on(change) and index.has_other(change.trusted, task)
+
+
+def _duplicate_faults(new: Mapping[LedgerLine, str], index: TaskIndex) -> Iterator[_LocatedFault]:
+    """Yield a fault for each new row whose task has another, wherever in the ledger the two stand."""
+    path, change = index.ledger.path, index.ledger.change
+    noun = "prediction" if path == PREDICTIONS else "record"
+    first: dict[str, str] = {}
+
+    def counts(entry: LedgerLine) -> bool:
+        # A prediction that cannot be scored against must not bar one that can.
+        return path != PREDICTIONS or not broken_rules(path, entry.line.text)
+
+    def earlier(task: str) -> str | None:
+        held = index.entries(change.head, task)
+        if old := next((entry for entry in held if entry not in new and counts(entry)), None):
+            return f"at {old.place}"
+        if not new_rows.has_base_moved_on(change):
+            return None
+        # A merge will bring its rows together with these.
+        known = {entry.line.text for entry in (*held, *index.entries(change.base, task))}
+        theirs = index.entries(change.trusted, task)
+        return "on the base branch" if any(e.line.text not in known and counts(e) for e in theirs) else None
+
+    for entry, task in new.items():
+        if task not in first and (place := earlier(task)):
+            first[task] = place
+        if task in first:
+            message = f"it already has a {noun}, {first[task]}"
+            yield entry, task, Fault(rules.DUPLICATE, message, rules.duplicate_hint(entry.path))
+        first.setdefault(task, f"at {entry.place}")
+
+
+def _findings(faults: Iterable[_LocatedFault]) -> Iterator[Finding]:
+    """Yield faults as findings: few enough to read, and each waivable for its row alone."""
+    listed = capped(faults, lambda each: (each[2].rule.id, each[0].line.text, each[0].path))
+    for shown in sorted(listed, key=lambda shown: shown.fault[0]):
+        entry, task, fault = shown.fault
+        message = f"task `{shortened(task)}`: {fault.message}" if task else fault.message
+        yield fault.rule.finding(
+            entry.path,
+            entry.line.number,
+            shown.told(message),
+            hint=fault.hint,
+            key=shown.digests[0],
+            commit=fault.commit,
+            severity=fault.severity,
+            digests=shown.digests,
+        )
+
+
+def _mean(given: Counter[float]) -> float:
+    return scores.rounded(sum(scores.exact(score) * count for score, count in given.items()) / given.total())
+
+
+def _table_row(scored: Scored, proof: Proof) -> tuple[str, ...]:
+    record = scored.record
+    figures = ("not given" if score is None else f"{score:.2f}" for _, score in scored.scores)
+    flags = ", ".join(scored.flags + ["failed"] * record.actuals.failed)
+    return (
+        shortened(record.task_id),
+        shortened(record.agent_type),
+        _amounts_cell(record),
+        *figures,
+        flags,
+        proof.value,
+    )
+
+
+def _amounts_cell(record: CalibrationRecord) -> str:
+    estimates, pairs = record.predictions.quantities, record.pairs
+    worst_first = sorted(estimates, key=lambda name: scores.accuracy(*pairs[name]) if name in pairs else -1)
+    actual = {name: figure(amount) for name, (_, amount) in pairs.items()}
+    return listed(
+        (f"{shortened(n)} {figure(estimates[n])} → {actual.get(n, 'not measured')}" for n in worst_first),
+        "; ",
+    )

@@ -10,7 +10,7 @@ from gatebook.engine.gate import Job
 from gatebook.formats import jsonl
 from gatebook.formats.text import normalized_name
 from gatebook.predictions import scores, validation
-from gatebook.predictions.book import Book
+from gatebook.predictions.index import Ledger
 from gatebook.predictions.settings import CALIBRATION, PredictionsSettings
 from gatebook.predictions.validation import Scored
 from gatebook.render.html.charts import Axis
@@ -33,12 +33,12 @@ class TrackRecord:
 
 def gather(job: Job[PredictionsSettings], overview: Overview) -> TrackRecord:
     head = job.change.head
-    book = Book(job.change, job.ledgers, CALIBRATION)
+    ledger = Ledger(job.change, job.ledgers, CALIBRATION)
     latest: deque[bytes] = deque(maxlen=_LATEST)
     total = 0
-    for file in book.files(head):
+    for file in ledger.files(head):
         for line in () if job.is_excluded(file) else jsonl.lines(content(head, file)):
-            if book.owns(file, line.text):
+            if ledger.owns(file, line.text):
                 latest.append(line.text)
                 total += 1
     read = (validation.read_record(jsonl.lenient(text) or {}) for text in latest)

@@ -1,22 +1,34 @@
-"""The rows of the prediction, calibration and reflection ledgers. Extra fields are allowed in each."""
+"""The rows of the prediction, calibration and reflection ledgers. Extra fields are allowed in each.
 
-from collections.abc import Mapping
-from typing import Annotated, Any, ClassVar, Self
+A quantity such as `tokens` is kept under the keys `estimatedTokens` and `actualTokens`.
+"""
+
+import re
+from collections.abc import Mapping, Set
+from functools import lru_cache
+from typing import Annotated, Any, ClassVar, Literal, Self
 from unicodedata import normalize
 
 from pydantic import BaseModel, BeforeValidator, ConfigDict, Field, model_validator
 from pydantic.alias_generators import to_camel
 
+from gatebook.formats import jsonl
 from gatebook.formats.values import Count, Moment, Text, ValueReader, between, number, refusal, text
-from gatebook.predictions.quantities import Side, key_of, quantity_of
+from gatebook.predictions.settings import CALIBRATION
+from gatebook.rows.search import Search
 
-_AMOUNT = between(0)
 # Exact sums slow down with each further fraction.
 MAX_QUANTITIES = 100
+Side = Literal["estimated", "actual"]
+_AMOUNT = between(0)
+# `actualOutcome` and `actualBlockers` hold text.
+_RESERVED = ("outcome", "blockers")
+_WORD = re.compile(r"[^\W_]+")
+_LEADING_CAPITALS = re.compile(r"[A-Z]+(?=[A-Z][a-z])|[A-Z]+|.")
 
 
 def task_id(value: object) -> str:
-    """Some trackers number their tasks: `7` and `"7"` are one task."""
+    """Return a task's id as text. Some trackers number their tasks, so `7` and `"7"` are one task."""
     return str(value) if type(value) is int else normalize("NFC", text(value))
 
 
@@ -29,8 +41,14 @@ def _listed(value: object) -> object:
 
 
 TaskId = Annotated[str, ValueReader(task_id, {"type": ["string", "integer"], "pattern": r"\S"})]
+
+
 Share = Annotated[float, between(0, 1)]
+
+
 Confidence = Annotated[str | float, ValueReader(_confidence, {"type": ["string", "number"]})]
+
+
 Texts = Annotated[list[str], BeforeValidator(_listed, json_schema_input_type=list[str] | str | None)]
 
 
@@ -63,7 +81,7 @@ class _Measured(_Row):
 
     @property
     def quantities(self) -> dict[str, float]:
-        """By name, as in `{"tokens": 5000}`."""
+        """Return the amounts by name, as in `{"tokens": 5000}`."""
         extra = self.model_extra or {}
         return {name: amount for key, amount in extra.items() if (name := quantity_of(self.side, key))}
 
@@ -136,7 +154,7 @@ class CalibrationRecord(_OfTask):
 
     @property
     def pairs(self) -> dict[str, tuple[float, float]]:
-        """Predicted and actual, for each quantity that has both."""
+        """Return the predicted and actual amounts of each quantity that has both."""
         return paired(self.predictions, self.actuals)
 
 
@@ -153,3 +171,60 @@ class ReflectionRequest(_Row):
 def paired(predictions: Predictions, actuals: Actuals) -> dict[str, tuple[float, float]]:
     measured = actuals.quantities
     return {name: (p, measured[name]) for name, p in predictions.quantities.items() if name in measured}
+
+
+def task_of(row: jsonl.Row | None) -> str | None:
+    """Return the task that a row names, if it names one."""
+    try:
+        return task_id((row or {}).get("taskId"))
+    except ValueError:
+        return None
+
+
+def task_search(tasks: Set[str]) -> Search:
+    """Return the search for the tasks' rows."""
+    return Search("taskId", tasks, lambda text: normalize("NFC", text.strip()))
+
+
+def is_row_of(path: str, row: jsonl.Row) -> bool:
+    """Return whether a row in an archive, which ledgers may share, has the shape of this ledger's rows."""
+    return "predictions" in row and ("actuals" in row) == (path == CALIBRATION)
+
+
+def quantity_name(name: str) -> str:
+    """Return a name's one spelling: `test-cases`, `Test cases` and `TEST_CASES` are all `testCases`."""
+    spelled = _camel_case(name)
+    if not spelled or not re.fullmatch(r"[\w .-]+", name):
+        raise ValueError(f"`{name}` cannot name a quantity: use letters, digits and hyphens")
+    if spelled in _RESERVED:
+        raise ValueError(f"`{name}` cannot name a quantity: use another name, such as `{spelled}-count`")
+    return spelled
+
+
+@lru_cache(maxsize=1024)
+def key_of(side: Side, name: str) -> str:
+    """Return the key that holds a quantity, or raise ValueError for a name that no key can hold."""
+    return side + _capitalised(quantity_name(name))
+
+
+@lru_cache(maxsize=1024)
+def quantity_of(side: Side, key: str) -> str | None:
+    """Return the quantity that a key holds, or None if it holds something else."""
+    rest = key.removeprefix(side)
+    if rest == key or rest[:1].islower():
+        return None
+    try:
+        return quantity_name(rest)
+    except ValueError:
+        return None
+
+
+def _camel_case(name: str) -> str:
+    joined = "".join(map(_capitalised, _WORD.findall(name.lower() if name.isupper() else name)))
+    if joined.isupper():
+        return joined.lower()
+    return _LEADING_CAPITALS.sub(lambda found: found[0].lower(), joined, count=1)
+
+
+def _capitalised(word: str) -> str:
+    return word[:1].upper() + word[1:]

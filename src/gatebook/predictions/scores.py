@@ -21,18 +21,18 @@ def exact(amount: float | Fraction) -> Fraction:
 
 
 def rounded(amount: float | Fraction) -> float:
-    """Half up, to two places."""
+    """Round half up, to two places."""
     return math.floor(exact(amount) * 100 + Fraction(1, 2)) / 100
 
 
 def accuracy(predicted: float, actual: float) -> Fraction:
-    """`1 - abs(p - a) / max(p, a)`, which is the smaller over the larger."""
+    """Return `1 - abs(p - a) / max(p, a)`, which is the smaller amount over the larger."""
     smaller, larger = sorted((exact(predicted), exact(actual)))
     return smaller / larger if larger else Fraction(1)
 
 
 def compute(predictions: Predictions, actuals: Actuals, prediction_quality: float | None = None) -> Scores:
-    """Raises ValueError where no quantity is both predicted and measured."""
+    """Return a task's scores, or raise ValueError if no quantity is both predicted and measured."""
     pairs = paired(predictions, actuals)
     if not pairs:
         raise ValueError("no quantity has both an estimate and an actual value")

@@ -1,4 +1,4 @@
-"""Where predictions and their records are kept, and the policy's `predictions`."""
+"""The `predictions` section of the policy, and where predictions and records are kept."""
 
 from dataclasses import dataclass
 from pathlib import PureWindowsPath
@@ -13,7 +13,7 @@ CALIBRATION = ".gatebook/calibration.jsonl"
 REFLECTIONS = ".gatebook/reflections.jsonl"
 LEARNINGS = ".claude/context/memory/learnings.md"
 # Gates read these, so an event line among their rows would block the next commit.
-_JUDGED = (*READ_BY_NAME, ".gatebook.yml", ".gatebook.yaml")
+_READ_BY_GATES = (*READ_BY_NAME, ".gatebook.yml", ".gatebook.yaml")
 
 
 @dataclass(frozen=True)
@@ -29,15 +29,15 @@ class PredictionsSettings(Section):
 
     def __post_init__(self) -> None:
         if self.events is not None:
-            _inside(self.events)
+            _checked_path(self.events)
 
     @property
     def events_path(self) -> str | None:
-        """From the repository's root, with forward slashes."""
-        return None if self.events is None else _inside(self.events)
+        """Return the events file's path from the repository's root, with forward slashes."""
+        return None if self.events is None else _checked_path(self.events)
 
 
-def _inside(written: str) -> str:
+def _checked_path(written: str) -> str:
     path = PureWindowsPath(written.strip())
     if path.anchor or ".." in path.parts or written.strip().startswith("~"):
         raise ValueError(f"`events` must be a path inside the repository, not `{written}`")
@@ -46,6 +46,6 @@ def _inside(written: str) -> str:
     # Windows opens `.git` under these names too.
     if any(part.partition(":")[0].rstrip(". ").lower() in (".git", "git~1") for part in path.parts):
         raise ValueError("`events` must not be inside `.git`")
-    if (joined := paths.join(*path.parts)).lower() in _JUDGED:
+    if (joined := paths.join(*path.parts)).lower() in _READ_BY_GATES:
         raise ValueError(f"`events` needs a file of its own, not `{joined}`")
     return joined

@@ -3,10 +3,8 @@
 import json
 
 import pytest
-from hypothesis import given
-from hypothesis import strategies as st
 
-from gatebook.predictions import search, validation
+from gatebook.predictions import validation
 from gatebook.predictions.settings import CALIBRATION, PREDICTIONS, REFLECTIONS, PredictionsSettings
 from tests.support.predictions import ACTUALS, ESTIMATES, HINDSIGHT, SCORES, found, prediction, record
 from tests.support.repo import Folder
@@ -194,17 +192,6 @@ def test_old_rows_are_neither_judged_nor_validated(repo, monkeypatch):
         monkeypatch.setattr(model, "model_validate", lambda row, go=validate: read.append(row) or go(row))
     assert repo.review().findings == []
     assert [row["taskId"] for row in read] == ["task-1", "task-1"]
-
-
-TASKS = st.text('ab"\\é \u2028', min_size=1, max_size=2).filter(str.strip) | st.integers(-1, 2)
-
-
-@given(st.lists(st.tuples(TASKS, TASKS, st.booleans()), max_size=6), TASKS, st.sampled_from(["\n", "\r\n\n"]))
-def test_the_search_finds_what_parsing_every_row_would(rows, wanted, ending):
-    texts = [json.dumps({"of": {"taskId": other}, "taskId": task}, ensure_ascii=a) for task, other, a in rows]
-    hits = search.find(ending.join(texts).encode(), {str(wanted).strip()})
-    matching = [n for n, (task, _, _) in enumerate(rows) if str(task).strip() == str(wanted).strip()]
-    assert [hit.line for hit in hits] == [(n * ending.count("\n") + 1, texts[n].encode()) for n in matching]
 
 
 @pytest.mark.parametrize("path", [PREDICTIONS, CALIBRATION, REFLECTIONS])

@@ -1,4 +1,4 @@
-"""Git as the witness, and the ways out of a committed fault."""
+"""Proof from git that a prediction came first, and the ways out of a committed fault."""
 
 from dataclasses import replace
 
@@ -244,7 +244,7 @@ def test_loosening_the_proof(repo, old, new, is_looser):
         ({"actualTokens": 5000, "actualFiles": "five"}, []),
     ],
 )
-def test_a_repair_does_not_take_back_bad_news(repo, told, expected):
+def test_a_repair_does_not_hide_a_failure(repo, told, expected):
     repo.fork(PREDICTED)
     repo.commit({CALIBRATION: record(actuals=ACTUALS | told)})
     repo.commit({CALIBRATION: ""})

@@ -1,4 +1,4 @@
-"""Writing down a task's prediction, before the work."""
+"""The work of `gatebook predict`: append a task's prediction, before the work starts."""
 
 from dataclasses import dataclass
 from datetime import UTC, datetime
@@ -7,12 +7,11 @@ from gatebook.engine.project import Project
 from gatebook.formats.jsonl import Row
 from gatebook.formats.values import stamp
 from gatebook.model import CannotCheck
-from gatebook.predictions import ledgers, prior, trending
+from gatebook.predictions import ledgers
 from gatebook.predictions.inputs import PredictInput
-from gatebook.predictions.quantities import key_of
-from gatebook.predictions.rows import PredictionRow
+from gatebook.predictions.rows import PredictionRow, key_of
 from gatebook.predictions.settings import CALIBRATION, PREDICTIONS
-from gatebook.predictions.trend import Trend
+from gatebook.predictions.trends import Trend, read_trends
 
 
 @dataclass(frozen=True)
@@ -25,11 +24,11 @@ class Predicted:
     warnings: list[str]
 
 
-def predict(project: Project, given: PredictInput) -> Predicted:
-    """Raises CannotCheck, having written nothing, if the task has a prediction or a record."""
+def predict_task(project: Project, given: PredictInput) -> Predicted:
+    """Append the prediction, or raise CannotCheck if the task has a prediction or a record already."""
     task = given.task_id
     estimates = {key_of("estimated", name): amount for name, amount in given.estimates.items()}
-    expected = ledgers.given(
+    expected = ledgers.without_empty(
         predictedOutcome=given.outcome, predictedBlockers=given.blockers, confidence=given.confidence
     )
     row: Row = {
@@ -39,14 +38,14 @@ def predict(project: Project, given: PredictInput) -> Predicted:
         "predictedAt": stamp(datetime.now(UTC)),
         "predictions": estimates | expected,
     }
-    line = ledgers.line(row)
-    [trend] = trending.trends(project, given.agent_type, given.task_type).groups
+    line = ledgers.encode_row(row)
+    [trend] = read_trends(project, given.agent_type, given.task_type).groups
     warnings = project.ignore_warnings([PREDICTIONS])
     with project.writing() as writer:
         cure = "A task has one prediction, made before the work. For new work, use a new task id."
-        if isinstance(prior.standing(project, task), PredictionRow):
+        if isinstance(ledgers.first_prediction(project, task), PredictionRow):
             raise CannotCheck(f"`{task}` has a prediction in {PREDICTIONS} already", cure)
-        if any(ledgers.of_task(project, CALIBRATION, task)):
+        if any(ledgers.task_rows(project, CALIBRATION, task)):
             raise CannotCheck(f"`{task}` has a record in {CALIBRATION} already", cure)
         writer.append(PREDICTIONS, [line])
     return Predicted(row, PREDICTIONS, trend, warnings)

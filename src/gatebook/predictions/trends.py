@@ -1,16 +1,31 @@
-"""What the records of one agent and task type say. Pure statistics: nothing here reads a file."""
+"""The work of `gatebook trends`: statistics of the latest records of each agent and task type."""
 
 import math
 from collections import Counter, defaultdict
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
+from functools import lru_cache
 from statistics import fmean, median, quantiles
-from typing import Literal
+from typing import Any, Literal
 
+from pydantic import ValidationError
+from pydantic_core import from_json
+
+from gatebook.engine.project import Project
+from gatebook.files import tail
+from gatebook.formats import jsonl
+from gatebook.formats.text import normalized_name
+from gatebook.model import CannotCheck
+from gatebook.predictions import ledgers
 from gatebook.predictions.rows import CalibrationRecord
 from gatebook.predictions.scores import HIGH_MISS_UNDER, rounded
+from gatebook.predictions.settings import CALIBRATION
 
 RECORDS_NEEDED = 5
+Direction = Literal["improving", "stable", "degrading"]
+MissKind = Literal["failed", "outcome-missed", "overestimated", "rework", "underestimated", "unforeseen"]
+DEFAULT_LAST = 10
+DEFAULT_MAX_GROUPS = 200
 _STABLE_WITHIN = 0.05
 _WIDE_DEVIATION = 0.2
 # The middle half of a quantity's ratios is wide when its top is over this many times its bottom.
@@ -24,10 +39,9 @@ _DIMENSIONS = {
     "decisionQuality": "decision_quality",
     "overall": "overall",
 }
-
-Direction = Literal["improving", "stable", "degrading"]
-MissKind = Literal["failed", "outcome-missed", "overestimated", "rework", "underestimated", "unforeseen"]
 _Pairs = dict[str, tuple[float, float]]
+_Group = tuple[str, str]
+_identity = lru_cache(maxsize=4096)(normalized_name)
 
 
 @dataclass(frozen=True)
@@ -72,8 +86,50 @@ class Trend:
     review: list[str] = field(default_factory=list)
 
 
-def of(agent_type: str, task_type: str, records: Sequence[CalibrationRecord]) -> Trend:
-    """`records` are oldest first."""
+@dataclass(frozen=True)
+class Trends:
+    # By agent, then task type.
+    groups: list[Trend]
+    # Malformed rows that were met on the way back to the records used.
+    skipped: int
+    # Groups beyond the limit: those whose latest record is oldest.
+    omitted: int
+
+
+@dataclass
+class _Latest:
+    # Newest first.
+    records: dict[_Group, list[CalibrationRecord]] = field(default_factory=dict)
+    skipped: int = 0
+    omitted: set[_Group] = field(default_factory=set)
+
+
+def read_trends(
+    project: Project,
+    agent_type: str | None = None,
+    task_type: str | None = None,
+    last: int = DEFAULT_LAST,
+    max_groups: int = DEFAULT_MAX_GROUPS,
+) -> Trends:
+    """Return each group's trend. Names match in any case, and giving both always returns one group."""
+    if last < RECORDS_NEEDED:
+        cause = f"a trend needs {RECORDS_NEEDED} records, and the last {last} are too few"
+        raise CannotCheck(cause, f"Ask for {RECORDS_NEEDED} or more.")
+    if max_groups < 1:
+        raise CannotCheck(f"{max_groups} groups would show nothing", "Ask for 1 or more.")
+    agent, kind = (agent_type or "").strip(), (task_type or "").strip()
+    latest = _latest_records(project, _identity(agent), _identity(kind), last, max_groups)
+    groups = [
+        trend_of(records[0].agent_type, records[0].task_type, records[::-1])
+        for _, records in sorted(latest.records.items())
+    ]
+    if agent and kind and not groups:
+        groups = [trend_of(agent, kind, [])]
+    return Trends(groups, latest.skipped, len(latest.omitted))
+
+
+def trend_of(agent_type: str, task_type: str, records: Sequence[CalibrationRecord]) -> Trend:
+    """Return the trend of one group's records, which are given oldest first."""
     if len(records) < RECORDS_NEEDED:
         return Trend(agent_type, task_type, len(records), RECORDS_NEEDED - len(records))
     dimensions = {
@@ -86,13 +142,56 @@ def of(agent_type: str, task_type: str, records: Sequence[CalibrationRecord]) ->
     review = [name for name, dimension in dimensions.items() if dimension.deviation > _WIDE_DEVIATION]
     review += [name for name, values in ratios.items() if _are_scattered(values)]
     factors = {name: _factor(values) for name, values in ratios.items()}
-    return Trend(agent_type, task_type, len(records), 0, dimensions, _top(records, pairs), factors, review)
+    return Trend(
+        agent_type, task_type, len(records), 0, dimensions, _top_misses(records, pairs), factors, review
+    )
+
+
+def _latest_records(project: Project, agent: str, kind: str, last: int, max_groups: int) -> _Latest:
+    """Return each group's last records. Only those are validated, which is most of a row's cost."""
+    latest = _Latest()
+    for row in _rows_newest_first(project):
+        try:
+            group = _identity(row["agentType"]), _identity(row["taskType"])
+        except (KeyError, TypeError, AttributeError):
+            latest.skipped += 1
+            continue
+        if (agent and agent != group[0]) or (kind and kind != group[1]):
+            continue
+        held = latest.records.get(group, [])
+        if not held and len(latest.records) == max_groups:
+            latest.omitted.add(group)
+        elif len(held) < last:
+            try:
+                held.append(CalibrationRecord.model_validate(row))
+                latest.records[group] = held
+            except ValidationError:
+                latest.skipped += 1
+        if agent and kind and len(held) == last:
+            break
+    return latest
+
+
+def _rows_newest_first(project: Project) -> Iterator[Any]:
+    """Yield the calibration rows, with None for a line that is not JSON."""
+    for file in reversed(ledgers.files(project, CALIBRATION)):
+        for line in tail.lines(project.root / file):
+            try:
+                row = from_json(line)
+            except ValueError:
+                # The quick parser refuses a little that the gates take, such as half a surrogate pair.
+                row = jsonl.lenient(line)
+            # Other ledgers may share an archive.
+            if not line.isspace() and (file == CALIBRATION or b'"actuals"' in line):
+                yield row
 
 
 def _dimension(values: Sequence[float]) -> Dimension:
     mean = fmean(values)
     deviation = math.sqrt(fmean([(value - mean) ** 2 for value in values]))
-    mean, middle, deviation = (rounded(_settled(figure)) for figure in (mean, median(values), deviation))
+    mean, middle, deviation = (
+        rounded(_without_float_error(figure)) for figure in (mean, median(values), deviation)
+    )
     return Dimension(len(values), mean, middle, deviation, _direction(values))
 
 
@@ -100,12 +199,12 @@ def _direction(values: Sequence[float]) -> Direction | None:
     if len(values) < RECORDS_NEEDED:
         return None
     half = len(values) // 2
-    change = _settled(fmean(values[-half:]) - fmean(values[:half]))
+    change = _without_float_error(fmean(values[-half:]) - fmean(values[:half]))
     return "stable" if abs(change) <= _STABLE_WITHIN else "improving" if change > 0 else "degrading"
 
 
-def _settled(figure: float) -> float:
-    """Without the error of float arithmetic, which would tip a figure that is exactly on a bound."""
+def _without_float_error(figure: float) -> float:
+    """Round away the error of float arithmetic, which would move a figure off a bound that it is on."""
     return round(figure, 9)
 
 
@@ -122,13 +221,13 @@ def _factor(ratios: Sequence[float | None]) -> Factor:
     known = [ratio for ratio in ratios if ratio is not None]
     if not known:
         return Factor(None, 0, len(ratios))
-    middle = _settled(median(known))
+    middle = _without_float_error(median(known))
     factor = rounded(middle) if middle >= 0.1 else float(f"{middle:.2g}")
     return Factor(factor, len(known), len(ratios) - len(known))
 
 
 def _are_scattered(ratios: Sequence[float | None]) -> bool:
-    """Scores cannot show this: three times too high and three times too low score the same."""
+    """Return whether the ratios vary widely. Scores cannot tell: too high and too low score the same."""
     known = [ratio for ratio in ratios if ratio is not None]
     if len(known) < RECORDS_NEEDED:
         return False
@@ -136,7 +235,7 @@ def _are_scattered(ratios: Sequence[float | None]) -> bool:
     return high > low * _WIDE_RATIOS
 
 
-def _top(records: Sequence[CalibrationRecord], pairs: Sequence[_Pairs]) -> list[Miss]:
+def _top_misses(records: Sequence[CalibrationRecord], pairs: Sequence[_Pairs]) -> list[Miss]:
     counts = Counter(miss for one, its in zip(records, pairs, strict=True) for miss in _misses(one, its))
     return [Miss(kind, subject, count) for (kind, subject), count in counts.most_common(_PATTERNS_SHOWN)]
 
@@ -145,7 +244,7 @@ def _misses(record: CalibrationRecord, pairs: _Pairs) -> Iterator[tuple[MissKind
     if record.actuals.failed:
         yield "failed", None
     for name, (predicted, actual) in pairs.items():
-        if min(predicted, actual) < _settled(max(predicted, actual) * _CLOSE_ACCURACY):
+        if min(predicted, actual) < _without_float_error(max(predicted, actual) * _CLOSE_ACCURACY):
             yield "underestimated" if predicted < actual else "overestimated", name
     if record.actuals.rework_loops:
         yield "rework", None

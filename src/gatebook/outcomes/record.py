@@ -1,0 +1,178 @@
+"""The work of `gatebook record`: derive the outcome, append the row, and update the agent's file."""
+
+import json
+import os
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import dataclass
+from datetime import UTC, datetime
+from pathlib import Path
+from typing import Any
+
+from gatebook.engine.project import Project
+from gatebook.files import tail
+from gatebook.formats import jsonl, values
+from gatebook.formats.errors import MAX_ROW_BYTES, too_large
+from gatebook.formats.text import normalized_name
+from gatebook.model import CannotCheck, Severity
+from gatebook.outcomes import agent_file, rules
+from gatebook.outcomes.claims import ClaimChecker, Facts
+from gatebook.outcomes.patterns import WINDOW, Pattern, find_patterns, last_rows
+from gatebook.outcomes.row import Entry, normalized_blockers, verification_commands
+from gatebook.outcomes.settings import LEDGER, SUPERVIBE_LEDGER, OutcomesSettings
+from gatebook.rows.row_rules import NO_UNIQUE_KEY, NOT_UNIQUE, Problem, RowRules, unique_key
+from gatebook.rows.search import Search
+from gatebook.rows.settings import LedgerSettings
+
+_COUNT = values.between(0, whole=True).read
+_SCORE = values.between(0, 10).read
+# Legal in JSON, but readers that use `splitlines` would cut the row there.
+_LINE_BREAKS = {code: f"\\u{code:04x}" for code in (0x85, 0x2028, 0x2029)}
+_NOT_WRITTEN = "Nothing was written."
+
+
+@dataclass(frozen=True)
+class Recorded:
+    ledger: str
+    row: dict[str, Any]
+    # Why the outcome is not `success`.
+    reasons: tuple[str, ...]
+    # The agent's Markdown file, if it was updated.
+    agent_file: str | None
+    # The agent's last 20 rows, oldest first; this one is the last.
+    recent: tuple[Entry, ...]
+    patterns: tuple[Pattern, ...]
+    warnings: tuple[str, ...]
+
+
+def record_outcome(
+    project: Project,
+    *,
+    agent: str,
+    task: str,
+    confidence: float | str,
+    verification: Sequence[str] = (),
+    read_only: bool = False,
+    corrections: int | str = 0,
+    polish_only: bool = False,
+    iterations: int | str = 1,
+    blockers: Sequence[str] = (),
+    abandoned: bool = False,
+    skipped_context: bool = False,
+    no_confidence_footer: bool = False,
+    notes: str | None = None,
+) -> Recorded:
+    """Record a task, or raise CannotCheck and write nothing. An agent's file that fails is a warning."""
+    agent, task = _read_argument("agent", values.text, agent), _read_argument("task", values.text, task)
+    checks = [
+        *(_read_argument("verification", verification_commands, verification) or ()),
+        *["read-only"] * read_only,
+    ]
+    notes = _read_argument("notes", values.text, notes) if notes and str(notes).strip() else None
+    if polish_only and not notes:
+        raise CannotCheck("`polish-only` needs `notes`", "Say in --notes why the corrections were optional.")
+    facts = Facts(
+        _read_argument("confidence", _SCORE, confidence),
+        is_verified=bool(checks),
+        corrections=_read_argument("corrections", _COUNT, corrections),
+        polish_only=polish_only,
+        abandoned=abandoned,
+        skipped_context=skipped_context,
+        no_confidence_footer=no_confidence_footer,
+    )
+    given = [blockers] if isinstance(blockers, str) else blockers
+    tags = [tag for each in given for tag in str(each).split(",")]
+    reasons = facts.reasons
+    fields = {
+        "agent": agent,
+        "task": task,
+        "outcome": facts.outcome,
+        "iterations": _read_argument("iterations", _COUNT, iterations),
+        "blockers": list(normalized_blockers([*tags, *facts.blockers()])),
+        "confidence": facts.confidence,
+        "userCorrections": facts.corrections,
+        "verification": list(dict.fromkeys(checks)),
+    }
+    if notes or reasons:
+        fields["notes"] = notes or f"{'; '.join(reasons).capitalize()}."
+    return _append(project, fields, reasons)
+
+
+def ledger_line(row: jsonl.Row) -> bytes:
+    """Return a row as a line of the ledger, or raise CannotCheck if it cannot be one."""
+    try:
+        line = json.dumps(row, ensure_ascii=False, separators=(",", ":")).translate(_LINE_BREAKS).encode()
+    except UnicodeEncodeError:
+        raise CannotCheck("the text is not valid UTF-8", f"Pass it as UTF-8. {_NOT_WRITTEN}") from None
+    if len(line) > MAX_ROW_BYTES:
+        cause = too_large("the row", len(line), MAX_ROW_BYTES).message
+        raise CannotCheck(cause, f"Put the bulk in a file, and name that in the notes. {_NOT_WRITTEN}")
+    return line
+
+
+def _ledger_path(root: Path) -> str:
+    return SUPERVIBE_LEDGER if (root / ".supervibe").is_dir() else LEDGER
+
+
+def _read_argument(name: str, read: Callable[[Any], Any], value: object) -> Any:
+    try:
+        return read(value)
+    except ValueError as error:
+        raise CannotCheck(f"`{name}` {error}", "Correct it and record again. Nothing was written.") from None
+
+
+def _append(project: Project, fields: dict[str, Any], reasons: tuple[str, ...]) -> Recorded:
+    path = _ledger_path(project.root)
+    warnings = project.ignore_warnings([path])
+    with project.writing() as writer:
+        # The time is taken under the lock, so that the ledger stays in order.
+        row = {"ts": values.stamp(datetime.now(UTC)), **fields}
+        line, entry = ledger_line(row), Entry.from_row(row)
+        for rule, message, hint in _gate_warnings(project, path, row, line):
+            warnings.append(f"{message}. {hint or rule.hint}")
+        window = (*_earlier_entries(project.root / path, entry.agent), entry)[-WINDOW:]
+        writer.append(path, [line])
+        try:
+            updated = agent_file.update(project.root, entry, row["iterations"])
+        except CannotCheck as error:
+            updated = None
+            warnings.append(f"{error.cause}. {error.cure} The row is recorded; do not record it again.")
+    return Recorded(path, row, reasons, updated, window, tuple(find_patterns(window)), tuple(warnings))
+
+
+def _earlier_entries(ledger: Path, agent: str) -> list[Entry]:
+    # Whatever else stands in the ledger's place is reported by the append.
+    if not os.path.isfile(ledger):
+        return []
+    with tail.opened(ledger) as file:
+        return [entry for _, entry in last_rows(file, [agent])[normalized_name(agent)]]
+
+
+def _gate_warnings(project: Project, path: str, row: jsonl.Row, line: bytes) -> list[Problem]:
+    """Return the warnings that the gates will give the row, or raise CannotCheck if they would block it."""
+    levels = project.policy.levels
+    problems = [
+        *ClaimChecker(project.settings.of(OutcomesSettings), levels).problems(row),
+        *_ledger_problems(project, path, row, line),
+    ]
+    graded = [(problem, levels.get(problem.rule.id, problem.rule.severity)) for problem in problems]
+    for (rule, message, _), level in graded:
+        if level is Severity.ERROR:
+            cure = rule.hint if rule is rules.UNKNOWN_BLOCKER else f"See `gatebook explain {rule.id}`."
+            raise CannotCheck(f"the gate would reject this row: {message}", f"{cure} {_NOT_WRITTEN}")
+    return [problem for problem, level in graded if level and level.reported is Severity.WARNING]
+
+
+def _ledger_problems(project: Project, path: str, row: jsonl.Row, line: bytes) -> Iterator[Problem]:
+    """Yield the row's problems under a `schema` or a `unique` field that the policy gives this ledger."""
+    entries = tuple(entry for entry in project.settings.ledgers if entry.covers(path))
+    if not any(entry.schema or entry.unique for entry in entries):
+        return
+    row_rules = RowRules(LedgerSettings(entries, project.policy.schemas), path)
+    yield from row_rules.problems(line)
+    for field in row_rules.unique_fields:
+        if (key := unique_key(row, field)) is None:
+            yield Problem(NO_UNIQUE_KEY, f"the row has no `{field}`")
+            continue
+        others = tail.rows(project.root / path, Search.for_unique_keys(field, {key}))
+        if any(unique_key(other, field) == key for other in others):
+            yield Problem(NOT_UNIQUE, f"`{field}` is the same as in an earlier row")
