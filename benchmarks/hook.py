@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from functools import partial
 from pathlib import Path
 
-from benchmarks.timing import Comparison, cold, compare, seconds
+from benchmarks.timing import Comparison, cold_seconds, compare, seconds
 
 RUNS = 21
 EXAMPLES = Path(__file__).parent.parent / "examples"
@@ -36,5 +36,5 @@ def comparisons(repo: Path, peers: Path) -> Iterator[Comparison]:
         ("`hook`, a commit that adds one skill", SKILL, "Passed: 1 subject checked", 1.5),
     ):
         git("add", path)
-        yield compare(work, partial(cold, repo, "hook", prints=prints), peer, bar, RUNS)
+        yield compare(work, partial(cold_seconds, repo, "hook", prints=prints), peer, bar, RUNS)
         git("reset", "--quiet")

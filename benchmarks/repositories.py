@@ -65,7 +65,7 @@ class Importer:
         self._stream = stream
 
     def commit(self, branch: str, files: Files, start: str | None = None) -> None:
-        """`start` is the branch that a new one leaves."""
+        """Commit the files to a branch. `start` is the branch that a new one leaves."""
         header = f"commit refs/heads/{branch}\ncommitter A <a@example.com> 1770000000 +0000\ndata 0\n"
         self._stream.write((header + (f"from refs/heads/{start}\n" if start else "")).encode())
         for path, text in files:
@@ -85,7 +85,10 @@ def importing(repo: Path) -> Iterator[Importer]:
 
 
 def ledger(kind: Ledger, git: Importer, size: int) -> None:
-    """`main` adds the ledger to `empty`. `edit` changes its middle row. Each commit of `append` adds one."""
+    """Build a repository with one ledger.
+
+    `main` adds the ledger to `empty`. `edit` changes its middle row. Each commit of `append` adds one.
+    """
     git.commit("empty", kind.setup)
     text = kind.rows(0, size)
     git.commit("main", [(kind.path, text)], start="empty")
@@ -100,7 +103,7 @@ def ledger(kind: Ledger, git: Importer, size: int) -> None:
 
 
 def bulk_changes(git: Importer, size: int) -> None:
-    """Each branch leaves `main` with one commit that changes nearly every short row."""
+    """Build branches that each leave `main` with one commit that changes nearly every short row."""
     policy = ".gatebook.yml", "ledgers: [{path: events.jsonl, archive: 'old/*.jsonl'}]\n"
     text, oldest = SHORT.rows(0, size), SHORT.rows(0, size - KEPT_ROWS)
     git.commit("main", [policy, (SHORT.path, text)])
@@ -128,7 +131,7 @@ def skills(git: Importer, size: int) -> None:
 
 
 def commits(git: Importer, size: int) -> None:
-    """Each commit of `append` adds a row to a ledger of 10,000 outcomes, and edits another of 500 skills."""
+    """Build a branch, `append`, whose commits each add to 10,000 outcomes and edit one of 500 skills."""
     skills(git, 500)
     text = OUTCOMES.rows(0, 10_000)
     git.commit("main", [(OUTCOMES.path, text)])
@@ -139,7 +142,7 @@ def commits(git: Importer, size: int) -> None:
 
 
 def files(git: Importer, size: int) -> None:
-    """`append` adds a row to a small ledger, among files that no gate reads."""
+    """Build a branch, `append`, that adds a row to a small ledger among files that no gate reads."""
     git.commit("main", ((f"src/{n // 1000}/{n // 50 % 20}/file_{n}.py", f"N = {n}\n") for n in range(size)))
     git.commit("main", [*SHORT.setup, (SHORT.path, SHORT.rows(0, 100))])
     git.commit("append", [(SHORT.path, SHORT.rows(0, 101))], start="main")

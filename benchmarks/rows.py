@@ -27,19 +27,19 @@ def trends(repo: Path, *options: str) -> float:
 
 
 def fill(repo: Path) -> None:
-    """Copies of the rows that the commands write, spread over agents and kinds of task."""
+    """Fill the ledgers with copies of the rows that the commands write, for many agents and kinds of task."""
     record(repo, AGENTS[0])
     estimates = "--estimate", "tokens=5000", "--estimate", "files=3"
     seconds(repo, *GATEBOOK, "predict", "task", "--agent", AGENTS[0], "--type", TYPES[0], *estimates)
     actuals = "--actual", "tokens=7200", "--actual", "files=5"
     seconds(repo, *GATEBOOK, "reflect", "task", *actuals, "--rework-loops", "1")
-    chance = random.Random(0)
+    rng = random.Random(0)
     for path, agent, task in (OUTCOMES, "agent", "task"), (CALIBRATION, "agentType", "taskId"):
         row = json.loads((repo / path).read_bytes())
         with (repo / path).open("w") as file:
             for number in range(ROWS):
-                kind = {"taskType": chance.choice(TYPES)} if path == CALIBRATION else {}
-                print(json.dumps(row | kind | {agent: chance.choice(AGENTS), task: f"t{number}"}), file=file)
+                kind = {"taskType": rng.choice(TYPES)} if path == CALIBRATION else {}
+                print(json.dumps(row | kind | {agent: rng.choice(AGENTS), task: f"t{number}"}), file=file)
 
 
 def comparisons(folder: Path) -> Iterator[Comparison]:
@@ -47,10 +47,10 @@ def comparisons(folder: Path) -> Iterator[Comparison]:
     for repo in full, empty:
         subprocess.run(["git", "init", "--quiet", repo], check=True)
     fill(full)
-    newcomers = (f"newcomer-{number}" for number in range(2 * RUNS))
+    new_agents = (f"newcomer-{number}" for number in range(2 * RUNS))
     works = {
         "`record`": (partial(record, agent=AGENTS[0]), 1.5),
-        "`record`, an agent with no earlier row": (lambda repo: record(repo, next(newcomers)), 1.5),
+        "`record`, an agent with no earlier row": (lambda repo: record(repo, next(new_agents)), 1.5),
         "`trends`, one agent and type": (
             lambda repo: trends(repo, "--agent", AGENTS[0], "--type", TYPES[0]),
             5,

@@ -62,7 +62,7 @@ def passes(report: dict, gate: str, metric: str, value: int) -> bool:
 
 
 def ledger_cases(name: str, kind: Ledger, reader: tuple[str, str] | None = None) -> Iterator[Case]:
-    """`reader` is a gate that reads the new rows, and the metric in which it counts them."""
+    """Yield a ledger's cases. `reader` is a gate that reads the new rows, and the metric that counts them."""
     shape = Shape(name, "rows", 100_000, partial(repositories.ledger, kind))
 
     def counts(report: dict, size: int, more: int = 0, new: int | None = None) -> bool:
@@ -88,23 +88,23 @@ def ledger_cases(name: str, kind: Ledger, reader: tuple[str, str] | None = None)
 def bulk_cases() -> Iterator[Case]:
     shape = Shape("Bulk", "rows", 100_000, repositories.bulk_changes)
 
-    def finds(rule: str | None, spared: int | None, report: dict, size: int) -> bool:
-        """`spared` is how many of the rows the finding does not count, if it counts any."""
+    def finds(rule: str | None, uncounted: int | None, report: dict, size: int) -> bool:
+        """Return whether the report has just this rule's finding, counting all but `uncounted` rows."""
         subjects = results(report, "ledger")
         found = [finding for result in subjects for finding in result["findings"]]
         if rule is None:
             return not found and sum(result["metrics"]["lines"] for result in subjects) == size + 1
-        is_counted = spared is None or any(f"{size - spared:,} rows" in f["message"] for f in found)
+        is_counted = uncounted is None or any(f"{size - uncounted:,} rows" in f["message"] for f in found)
         return is_counted and [finding["rule"] for finding in found] == [f"ledger/{rule}"]
 
-    for branch, rule, spared in (
+    for branch, rule, uncounted in (
         ("rotation", None, None),
         ("truncation", "row-removed", KEPT_ROWS),
         ("crlf", "line-ends-changed", None),
         ("formatter", "row-edited", 0),
         ("reversal", "rows-reordered", 1),
     ):
-        is_done = partial(finds, rule, spared)
+        is_done = partial(finds, rule, uncounted)
         yield Case(shape, f"staged {branch}", "hook", is_done, index=branch)
         yield Case(shape, f"pull request, {branch}", f"check --base main --head {branch}", is_done)
         yield Case(shape, f"audit, {branch}", "audit", is_done, index=branch, head=branch)
@@ -148,8 +148,8 @@ DEFAULT = (
 )
 
 
-def apart(work: Callable[..., None], *args: object) -> None:
-    """In a process of its own, since a command's peak memory starts from that of the one that runs it."""
+def in_subprocess(work: Callable[..., None], *args: object) -> None:
+    """Run `work` in its own process, since a command's peak memory starts from that of its parent."""
     process = multiprocessing.get_context("fork").Process(target=work, args=args)
     process.start()
     process.join()
@@ -168,7 +168,7 @@ def build(shape: Shape, size: int, repo: Path) -> None:
 def prepared(case: Case, size: int, folder: Path) -> Path:
     repo = folder / f"{case.shape.name.lower().replace(' ', '-')}-{size}"
     if not repo.exists():
-        apart(build, case.shape, size, repo)
+        in_subprocess(build, case.shape, size, repo)
     git(repo, "symbolic-ref", "HEAD", f"refs/heads/{case.head}")
     git(repo, "read-tree", "--reset", "-u", case.index)
     return repo
@@ -179,7 +179,7 @@ def git(repo: Path, *args: str) -> None:
 
 
 def largest_ledger(repo: Path) -> int:
-    """Before the change or after it."""
+    """Return the size of the largest ledger, before the change or after it."""
     files = (file for name in ("*.jsonl", "*/*.jsonl") for file in repo.glob(name))
     sizes = {file.relative_to(repo): file.stat().st_size for file in files}
     asked = "".join(f"main:{path}\n" for path in sizes)
@@ -205,7 +205,7 @@ def run(case: Case, size: int, repo: Path) -> Cost:
     process.returncode = os.waitstatus_to_exitcode(status)
     if process.returncode not in (0, 1):
         sys.exit(f"{case.name}: gatebook exited with code {process.returncode}:\n{log.read_text()}")
-    apart(verify, case, size, output)
+    in_subprocess(verify, case, size, output)
     memory = usage.ru_maxrss * (1 if sys.platform == "darwin" else 1024)
     return Cost(seconds, memory, 3 * largest_ledger(repo) + 150 * MIB)
 

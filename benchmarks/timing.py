@@ -25,7 +25,10 @@ class Comparison(NamedTuple):
 
 
 def seconds(folder: Path, *command: str, codes: Sequence[int] = (0,), prints: str = "") -> float:
-    """Wall time. It counts only if the exit code is among `codes` and the output has the pattern `prints`."""
+    """Return a command's wall time.
+
+    Exits unless its code is among `codes` and its output matches `prints`.
+    """
     start = time.perf_counter()
     done = subprocess.run(command, cwd=folder, capture_output=True)
     elapsed = time.perf_counter() - start
@@ -37,8 +40,8 @@ def seconds(folder: Path, *command: str, codes: Sequence[int] = (0,), prints: st
     return elapsed
 
 
-def cold(repo: Path, *arguments: str, codes: Sequence[int] = (0,), prints: str) -> float:
-    """gatebook's wall time, with nothing left from an earlier run."""
+def cold_seconds(repo: Path, *arguments: str, codes: Sequence[int] = (0,), prints: str) -> float:
+    """Return gatebook's wall time, with nothing left from an earlier run."""
     shutil.rmtree(repo / ".git" / "gatebook", ignore_errors=True)
     return seconds(repo, *GATEBOOK, *arguments, codes=codes, prints=prints)
 
@@ -46,7 +49,7 @@ def cold(repo: Path, *arguments: str, codes: Sequence[int] = (0,), prints: str) 
 def compare(
     work: str, own: Callable[[], float], peer: Callable[[], float], bar: float, runs: int
 ) -> Comparison:
-    """Medians. The two take turns, so that a busy machine slows both."""
+    """Return the median times. The two take turns, so that a busy machine slows both."""
     owns, peers = zip(*((own(), peer()) for _ in range(runs)), strict=True)
     return Comparison(work, statistics.median(owns), statistics.median(peers), bar)
 

@@ -23,7 +23,7 @@ def loaded(name):
 
 
 def tensors():
-    """Read by hand, because numpy has no bfloat16: it is the upper half of a float32."""
+    """Parse the tensors here, because numpy has no bfloat16: it is the upper half of a float32."""
     file = np.memmap(fetched("model.safetensors"), mode="r")
     start = 8 + int.from_bytes(file[:8].tobytes(), "little")
     for name, entry in json.loads(file[8:start].tobytes()).items():
@@ -35,7 +35,7 @@ def tensors():
 
 
 def interleaved(weights, heads):
-    """llama.cpp rotates neighbouring rows of a head, where the original pairs its two halves."""
+    """Reorder each head's rows: llama.cpp rotates neighbouring rows, where the original pairs two halves."""
     return weights.reshape(heads, 2, -1, weights.shape[1]).swapaxes(1, 2).reshape(weights.shape)
 
 

@@ -31,7 +31,7 @@ Rows = dict[str, list[dict[str, object]]]
 
 
 def commits() -> Iterator[tuple[str, str, dict[str, str]]]:
-    """Each commit's day and subject, and the text that it appends to each file."""
+    """Yield each commit's day and subject, and the text that it appends to each file."""
     chance, ticket = random.Random(11), 4000
     for day in DAYS:
         rows: Rows = {LEDGER: [], OUTCOMES: [], PREDICTIONS: [], CALIBRATION: []}

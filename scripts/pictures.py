@@ -30,13 +30,13 @@ blockquote { margin: 0; padding: 0 1em; border-left: .25em solid #d1d9e0; color:
 
 
 def shot(browser: Browser, start: str, end: str, margin: int) -> Image.Image:
-    """From just above one element to just above another."""
+    """Take a screenshot from just above one element to just above another."""
     top, bottom = (browser.ask(f"{element}.offsetTop") - margin for element in (start, end))
     return Image.open(io.BytesIO(browser.picture(max(top, 0), bottom))).convert("RGB")
 
 
 def report(browser: Browser, page: Path) -> Image.Image:
-    """The page's first half in light, beside its second half in dark."""
+    """Take a picture of the page's first half in light, beside its second half in dark."""
     browser.open(page, "light", width=1040)
     left = shot(browser, "document.body", "document.querySelector('#skills')", 24)
     browser.open(page, "dark", width=1040)
@@ -50,7 +50,7 @@ def report(browser: Browser, page: Path) -> Image.Image:
 
 
 def comment(browser: Browser, repo: Path) -> Image.Image:
-    """Its top, with the first three subjects to fix."""
+    """Take a picture of the comment's top, with the first three subjects to fix."""
     command = [sys.executable, "-m", "gatebook", "check", "--base", "main", "--format", "markdown"]
     markdown = subprocess.run(command, cwd=repo, stdout=subprocess.PIPE, encoding="utf-8").stdout
     page = repo.with_name("comment.html")

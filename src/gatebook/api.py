@@ -17,7 +17,7 @@ from gatebook.predictions.inputs import PredictInput, ReflectInput
 from gatebook.predictions.predict import predict_task
 from gatebook.predictions.reflect import reflect_on_task
 from gatebook.predictions.trends import DEFAULT_LAST, DEFAULT_MAX_GROUPS, read_trends
-from gatebook.render.records import as_data
+from gatebook.render.data import command_result
 
 __all__ = ["CannotCheck", "predict", "record", "reflect", "trends"]
 
@@ -57,7 +57,7 @@ def record(
             no_confidence_footer=no_confidence_footer,
             notes=notes,
         )
-    return as_data(recorded)
+    return command_result(recorded)
 
 
 def predict(
@@ -76,7 +76,7 @@ def predict(
     expected = {"estimates": estimates, "outcome": outcome, "blockers": blockers, "confidence": confidence}
     given = PredictInput.read(names | expected)
     with Project.find(GATES, Path(folder)) as project:
-        return as_data(predict_task(project, given))
+        return command_result(predict_task(project, given))
 
 
 def reflect(
@@ -107,7 +107,7 @@ def reflect(
         }
     )
     with Project.find(GATES, Path(folder)) as project:
-        return as_data(reflect_on_task(project, given))
+        return command_result(reflect_on_task(project, given))
 
 
 def trends(
@@ -120,4 +120,4 @@ def trends(
 ) -> dict[str, Any]:
     """Return how estimates have turned out, for each agent and task type."""
     with Project.find(GATES, Path(folder)) as project:
-        return as_data(read_trends(project, agent, task_type, last, max_groups))
+        return command_result(read_trends(project, agent, task_type, last, max_groups))

@@ -1,4 +1,4 @@
-"""How waivers name content without repeating it. Waiver files store these, so they must not change."""
+"""The digests by which waivers name content. Waiver files store them, so they must not change."""
 
 import hashlib
 from collections.abc import Callable, Collection, Container, Iterator
@@ -9,7 +9,7 @@ _EDIT = ">"
 
 
 class LazyDigests(Generic[Item]):
-    """The digests of what may be a million rows. Only a waiver ever asks for them."""
+    """The digests of up to a million rows, computed only when a waiver asks for them."""
 
     def __init__(self, digest: Callable[[Item], str], items: Collection[Item]) -> None:
         self._digest = digest
@@ -31,17 +31,24 @@ def of(*parts: str | bytes) -> str:
 
 
 def of_loss(row: bytes, replacement: bytes | None = None) -> str:
+    """Return the digest of a row's removal, or of its edit into `replacement`."""
     return of(row) + (_EDIT + of(replacement) if replacement else "")
 
 
 def lost_row(digest: str) -> str:
+    """Return the part of a loss's digest that names the old row."""
     return digest.partition(_EDIT)[0]
 
 
 def is_waived(digest: str, waived: Container[str]) -> bool:
-    """A row that may go may also be replaced: a squash makes that of a removal and an append."""
+    """Return whether a waiver covers the digest.
+
+    A row that may be removed may also be replaced, because a squash turns a removal and an append into an
+    edit.
+    """
     return digest in waived or lost_row(digest) in waived
 
 
 def replacement(digest: str) -> str:
+    """Return the part of a loss's digest that names the new row, which is empty for a removal."""
     return digest.partition(_EDIT)[2]

@@ -49,7 +49,7 @@ class State(StrEnum):
 
 
 class Approval(StrEnum):
-    """Where the approval of a change's `approve` findings stands."""
+    """The state of the approval that a change's `approve` findings need."""
 
     AWAITING = "awaiting"
     NOT_REQUIRED = "not-required"
@@ -82,7 +82,7 @@ class Finding:
     # The criteria or fields at fault. It is old debt only if base has this fault in each of them.
     # A key may start with the first one's name, which then need not be the same in base.
     parts: tuple[str, ...] = ()
-    # It tells of the change's commits and not of base or head, so a waiver that is already merged covers it.
+    # It concerns the change's commits and not of base or head, so a waiver that is already merged covers it.
     is_about_commits: bool = False
 
     @property
@@ -144,7 +144,7 @@ class Rating:
 
     @property
     def score(self) -> Metric:
-        """The one figure that sums the metrics up, where the gate has one."""
+        """Return the one figure that sums the metrics up, where the gate has one."""
         return self.metrics.get("score", self.metrics.get("overall"))
 
 
@@ -172,7 +172,7 @@ class Result:
     inputs: tuple[str, ...] = ()
     # Evidence files of this subject's own, by file name, as plain data.
     documents: Mapping[str, Mapping[str, object]] = field(default_factory=dict)
-    # How the subject stood in base. None if it is new, or was not compared.
+    # The subject's label and metrics in base. None if it is new, or was not compared.
     before: Rating | None = None
     tables: tuple[Table, ...] = ()
 

@@ -8,7 +8,7 @@ _SECRET_NAME = re.compile(r"KEY|TOKEN|SECRET|PASSW|CREDENTIAL", re.IGNORECASE)
 _SECRET_SHAPE = re.compile(r"\bsk-[\w*.-]{8,}|(?<=Bearer )[\w*.=+/-]{8,}|(?<=://)[^\s/]{1,500}(?=@)")
 # `NAME=value`, `--name=value` and `--name value` in a command.
 _ASSIGNMENT = re.compile(r"""(?<![\w-])(-[\w-]+(?= )|[\w-]+(?==))(?=[= ]+["']?([^\s"';&|]+))""")
-# A shorter value is a stand-in such as `none`, and hiding it would garble ordinary words.
+# A shorter value is a placeholder such as `none`, and hiding it would garble ordinary words.
 _SHORTEST_SECRET = 6
 
 
@@ -23,7 +23,7 @@ def hidden(text: str, command: str = "") -> str:
 
 
 def quoted(text: str, longest: int = 300, *, ending: bool = False, assigned_in: str = "") -> str:
-    """One short line: the start of the text, or its ending."""
+    """Return the start or the ending of the text as one short line, with secrets hidden."""
     line = " ".join(hidden(text, assigned_in).split())
     if len(line) <= longest:
         return line

@@ -4,9 +4,9 @@ import re
 import shlex
 from collections.abc import Iterable, Sequence
 
-_BARE = re.compile(r"[\w./:=+-]+")
+_NEEDS_NO_QUOTES = re.compile(r"[\w./:=+-]+")
 # What sh, an interactive bash or PowerShell acts on even between double quotes.
-_ACTIVE = re.compile(r'["$`!\n\u201c-\u201e]|\\(\\|\Z)')
+_EXPANDED_IN_QUOTES = re.compile(r'["$`!\n\u201c-\u201e]|\\(\\|\Z)')
 
 
 def counted(number: int, noun: str) -> str:
@@ -14,17 +14,18 @@ def counted(number: int, noun: str) -> str:
 
 
 def first_few(names: Sequence[str], most: int) -> str:
-    """Such as `a, b and 3 more`."""
+    """Join the first `most` names and count the rest, as in `a, b and 3 more`."""
     more = f" and {len(names) - most:,} more" if len(names) > most else ""
     return ", ".join(names[:most]) + more
 
 
 def clipped(text: str, longest: int, mark: str = "…") -> str:
-    """The mark counts towards `longest`."""
+    """Shorten the text to `longest` characters, including the mark."""
     return text if len(text) <= longest else text[: longest - len(mark)] + mark
 
 
 def clipped_after(text: str, kept: int, mark: str = "…") -> str:
+    """Shorten the text to `kept` characters, followed by the mark."""
     return text if len(text) <= kept else text[:kept] + mark
 
 
@@ -38,9 +39,9 @@ def shell_word(text: str) -> str:
 
     Only double quotes work in all three. Where those would expand something, the quotes are sh's.
     """
-    if _BARE.fullmatch(text):
+    if _NEEDS_NO_QUOTES.fullmatch(text):
         return text
-    return shlex.quote(text) if _ACTIVE.search(text) else f'"{text}"'
+    return shlex.quote(text) if _EXPANDED_IN_QUOTES.search(text) else f'"{text}"'
 
 
 def encodable(text: str) -> str:

@@ -10,7 +10,7 @@ EDITED = ["ledger/row-edited"]
 
 @pytest.fixture
 def server(repo):
-    """Old debt on main, an honest branch, and one whose last commit hides an edit."""
+    """Return a server with old debt on main, an honest branch, and one whose last commit hides an edit."""
     repo.commit(policy() | {LOG: START, "skills/old/SKILL.md": "old debt\n"})
     repo.fork(name="good")
     repo.commit({LOG: START + row(4)})

@@ -22,7 +22,7 @@ def walk(command, names=()):
 
 
 def parse(command, words, parent=None):
-    """The names of the commands that the words lead to. Raises on a usage error, and runs nothing."""
+    """Return the names of the commands that the words lead to. Raises on a usage error, and runs nothing."""
     if not isinstance(command, click.Group):
         command.make_context(command.name, words, parent)
         return ()

@@ -15,7 +15,7 @@ BROKEN_SKILL = {"skills/a/SKILL.md": "no frontmatter\n"}
 
 @pytest.fixture(scope="module")
 def published(tmp_path_factory):
-    """This checkout as a repository that pre-commit can install from, and a home for that install."""
+    """Return this checkout as a repository that pre-commit can install from, and a home for that install."""
     repo = Repo.init(tmp_path_factory.mktemp("gatebook"))
     shutil.copytree(ROOT / "src", repo.path / "src", ignore=shutil.ignore_patterns("__pycache__"))
     for name in ".pre-commit-hooks.yaml", "pyproject.toml", "README.md", "LICENSE":

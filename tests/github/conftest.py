@@ -13,7 +13,7 @@ def github(monkeypatch):
 
 @pytest.fixture(autouse=True)
 def pauses(monkeypatch):
-    """The seconds that the client would have slept."""
+    """Return the seconds that the client would have slept."""
     taken = []
     monkeypatch.setattr("gatebook.github.api.sleep", taken.append)
     return taken

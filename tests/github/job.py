@@ -53,7 +53,7 @@ class Job:
         (self.folder / "event.json").write_text(json.dumps(payload))
 
     def checkout(self, revision="HEAD", *options, url=None):
-        """What actions/checkout leaves by default: one commit, and no branch."""
+        """Make the checkout that actions/checkout leaves by default: one commit, and no branch."""
         clone = Repo.init(tempfile.mkdtemp(dir=self.folder))
         clone.git("remote", "add", "origin", self.repo.path.as_uri())
         clone.git(

@@ -12,7 +12,7 @@ FORK = "visitor/widgets"
 
 @pytest.fixture
 def evidence(job):
-    """The artifact of a fork's run, whose token could not comment."""
+    """Return the artifact of a fork's run, whose token could not comment."""
     job.push(EDITED)
     job.github.read_only = True
     assert (job.run("--evidence", job.folder / "artifact").code, job.headlines) == (1, [])

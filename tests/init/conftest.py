@@ -3,5 +3,5 @@ import pytest
 
 @pytest.fixture(autouse=True)
 def installed_from_a_wheel(monkeypatch):
-    """So that the tests do not depend on where this checkout came from."""
+    """Hide the installer's record, so that the tests do not depend on where this checkout came from."""
     monkeypatch.setattr("gatebook.init.source._record", lambda: None)

@@ -31,7 +31,7 @@ def loaded(repo, path):
 
 
 def listed(output, heading):
-    """The lines under the heading that holds these words."""
+    """Return the lines under the heading that holds these words."""
     found = re.search(rf"^.*{heading}.*\n((?:  .*\n)+)", output, re.MULTILINE)
     return [line.strip() for line in found[1].splitlines()] if found else []
 

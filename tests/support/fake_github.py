@@ -82,7 +82,7 @@ class FakeGitHub:
             self.permissions[login] = access
 
     def states(self, commit):
-        """The newest status of each context."""
+        """Return the newest status of each context."""
         return {status["context"]: status["state"] for sha, status in self.statuses if sha == commit}
 
     def fail(self, method, pattern, status, body=None, headers=None, *, times=1, stored=False):

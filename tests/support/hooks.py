@@ -11,7 +11,10 @@ MANAGERS = ["plain", "pre-commit", "prek"]
 
 
 def install(repo, manager, *stages):
-    """The managers get the shipped manifest's entry, run from this environment so that nothing is built."""
+    """Install the hooks.
+
+    Managers get the shipped manifest's entry, run from here so that nothing is built.
+    """
     git_dir = repo.path / repo.git("rev-parse", "--git-common-dir")
     if manager == "plain":
         for stage in stages:

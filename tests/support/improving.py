@@ -39,7 +39,10 @@ def blocks(prompt):
 
 
 def judge(prompt):
-    """Where it sees no difference it takes the first, unless the rubric says otherwise."""
+    """Answer as the judge.
+
+    Where it sees no difference it takes the first, unless the rubric says otherwise.
+    """
     shown = blocks(prompt)
     rubric = shown["rubric"]
     seen = set(re.findall(r"Check (\w+)\.", rubric)) - set(re.findall(r"Ignore (\w+)\.", rubric))
@@ -53,7 +56,7 @@ def judge(prompt):
 
 
 def learner(prompt):
-    """Adds a check for a kind of fault that it is shown and that the rubric lacks."""
+    """Answer as a proposer that adds a check for a fault that it is shown and that the rubric lacks."""
     rubric = blocks(prompt)["rubric"]
     missing = [kind for kind in re.findall(r"has faulty (\w+)", prompt) if f"Check {kind}." not in rubric]
     return {"rubric": f"{rubric}\nCheck {missing[0]}." if missing else rubric}

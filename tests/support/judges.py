@@ -28,7 +28,7 @@ def judgment(anchor=0, order="better-first", choice="better", **fields):
 
 
 def runs(count, choose=lambda anchor, order, replica: "better", replicas=1, **fields):
-    """An `anchor` judgment of each pair, in both orders."""
+    """Return an `anchor` judgment of each pair, in both orders."""
     return [
         judgment(anchor, order, choose(anchor, order, replica), replica=replica, **fields)
         for replica in range(replicas)

@@ -22,7 +22,7 @@ POLISHED = row(1) + row(2, "success") + row(3)
 
 
 def found(verdict):
-    """Each new finding as (rule, line), without the gate's name."""
+    """Return each new finding as (rule, line), without the gate's name."""
     return [(f["rule"].removeprefix("ledger/"), f["line"]) for f in verdict.findings if f["state"] == "new"]
 
 

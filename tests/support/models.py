@@ -38,7 +38,7 @@ class ScriptedModel:
 
 
 class ScriptedCommand:
-    """Pass `.options` to gatebook. It keeps its files in `folder`, which belongs outside the repository."""
+    """A model command; pass `.options` to gatebook. Its files go in `folder`, outside the repository."""
 
     def __init__(self, folder, *script):
         self._folder = Path(folder)
@@ -156,7 +156,7 @@ class _Handler(BaseHTTPRequestHandler):
 
 
 class FakeServer(ThreadingHTTPServer):
-    """Speaks both protocols. A step may also be one of the responses above, or a function of the request."""
+    """A server for both protocols. A step may also be a response from above, or a function of the request."""
 
     request_queue_size = 64
 

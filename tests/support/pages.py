@@ -13,7 +13,7 @@ MARKUP_NAME = "\"'><img src=x onerror=document.title=1>"
 
 
 def record(predicted, actual, **changes):
-    """Its claimed scores are perfect, whatever the amounts."""
+    """Return a calibration record whose claimed scores are perfect, whatever the amounts."""
     row = {
         "taskId": f"task-{predicted}-{actual}",
         "taskType": "fix",
@@ -33,7 +33,7 @@ def example(repo):
 
 
 def with_markup(repo):
-    """Markup, a direction override and a long word, in each place where users' text reaches the page."""
+    """Put markup, a direction override and a long word in each place where users' text reaches the page."""
     text, ledger = f"{MARKUP}\u202e{'w' * 300}", f"logs/{MARKUP_NAME}.jsonl"
     example(repo).commit(
         {

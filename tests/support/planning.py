@@ -23,7 +23,7 @@ def succeed(folder, *args):
 
 
 def refusal(folder, *args):
-    """What the command says, having changed no file."""
+    """Return the command's error, after asserting that it changed no file."""
     before = snapshot(folder)
     run = folder.gatebook(*args)
     assert (run.code, run.out) == (2, "")
@@ -34,7 +34,10 @@ def refusal(folder, *args):
 def record(
     predicted=100, actual=100, overall=0.8, quality=None, agent="developer", kind="implementation", **actuals
 ):
-    """Trends take scores as they are stored, so these need not follow from the quantities."""
+    """Return a calibration record.
+
+    Trends take scores as stored, so these need not follow from the amounts.
+    """
     return {
         "taskId": "old",
         "taskType": kind,

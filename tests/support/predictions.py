@@ -30,6 +30,6 @@ def both(task="task-1"):
 
 
 def found(verdict):
-    """The gate's findings as (rule, severity)."""
+    """Return the gate's findings as (rule, severity)."""
     own = (f for f in verdict.findings if f["rule"].startswith("predictions/") and f["state"] == "new")
     return [(f["rule"].removeprefix("predictions/"), f["severity"]) for f in own]

@@ -141,7 +141,7 @@ def review(repo):
         (lambda repo: changes.from_root(repo, "main"), {}, "with no base"),
         (lambda repo: changes.whole_history(repo, "HEAD"), {}, " since "),
         (
-            lambda repo: changes.once_staged(
+            lambda repo: changes.staged_tree(
                 repo, repo.index().id, [repo.commit("main"), repo.commit("HEAD")]
             ),
             {},
@@ -185,7 +185,7 @@ def result(data, gate):
 
 @pytest.fixture
 def earlier(blocked, tmp_path):
-    """Evidence under the first release's name: an edited row, a skill with two errors, two loosenings."""
+    """Write the first release's evidence of an edited row, a skill with two errors and two loosenings."""
     loosened = f"ledgers: [{LOG}]\nexclude: [x, y]\n"
     blocked.commit({"skills/a/SKILL.md": skill_file("B", "Sorts."), ".gatebook.yml": loosened})
     blocked.gatebook("check", "--base", "main", "--evidence", tmp_path / "out")

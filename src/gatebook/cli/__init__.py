@@ -1,1 +1,1 @@
-"""Commands: the only code that prints or exits."""
+"""The `gatebook` command, and the subcommands that span features."""

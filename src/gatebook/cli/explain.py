@@ -1,4 +1,4 @@
-"""`gatebook explain`, and completing the names of rules."""
+"""`gatebook explain`, and finding or completing a rule by its name."""
 
 import difflib
 
@@ -12,8 +12,6 @@ from gatebook.terminal import console
 
 
 def complete_rules(context: click.Context, parameter: click.Parameter, typed: str) -> list[CompletionItem]:
-    from gatebook.gates import GATES
-
     found = (rule for name, rule in sorted(GATES.rules().items()) if name.startswith(typed.lower()))
     return [CompletionItem(rule.id, help=rule.summary) for rule in found]
 
@@ -45,7 +43,7 @@ def explain(name: str | None) -> None:
 
 
 def rule_named(name: str) -> Rule:
-    """A rule by its id as people copy it: in any case, in brackets, or without its gate."""
+    """Return a rule by its id as people copy it: in any case, in brackets, or without its gate."""
     wanted = name.strip("[]` ").lower()
     found = [rule for rule in GATES.rules().values() if wanted in (rule.id, rule.id.partition("/")[2])]
     if len(found) == 1:

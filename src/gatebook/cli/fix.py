@@ -61,9 +61,11 @@ def fix(arguments: tuple[str, ...], base: str | None, history: bool, diff: bool)
                 planned += list(ledger_fix.plan(GATES, change, repo, progress)) if repo else []
             except CannotCheck as error:
                 # Skills need no history, so their repairs go ahead.
-                ledger_error = error if wants_history or not _is_beside_the_point(repo, change) else None
+                ledger_error = (
+                    error if wants_history or not _is_shallow_without_ledgers(repo, change) else None
+                )
         if diff:
-            _show(planned, root)
+            _print_patch(planned, root)
         elif planned:
             backups = repo.git_dir / "gatebook" / "before-fix" if repo else None
             with project.writing():
@@ -78,8 +80,8 @@ def fix(arguments: tuple[str, ...], base: str | None, history: bool, diff: bool)
     return int(bool(left) or (diff and bool(planned)))
 
 
-def _is_beside_the_point(repo: Repository | None, change: Change) -> bool:
-    """Whether this is a shallow clone with no ledger, which has no use for the history that it lacks."""
+def _is_shallow_without_ledgers(repo: Repository | None, change: Change) -> bool:
+    """Return whether this is a shallow clone with no ledger, which does not need the history it lacks."""
     if repo is None or not repo.shallow_commits:
         return False
     return not ledger_fix.has_ledgers(GATES, replace(changes.working_tree(repo), named=change.named))
@@ -98,7 +100,7 @@ def _write(
     return [item for repair in planned if (item := skill_fixes.unrecorded_rename(repair, change.head, root))]
 
 
-def _show(planned: Sequence[fixes.Fix], root: Path) -> None:
+def _print_patch(planned: Sequence[fixes.Fix], root: Path) -> None:
     text = b"".join(fixes.patch(repair, root) for repair in planned).decode(errors="surrogateescape")
     if sys.stdout.isatty():
         text = "\n".join(map(printable, text.replace("\r\n", "\n").split("\n")))

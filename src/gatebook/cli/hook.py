@@ -70,24 +70,24 @@ def hook(
                 console.complain(f"no evidence was kept: {error.cause}", error.cure)
 
         if stage in _PUSH_STAGES or (stage is None and os.getenv("PRE_COMMIT_REMOTE_BRANCH")):
-            from gatebook.cli import pushing
-            from gatebook.render import pushes
+            from gatebook.cli import push_hooks
+            from gatebook.render import formats
 
-            reports = pushing.judge(repo, pushing.read(repo, stage, remote), only, keep)
+            reports = push_hooks.check_refs(repo, push_hooks.read_push(repo, stage, remote), only, keep)
             view = View(console.wants_colour(), verbose, places.current(repo.root))
-            console.say(pushes.render(reports, format_name, view))
+            console.say(formats.render_push(reports, format_name, view))
             return int(any(report.blocked for report in reports.values()))
-        change = changes.staged(repo) if stage else _asked_for(repo, against_default_branch)
-        refused = _refused_branch(repo, only) if change.merging else None
+        change = changes.staged(repo) if stage else _change_without_stage(repo, against_default_branch)
+        refused = _blocked_merged_branch(repo, only) if change.merging else None
         change, report = refused or (change, reporting.run_gates(change, only))
         keep("", report, change)
     return reporting.print_report(report, repo.root, format_name, verbose)
 
 
-def _refused_branch(repo: Repository, only: tuple[str, ...]) -> tuple[Change, Report] | None:
+def _blocked_merged_branch(repo: Repository, only: tuple[str, ...]) -> tuple[Change, Report] | None:
     from gatebook.git import branches
 
-    for change in branches.branches(repo):
+    for change in branches.being_merged(repo):
         report = reporting.run_gates(change, only)
         if report.blocked:
             cure = "Run `git merge --abort`, mend these errors on that branch, and merge it again."
@@ -96,7 +96,7 @@ def _refused_branch(repo: Repository, only: tuple[str, ...]) -> tuple[Change, Re
     return None
 
 
-def _asked_for(repo: Repository, against_default_branch: bool) -> Change:
+def _change_without_stage(repo: Repository, against_default_branch: bool) -> Change:
     start, end = os.getenv("PRE_COMMIT_FROM_REF"), os.getenv("PRE_COMMIT_TO_REF")
     if start and end:
         return changes.between(repo, start, end)
@@ -108,6 +108,6 @@ def _asked_for(repo: Repository, against_default_branch: bool) -> Change:
         return changes.working_tree(repo)
     from gatebook.git import branches
 
-    work = branches.work(repo)
+    work = branches.unmerged_work(repo)
     click.echo(log_safe(printable(work.scope)), err=True)
     return work.change

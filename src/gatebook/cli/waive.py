@@ -8,8 +8,7 @@ from pathlib import Path
 
 import click
 
-from gatebook.cli import explain
-from gatebook.cli.explain import rule_named
+from gatebook.cli.explain import complete_waivable_rules, rule_named
 from gatebook.engine import waivers
 from gatebook.engine.project import Project
 from gatebook.gates import GATES
@@ -20,9 +19,12 @@ from gatebook.model import CannotCheck, Mode, Report, State
 from gatebook.render.printable import printable
 from gatebook.terminal import console, places, reporting
 
+# Keeps a waiver for a very large loss under the size limit of a row.
+_DIGESTS_PER_ROW = 2000
+
 
 @click.command()
-@click.argument("rule_name", metavar="RULE", shell_complete=explain.complete_waivable_rules)
+@click.argument("rule_name", metavar="RULE", shell_complete=complete_waivable_rules)
 @click.argument("argument", metavar="PATH", type=click.Path())
 @click.option("--reason", required=True, metavar="TEXT", help="Why this is right. Reviewers will read it.")
 @click.option("--base", metavar="REV", help="Waive the findings of `check --base REV`.")
@@ -47,21 +49,20 @@ def waive(rule_name: str, argument: str, reason: str, base: str | None) -> None:
     with Repository.require(Path.cwd()) as repo:
         path = places.within(repo.root, argument)
         checks = [(change, reporting.run_gates(change, [gate])) for change in _changes(repo, base, gate)]
-        covered = _uncovered(checks, rule, path)
-        if not covered:
+        digests = _unwaived_digests(checks, rule, path)
+        if not digests:
             cure = "Copy the rule and the path from the report. For a pull request's findings, add --base."
             raise CannotCheck(f"`{path}` has no `{rule}` finding that is not waived already", cure)
-        if not checks[0][0].head.is_tracked(waivers.FILE) and patterns.ignoring_line(
-            checks[0][0].head, waivers.FILE
-        ):
+        head = checks[0][0].head
+        if not head.is_tracked(waivers.FILE) and patterns.ignoring_line(head, waivers.FILE):
             raise CannotCheck(
                 f"git ignores {waivers.FILE}", "Take it out of .gitignore: a waiver has to be committed."
             )
-        rows = _waiver_rows(rule, covered, reason.strip(), repo.user())
+        rows = _waiver_rows(rule, digests, reason.strip(), repo.user())
         with Project(GATES, repo.root, repo).writing() as writer:
             writer.append(waivers.FILE, rows)
     console.say(
-        f"Waived {rule} in {printable(', '.join(sorted(covered)))}. Commit {waivers.FILE} with the change.\n"
+        f"Waived {rule} in {printable(', '.join(sorted(digests)))}. Commit {waivers.FILE} with the change.\n"
     )
 
 
@@ -77,11 +78,7 @@ def _changes(repo: Repository, base: str | None, gate: str) -> Iterator[Change]:
         yield changes.whole_history(repo, base)
 
 
-# Keeps a waiver for a very large loss under the size limit of a row.
-_DIGESTS_PER_ROW = 2000
-
-
-def _uncovered(checks: Sequence[tuple[Change, Report]], rule: str, path: str) -> dict[str, set[str]]:
+def _unwaived_digests(checks: Sequence[tuple[Change, Report]], rule: str, path: str) -> dict[str, set[str]]:
     """Return, by file, the digests to waive for a rule's findings at or under `path`."""
     wanted: dict[str, set[str]] = defaultdict(set)
     reads_history = any(gate.reads_history for gate in GATES.all if rule.startswith(f"{gate.name}/"))
@@ -101,10 +98,10 @@ def _uncovered(checks: Sequence[tuple[Change, Report]], rule: str, path: str) ->
     return {file: found for file, found in wanted.items() if found}
 
 
-def _waiver_rows(rule: str, covered: dict[str, set[str]], reason: str, author: str | None) -> Iterator[bytes]:
+def _waiver_rows(rule: str, digests: dict[str, set[str]], reason: str, author: str | None) -> Iterator[bytes]:
     now = datetime.now(UTC).strftime("%Y-%m-%dT%H:%M:%SZ")
-    for path in sorted(covered):
-        listed = sorted(covered[path])
+    for path in sorted(digests):
+        listed = sorted(digests[path])
         for start in range(0, len(listed), _DIGESTS_PER_ROW):
             row = {
                 "schema": waivers.SCHEMA,

@@ -18,7 +18,7 @@ class Page:
 
 
 def split(text: str) -> Page:
-    """Part decoded text into frontmatter and body. Only a whole `---` line opens or closes the block."""
+    """Split decoded text into frontmatter and body. Only a whole `---` line opens or closes the block."""
     opening = _FENCE.match(text)
     if not opening:
         return Page(None, text, 1)

@@ -1,4 +1,4 @@
-"""JSON Lines. Only LF ends a line: U+2028 and its kin are legal inside a row."""
+"""JSON Lines. Only LF ends a line: U+2028 and other Unicode line separators are legal inside a row."""
 
 import io
 import json
@@ -29,11 +29,12 @@ class Line(NamedTuple):
 
 
 def bare(raw: bytes) -> bytes:
+    """Return a line without its line end or a BOM."""
     return raw.rstrip(b"\r\n").removeprefix(BOM_UTF8)
 
 
 def lines(data: bytes, first_number: int = 1, only: Container[int] | None = None) -> Iterator[Line]:
-    """The lines that are not blank, or those of them with the given numbers."""
+    """Yield the lines that are not blank, or those of them with the given numbers."""
     for number, raw in enumerate(io.BytesIO(data), first_number):
         if only is not None and number not in only:
             continue
@@ -72,7 +73,7 @@ def find_lines(data: bytes, wanted: Collection[bytes]) -> set[bytes]:
 
 
 def lenient(text: bytes) -> Row | None:
-    """The object that an ordinary JSON parser would read from a line, if any."""
+    """Return the object that an ordinary JSON parser would read from a line, if any."""
     if len(text) > MAX_ROW_BYTES or is_too_deep(text):
         # It cannot be read, but it may well be a row, and so it is protected as one.
         return {} if text.strip()[:1] + text.strip()[-1:] == b"{}" else None
@@ -98,7 +99,7 @@ def is_row(text: bytes) -> bool:
 
 
 def strict(text: bytes) -> Row:
-    """The row on a line. Raises Unreadable, whose message never quotes a value."""
+    """Return the row on a line. Raises Unreadable, whose message never quotes a value."""
     if len(text) > MAX_ROW_BYTES:
         raise too_large("the row", len(text), MAX_ROW_BYTES)
     if is_too_deep(text):
@@ -143,7 +144,7 @@ def _why_not_json(text: bytes, error: json.JSONDecodeError) -> tuple[str, str]:
 
 
 def is_too_deep(text: bytes) -> bool:
-    """For any JSON text, a row or a whole document."""
+    """Return whether a JSON text, a row or a whole document, is nested past the limit."""
     if text.count(b"[") + text.count(b"{") <= MAX_NESTING:
         return False
     outside_strings = b"".join(_ESCAPE.sub(b"", text).split(b'"')[::2])

@@ -25,7 +25,7 @@ class Mention(NamedTuple):
 
 
 def mentions(text: str, first_line: int = 1) -> Iterator[Mention]:
-    """In the order of `text`, which is decoded and starts on `first_line`. HTML is passed over."""
+    """Yield the mentions in decoded text that starts on `first_line`, in order. HTML is skipped."""
     import pyromark
 
     # Without footnotes, `[^1]: notes.md` would define a link.
@@ -68,6 +68,6 @@ def _language(block: str | dict[str, str]) -> str:
 
 
 def _line_above(data: bytes, index: int) -> str:
-    """The last line with text before the one at `index`, as far as a short look back finds it."""
+    """Return the last line with text before the one at `index`, as far as a short look back finds it."""
     above = data[max(index - 400, 0) : index].rpartition(b"\n")[0]
     return above.rstrip().rpartition(b"\n")[2].decode(errors="ignore").strip()

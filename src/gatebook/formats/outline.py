@@ -62,7 +62,10 @@ class Block:
 
 
 def read(text: str, first_line: int = 1) -> list[Block]:
-    """The blocks of decoded Markdown that starts on `first_line` of its file. None of them is blank."""
+    """Return the blocks of decoded Markdown that starts on `first_line` of its file.
+
+    None of them is blank.
+    """
     reader = _Reader(text.encode(), first_line)
     for event, span in pyromark.events_with_range(text, options=_OPTIONS):
         name, value = _unpack(event)
@@ -80,7 +83,7 @@ def _unpack(event: Any) -> tuple[str, Any]:
 
 
 @dataclass
-class _Draft:
+class _PartialLine:
     number: int
     pieces: list[str] = field(default_factory=list)
     bold: list[str] = field(default_factory=list)
@@ -94,7 +97,7 @@ class _Reader:
         self.offset, self.line = 0, first_line
         self.shape, self.level, self.depth = Shape.PARAGRAPH, 0, 0
         self.number: int | None = None
-        self.drafts: list[_Draft] = []
+        self.partial_lines: list[_PartialLine] = []
         self.open = {"Strong": 0, "Strikethrough": 0, "HtmlBlock": 0}
 
     def start(self, tag: str, value: Any, offset: int) -> None:
@@ -114,9 +117,9 @@ class _Reader:
             self.close(Shape.INDENTED if value == "Indented" else Shape.FENCE)
         elif tag in ("TableHead", "TableRow"):
             self.close(Shape.ROW if tag == "TableRow" else Shape.HEADER_ROW)
-        elif tag == "TableCell" and self.drafts:
+        elif tag == "TableCell" and self.partial_lines:
             self.add(CELL_BREAK, offset)
-        if tag in ("Paragraph", "HtmlBlock") and self.drafts:
+        if tag in ("Paragraph", "HtmlBlock") and self.partial_lines:
             self.close()
 
     def end(self, tag: str) -> None:
@@ -145,23 +148,23 @@ class _Reader:
         if offset > self.offset:
             self.line += self.source.count(b"\n", self.offset, offset)
             self.offset = offset
-        if not self.drafts or self.drafts[-1].number != self.line:
-            self.drafts.append(_Draft(self.line))
-        draft = self.drafts[-1]
-        draft.pieces.append(text)
-        draft.is_all_bold &= bool(self.open["Strong"]) or not text.strip()
-        if draft.is_all_bold:
-            draft.bold.append(text)
+        if not self.partial_lines or self.partial_lines[-1].number != self.line:
+            self.partial_lines.append(_PartialLine(self.line))
+        partial = self.partial_lines[-1]
+        partial.pieces.append(text)
+        partial.is_all_bold &= bool(self.open["Strong"]) or not text.strip()
+        if partial.is_all_bold:
+            partial.bold.append(text)
 
     def close(self, following: Shape = Shape.PARAGRAPH) -> None:
         if lines := tuple(line for line in self.lines() if line.text):
             self.blocks.append(Block(self.shape, lines, self.level, self.depth, self.number))
-        self.shape, self.level, self.number, self.drafts = following, 0, None, []
+        self.shape, self.level, self.number, self.partial_lines = following, 0, None, []
 
     def lines(self) -> Iterator[Line]:
-        texts = [" ".join("".join(draft.pieces).split()) for draft in self.drafts]
+        texts = [" ".join("".join(partial.pieces).split()) for partial in self.partial_lines]
         if self.open["HtmlBlock"] and texts:
             shown = _COMMENT.sub(lambda comment: "\n" * comment[0].count("\n"), "\n".join(texts))
             texts = [_TAG.sub(" ", text).strip() for text in shown.split("\n")]
-        for draft, text in zip(self.drafts, texts, strict=True):
-            yield Line(draft.number, text, " ".join("".join(draft.bold).split()))
+        for partial, text in zip(self.partial_lines, texts, strict=True):
+            yield Line(partial.number, text, " ".join("".join(partial.bold).split()))

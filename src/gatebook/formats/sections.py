@@ -1,7 +1,7 @@
 """How a gate declares its part of the policy.
 
-Settings are plain frozen dataclasses. `engine.policy` validates them, and imports pydantic only for a
-policy that is not plainly right. A check across fields raises ValueError in `__post_init__`.
+Settings are plain frozen dataclasses. The `policy` package validates them, and imports pydantic only for a
+policy that its quick reader does not accept. A check across fields raises ValueError in `__post_init__`.
 """
 
 from collections.abc import Callable, Sequence
@@ -18,42 +18,42 @@ class Section:
 
 
 def setting(default: Value, description: str, as_strict: AsStrict, **bounds: object) -> Value:
-    """A dataclass field. `bounds` are pydantic's, such as `ge=0` or `min_length=1`."""
+    """Declare a dataclass field. `bounds` are pydantic's, such as `ge=0` or `min_length=1`."""
     return field(default=default, metadata={"description": description, "as_strict": as_strict, **bounds})
 
 
 def described(description: str, default: object = MISSING, **bounds: object) -> Any:
-    """A field of an item in a list, whose strictness is judged with the whole list."""
+    """Declare a field of an item in a list, whose strictness is judged with the whole list."""
     return field(default=default, metadata={"description": description, **bounds})
 
 
 def higher(old: Any, new: Any) -> bool:
-    """For a bar to clear, or a switch that turns a check on."""
+    """Return whether a minimum, or a switch that turns a check on, is at least as strict as before."""
     return bool(new >= old)
 
 
 def lower(old: Any, new: Any) -> bool:
-    """For a ceiling."""
+    """Return whether a maximum is at least as strict as before."""
     return bool(new <= old)
 
 
 def unchanged(old: object, new: object) -> bool:
-    """For a setting where any change may let something through."""
+    """Return whether the value is the same, for a setting where any change may let something through."""
     return new == old
 
 
 def any_value(old: object, new: object) -> bool:
-    """For a setting that no verdict depends on."""
+    """Accept any change, for a setting that no verdict depends on."""
     return True
 
 
 def later_in(order: Sequence[object]) -> AsStrict:
-    """For choices listed from lenient to strict."""
+    """Return the comparison for choices that are listed from lenient to strict."""
     return lambda old, new: order.index(new) >= order.index(old)
 
 
 def value_at(value: object, keys: Sequence[str]) -> object:
-    """What a settings file holds under nested keys, or None."""
+    """Return what a settings file holds under nested keys, or None."""
     for key in keys:
         value = value.get(key) if isinstance(value, dict) else None
     return value

@@ -42,7 +42,7 @@ class ValueReader:
 
 
 def refusal(message: str) -> ValueError:
-    """For a validator whose message quotes a row: pydantic cannot carry half of a surrogate pair."""
+    """Return the error for a validator that quotes a row. pydantic cannot carry a lone surrogate."""
     return ValueError(encodable(message))
 
 
@@ -53,7 +53,7 @@ def quoted(value: object) -> str:
 
 
 def number(value: object) -> int | float:
-    """A whole number comes back as an int, so `9.0` is written and shown as `9`."""
+    """Return the value as a number. A whole one is an int, so `9.0` is written and shown as `9`."""
     is_numeral = isinstance(value, str) and re.match(_NUMERAL, value)
     if isinstance(value, bool) or not (is_numeral or isinstance(value, int | float | Decimal)):
         raise ValueError(f"must be a number, not {quoted(value)}")
@@ -67,7 +67,7 @@ def number(value: object) -> int | float:
 
 
 def between(least: float, most: float | None = None, *, whole: bool = False) -> ValueReader:
-    """As in `Annotated[float, between(0, 10)]`."""
+    """Return the reader of a number in a range, as in `Annotated[float, between(0, 10)]`."""
 
     def read(value: object) -> int | float:
         amount = number(value)
@@ -85,7 +85,7 @@ def between(least: float, most: float | None = None, *, whole: bool = False) -> 
 
 
 def choice(*words: str) -> ValueReader:
-    """As in `Annotated[str, choice("low", "high")]`. Any letter case reads as the word given here."""
+    """Return the reader of one of these words in any case, as in `Annotated[str, choice("low", "high")]`."""
     by_folded = {word.casefold(): word for word in words}
 
     def read(value: object) -> str:
@@ -93,14 +93,14 @@ def choice(*words: str) -> ValueReader:
             return word
         raise ValueError(f"must be {', '.join(words[:-1])} or {words[-1]}, not {quoted(value)}")
 
-    blind = ("".join(f"[{c.lower()}{c.upper()}]" if c.isalpha() else c for c in word) for word in words)
+    any_case = ("".join(f"[{c.lower()}{c.upper()}]" if c.isalpha() else c for c in word) for word in words)
     return ValueReader(
-        read, {"type": "string", "pattern": rf"^\s*({'|'.join(blind)})\s*$", "examples": [*words]}
+        read, {"type": "string", "pattern": rf"^\s*({'|'.join(any_case)})\s*$", "examples": [*words]}
     )
 
 
 def moment(value: object) -> datetime:
-    """In UTC, which is also what a time with no zone means."""
+    """Return the value as a time in UTC, which is also what a time with no zone means."""
     try:
         if isinstance(value, str) and re.match(_DAY, value):
             value = datetime.fromisoformat(value.strip().upper())
@@ -112,7 +112,7 @@ def moment(value: object) -> datetime:
 
 
 def stamp(time: datetime) -> str:
-    """A time as gatebook writes it."""
+    """Format a time as gatebook writes it."""
     return moment(time).isoformat(timespec="seconds").replace("+00:00", "Z")
 
 
@@ -132,7 +132,7 @@ Text = Annotated[str, ValueReader(text, {"type": "string", "pattern": r"\S"})]
 
 
 def problems(error: ValidationError) -> list[str]:
-    """One clause for each fault, such as "`confidence` must be from 0 to 10, not `11`"."""
+    """Return one clause for each fault, such as "`confidence` must be from 0 to 10, not `11`"."""
     clauses = []
     for fault in error.errors(include_url=False):
         kind, name = fault["type"], ".".join(map(str, fault["loc"]))

@@ -19,186 +19,6 @@ from gatebook.formats.errors import (
 )
 from gatebook.formats.text import quoted
 
-
-class Excess(NamedTuple):
-    message: str
-    hint: str
-    position: int
-
-
-@dataclass(slots=True)
-class _Extent:
-    """What a node amounts to with its aliases written out."""
-
-    depth: int = 0
-    expansions: int = 0
-    characters: int = 0
-
-
-def first_excess(text: str, loader: type[yaml.SafeLoader]) -> Excess | None:
-    """The first place where `text` passes a limit. Raises the parser's errors."""
-    if "&" not in text and sum(map(text.count, "[{:-?")) <= MAX_NESTING:
-        return None
-    anchored: dict[str | None, _Extent] = {}
-    copied = _Extent()
-    # Each open collection: its anchor, and its deepest child with the totals at its start.
-    opened: list[tuple[str | None, _Extent]] = []
-    for event in yaml.parse(text, loader):
-        assert event.start_mark is not None
-        assert event.end_mark is not None
-        start, end, depth = event.start_mark.index, event.end_mark.index, 0
-        if isinstance(event, yaml.ScalarEvent):
-            if event.anchor is None:
-                continue
-            anchored[event.anchor] = _Extent(0, 0, end - start)
-        elif isinstance(event, yaml.CollectionStartEvent):
-            opened.append((event.anchor, _Extent(0, copied.expansions, copied.characters + start)))
-            anchored[event.anchor] = _Extent(0, MAX_ALIAS_EXPANSIONS)  # an alias to an open node never ends
-        elif isinstance(event, yaml.CollectionEndEvent):
-            anchor, before = opened.pop()
-            depth = before.depth + 1
-            anchored[anchor] = _Extent(
-                depth, copied.expansions - before.expansions, copied.characters + end - before.characters
-            )
-        elif isinstance(event, yaml.AliasEvent):
-            target = anchored.get(event.anchor, _Extent())
-            depth = target.depth
-            copied.expansions += 1 + target.expansions
-            copied.characters += target.characters
-        if depth and opened:
-            opened[-1][1].depth = max(opened[-1][1].depth, depth)
-        if excess := _excess(len(opened) + depth, copied, start):
-            return excess
-    return None
-
-
-def too_deep(index: int) -> Excess:
-    return Excess(f"the YAML is nested more than {MAX_NESTING} deep", "Flatten it.", index)
-
-
-def _excess(depth: int, copied: _Extent, index: int) -> Excess | None:
-    if depth > MAX_NESTING:
-        return too_deep(index)
-    if copied.expansions > MAX_ALIAS_EXPANSIONS:
-        return Excess(f"aliases expand more than {MAX_ALIAS_EXPANSIONS:,} times", "Use fewer aliases.", index)
-    if copied.characters > MAX_DOCUMENT_BYTES:
-        return Excess(f"aliases expand to over {MAX_DOCUMENT_BYTES // MIB} MiB", "Use fewer aliases.", index)
-    return None
-
-
-_FIELD = re.compile(r"""([^\s:#'"\[{*][^:]*+|"[^"]*+"|'[^']*+'):(?:[ \t]++|\Z)""")
-_BULLETS = re.compile(r"[ \t]*+(?:- ++)*+")
-_ENCLOSED = re.compile(r""""(?:[^"\\]|\\.)*+"|'(?:[^']|'')*+'|\[++[^\[\]]*+\]++|\{++[^{}]*+\}++""")
-_RESERVED_START = re.compile(r"[*@`%!,\]}]|[-?](?= |\Z)|&(?![\w-]+(?:\s|\Z))|[|>](?![-+\d]{0,2}\s*+(?:#|\Z))")
-_QUOTE_IT = "Put the whole value in quotes."
-_ESCAPE_QUOTES = (
-    "Quote the whole value. Inside single quotes write `''` for `'`; inside double quotes, `\\\"`."
-)
-
-
-@dataclass(frozen=True)
-class _Line:
-    number: int
-    text: str
-    key: str | None
-    value: str
-
-    @classmethod
-    def at(cls, text: str, index: int) -> "_Line":
-        start = text.rfind("\n", 0, index) + 1
-        line = text[start:].partition("\n")[0].rstrip()
-        rest = _BULLETS.sub("", line, count=1)
-        field = _FIELD.match(rest)
-        key, value = (field[1], rest[field.end() :]) if field else (None, rest)
-        return cls(text.count("\n", 0, start), line, key, value)
-
-    @property
-    def depth(self) -> int:
-        return len(self.text) - len(self.text.lstrip(" -"))
-
-    @property
-    def what(self) -> str:
-        return f"the value of {quoted(self.key)}" if self.key else "a value"
-
-
-_Diagnosis = tuple[_Line, str, str]
-
-
-def explain(error: yaml.MarkedYAMLError, text: str, first_line: int) -> Unreadable:
-    end = max(len(text.rstrip()) - 1, 0)
-    stopped = min(error.problem_mark.index, end) if error.problem_mark else 0
-    at = _Line.at(text, stopped)
-    began = _Line.at(text, min(error.context_mark.index, end)) if error.context_mark else at
-    before = _Line.at(text, max(len(text[: text.rfind("\n", 0, stopped) + 1].rstrip()) - 1, 0))
-    said = ", ".join(filter(None, (error.context, error.problem)))
-    fallback = at, said, "Check the indentation, brackets and quotes here; quote a value with punctuation."
-    line, cause, hint = next(_diagnoses(said, at, began, before), fallback)
-    return Unreadable(Cause.SYNTAX, f"invalid YAML: {cause}", hint, first_line + line.number)
-
-
-def _diagnoses(said: str, at: _Line, began: _Line, before: _Line) -> Iterator[_Diagnosis]:
-    """Likeliest first. `at` is where the parser stopped, and `began` where what it was reading starts."""
-    for line in before, began, at:
-        if line.text.startswith(("<<<<<<<", "=======", ">>>>>>>")):
-            yield line, "a merge conflict marker is left in", "Finish the merge and remove the markers."
-        if re.match(r"[ -]*+(?:[\w-]++:)?\xa0", line.text):
-            yield line, "a no-break space stands where YAML needs a plain one", "Retype the space."
-    if re.match(r" *+\t", at.text):
-        yield at, "the line is indented with a tab", "Indent with spaces."
-    yield from _named_by_parser(said, at, began, before)
-    yield from _in_value(said, at, before)
-    if "flow" in said:
-        yield began, f"{began.what} opens a bracket that is not a well-formed list or map", _QUOTE_IT
-    if re.search("block|document start", said) and at.number > before.number:
-        if at.key is None and re.search(r"\s#", before.value):
-            yield before, f"{before.what} is cut by an unquoted ` #`, and goes on below", _QUOTE_IT
-        if before.value.startswith(("'", '"')) and not _ENCLOSED.match(before.value):
-            if at.key is None:
-                yield at, f"{before.what} goes on after its closing quote", _ESCAPE_QUOTES
-            yield before, f"{before.what} opens a quote that is never closed", "Add the closing quote."
-        yield at, "the line's indentation does not fit the lines above", "Line it up with its siblings."
-
-
-def _named_by_parser(said: str, at: _Line, began: _Line, before: _Line) -> Iterator[_Diagnosis]:
-    if "escape" in said or "hexdecimal" in said:
-        yield at, f"{began.what} holds a `\\` inside double quotes", "Use single quotes, or write `\\\\`."
-    if "quoted scalar" in said:
-        yield began, f"{began.what} opens a quote that is never closed", "Add the closing quote."
-    if "unhashable" in said and "{{" in at.text:
-        yield at, f"{at.what} holds an unquoted `{{{{`", "Fill in the placeholder, or quote the whole value."
-    if "single document" in said or ("document start" in said and before.text.startswith("...")):
-        yield at, "a second document starts here", "Keep one document: remove the `---` or `...` line."
-    # A first line with no colon is read as text, and the parser only stops at the next field.
-    stray = began if "simple key" in said else before if before.key is None and at.key else None
-    if stray and not stray.text.startswith((" ", "#", "-")) and re.search("simple key|mapping values", said):
-        if re.match(r"[\w-]++:\S", stray.value):
-            yield stray, "there is no space after the key's colon", "Write `key: value`."
-        yield stray, "the line is not a `key: value` pair", "Indent it if it continues the value above."
-
-
-def _in_value(said: str, line: _Line, before: _Line) -> Iterator[_Diagnosis]:
-    value = line.value
-    if re.search("alias|any token", said) and (star := re.search(r"[\[,{]\s*+([*@`%])", value)):
-        yield line, f"an item in {line.what} starts with an unquoted `{star[1]}`", "Put each item in quotes."
-    if start := _RESERVED_START.match(value):
-        yield line, f"{line.what} starts with an unquoted {quoted(start[0])}", _QUOTE_IT
-    enclosed = _ENCLOSED.match(value)
-    if enclosed and value[enclosed.end() :].lstrip()[:1] not in ("", "#") and "flow" not in said:
-        if value[0] in "'\"":
-            yield line, f"{line.what} goes on after its closing quote", _ESCAPE_QUOTES
-        yield line, f"{line.what} goes on after its closing bracket", _QUOTE_IT
-    if "mapping values are not allowed" in said:
-        is_nested_field = before.key and (not before.value or before.depth >= line.depth)
-        if line.key and line.text.startswith(" ") and not is_nested_field:
-            yield (
-                line,
-                f"{quoted(line.key + ':')} is indented under a value that has already begun",
-                "Unindent it if it is a field. If it is text, put the whole value in quotes.",
-            )
-        colon = "holds an unquoted `: `" if ": " in value else "ends with an unquoted `:`"
-        yield line, f"{line.what} {colon}", _QUOTE_IT
-
-
 if TYPE_CHECKING or not yaml.__with_libyaml__:
     from yaml import SafeLoader
 else:
@@ -207,6 +27,15 @@ else:
 TAG = "tag:yaml.org,2002:"
 # Python builds and prints a long integer in quadratic time.
 _MAX_DIGITS = 1000
+# The parts of a line, for explaining a syntax error.
+_FIELD = re.compile(r"""([^\s:#'"\[{*][^:]*+|"[^"]*+"|'[^']*+'):(?:[ \t]++|\Z)""")
+_BULLETS = re.compile(r"[ \t]*+(?:- ++)*+")
+_ENCLOSED = re.compile(r""""(?:[^"\\]|\\.)*+"|'(?:[^']|'')*+'|\[++[^\[\]]*+\]++|\{++[^{}]*+\}++""")
+_RESERVED_START = re.compile(r"[*@`%!,\]}]|[-?](?= |\Z)|&(?![\w-]+(?:\s|\Z))|[|>](?![-+\d]{0,2}\s*+(?:#|\Z))")
+_QUOTE_IT = "Put the whole value in quotes."
+_ESCAPE_QUOTES = (
+    "Quote the whole value. Inside single quotes write `''` for `'`; inside double quotes, `\\\"`."
+)
 _Pair = tuple[yaml.Node, yaml.Node]
 
 
@@ -236,7 +65,10 @@ class _Source:
         return [match.start() for match in re.finditer("\n", self.text)]
 
     def line_at(self, index: int) -> int:
-        """The parser's own count is not an editor's: it takes U+0085 and U+2028 for line ends too."""
+        """Return the line of a character.
+
+        The parser's own count takes U+0085 and U+2028 for line ends too.
+        """
         return self.first_line + bisect_left(self._line_ends, index)
 
 
@@ -252,27 +84,27 @@ class Document:
         return self._source.first_line
 
     def node(self, *keys: str | int) -> yaml.Node | None:
-        """The node under a path of keys and list positions; its marks count from the block's start."""
-        trail = list(self._trail(keys))
-        return self.root if not keys else trail[-1][1] if len(trail) == len(keys) else None
+        """Return the node under a path of keys and list positions; its marks count from the block's start."""
+        pairs = list(self._pairs_along(keys))
+        return self.root if not keys else pairs[-1][1] if len(pairs) == len(keys) else None
 
     def line(self, *keys: str | int) -> int:
-        """The file's line for a path of keys, or for as much of the path as exists."""
-        trail = list(self._trail(keys))
-        return self.line_of(trail[-1][0]) if trail else self.first_line
+        """Return the file's line for a path of keys, or for as much of the path as exists."""
+        pairs = list(self._pairs_along(keys))
+        return self.line_of(pairs[-1][0]) if pairs else self.first_line
 
     def line_of(self, node: yaml.Node) -> int:
         return self._source.line_at(node.start_mark.index)
 
     def pairs(self, node: yaml.Node | None) -> dict[str, _Pair]:
-        """A mapping's key and value nodes, by the key as written: `on` stays `on`, not True."""
+        """Return a mapping's key and value nodes, by the key as written: `on` stays `on`, not True."""
         if not isinstance(node, yaml.MappingNode):
             return {}
         if node not in self._pairs:
             self._pairs[node] = {k.value: (k, v) for k, v in node.value if isinstance(k, yaml.ScalarNode)}
         return self._pairs[node]
 
-    def _trail(self, keys: tuple[str | int, ...]) -> Iterator[_Pair]:
+    def _pairs_along(self, keys: tuple[str | int, ...]) -> Iterator[_Pair]:
         node = self.root
         for key in keys:
             if isinstance(node, yaml.SequenceNode) and isinstance(key, int) and 0 <= key < len(node.value):
@@ -292,8 +124,8 @@ def load(text: str, first_line: int = 1) -> Document:
         message = f"invalid YAML: it holds the control character U+{ord(bad[0]):04X}"
         raise Unreadable(Cause.SYNTAX, message, "Remove the character.", source.line_at(bad.start()))
     try:
-        if excess := first_excess(source.text, _Loader):
-            raise _past_limit(excess, source)
+        if excess := _first_excess(source.text):
+            raise _limit_error(excess, source)
         loader = _Loader(source.text)
         root = loader.get_single_node()
         if root is None:
@@ -303,18 +135,13 @@ def load(text: str, first_line: int = 1) -> Document:
     except yaml.MarkedYAMLError as error:
         # libyaml looks ahead along a line, and can reach its own limit before it reports any event.
         if error.problem_mark and "nesting depth" in (error.problem or ""):
-            raise _past_limit(too_deep(error.problem_mark.index), source) from None
-
-        raise explain(error, source.text, first_line) from None
+            raise _limit_error(_too_deep(error.problem_mark.index), source) from None
+        raise _syntax_error(error, source.text, first_line) from None
 
 
 def compose(text: str) -> yaml.Node | None:
     """Return the nodes of a text that `load` accepts, with its merge keys (`<<`) still as written."""
     return _Loader(text).get_single_node()
-
-
-def _past_limit(excess: Excess, source: _Source) -> Unreadable:
-    return Unreadable(Cause.LIMIT, excess.message, excess.hint, source.line_at(excess.position))
 
 
 def _construct(loader: _Loader, root: yaml.Node, source: _Source) -> object:
@@ -350,3 +177,193 @@ def _refuse_duplicates(root: yaml.Node, source: _Source) -> None:
                 line = source.line_at(key.start_mark.index)
                 raise Unreadable(Cause.DUPLICATE_KEY, message, "Keep one of the two.", line)
             seen[key.value] = key.start_mark.index
+
+
+class _Excess(NamedTuple):
+    """A limit that the text passes, and where it does."""
+
+    message: str
+    hint: str
+    position: int
+
+
+@dataclass(slots=True)
+class _Extent:
+    """What a node amounts to with its aliases written out."""
+
+    depth: int = 0
+    expansions: int = 0
+    characters: int = 0
+
+
+def _first_excess(text: str) -> _Excess | None:
+    """Return the first place where `text` passes a limit. Raises the parser's errors.
+
+    It runs before any node is built, because nodes are built by recursion in C and aliases multiply them.
+    """
+    if "&" not in text and sum(map(text.count, "[{:-?")) <= MAX_NESTING:
+        return None
+    anchored: dict[str | None, _Extent] = {}
+    copied = _Extent()
+    # Each open collection: its anchor, and its deepest child with the totals at its start.
+    opened: list[tuple[str | None, _Extent]] = []
+    for event in yaml.parse(text, _Loader):
+        assert event.start_mark is not None
+        assert event.end_mark is not None
+        start, end, depth = event.start_mark.index, event.end_mark.index, 0
+        if isinstance(event, yaml.ScalarEvent):
+            if event.anchor is None:
+                continue
+            anchored[event.anchor] = _Extent(0, 0, end - start)
+        elif isinstance(event, yaml.CollectionStartEvent):
+            opened.append((event.anchor, _Extent(0, copied.expansions, copied.characters + start)))
+            anchored[event.anchor] = _Extent(0, MAX_ALIAS_EXPANSIONS)  # an alias to an open node never ends
+        elif isinstance(event, yaml.CollectionEndEvent):
+            anchor, before = opened.pop()
+            depth = before.depth + 1
+            anchored[anchor] = _Extent(
+                depth, copied.expansions - before.expansions, copied.characters + end - before.characters
+            )
+        elif isinstance(event, yaml.AliasEvent):
+            target = anchored.get(event.anchor, _Extent())
+            depth = target.depth
+            copied.expansions += 1 + target.expansions
+            copied.characters += target.characters
+        if depth and opened:
+            opened[-1][1].depth = max(opened[-1][1].depth, depth)
+        if excess := _excess(len(opened) + depth, copied, start):
+            return excess
+    return None
+
+
+def _excess(depth: int, copied: _Extent, index: int) -> _Excess | None:
+    if depth > MAX_NESTING:
+        return _too_deep(index)
+    if copied.expansions > MAX_ALIAS_EXPANSIONS:
+        return _Excess(
+            f"aliases expand more than {MAX_ALIAS_EXPANSIONS:,} times", "Use fewer aliases.", index
+        )
+    if copied.characters > MAX_DOCUMENT_BYTES:
+        return _Excess(f"aliases expand to over {MAX_DOCUMENT_BYTES // MIB} MiB", "Use fewer aliases.", index)
+    return None
+
+
+def _too_deep(index: int) -> _Excess:
+    return _Excess(f"the YAML is nested more than {MAX_NESTING} deep", "Flatten it.", index)
+
+
+def _limit_error(excess: _Excess, source: _Source) -> Unreadable:
+    return Unreadable(Cause.LIMIT, excess.message, excess.hint, source.line_at(excess.position))
+
+
+@dataclass(frozen=True)
+class _SourceLine:
+    number: int
+    text: str
+    key: str | None
+    value: str
+
+    @classmethod
+    def at(cls, text: str, index: int) -> "_SourceLine":
+        start = text.rfind("\n", 0, index) + 1
+        line = text[start:].partition("\n")[0].rstrip()
+        rest = _BULLETS.sub("", line, count=1)
+        field = _FIELD.match(rest)
+        key, value = (field[1], rest[field.end() :]) if field else (None, rest)
+        return cls(text.count("\n", 0, start), line, key, value)
+
+    @property
+    def depth(self) -> int:
+        return len(self.text) - len(self.text.lstrip(" -"))
+
+    @property
+    def what(self) -> str:
+        return f"the value of {quoted(self.key)}" if self.key else "a value"
+
+
+_Diagnosis = tuple[_SourceLine, str, str]
+
+
+def _syntax_error(error: yaml.MarkedYAMLError, text: str, first_line: int) -> Unreadable:
+    """Explain a parser error in the author's terms. The parser names what it expected, often a line late."""
+    end = max(len(text.rstrip()) - 1, 0)
+    stopped = min(error.problem_mark.index, end) if error.problem_mark else 0
+    at = _SourceLine.at(text, stopped)
+    began = _SourceLine.at(text, min(error.context_mark.index, end)) if error.context_mark else at
+    before = _SourceLine.at(text, max(len(text[: text.rfind("\n", 0, stopped) + 1].rstrip()) - 1, 0))
+    reason = ", ".join(filter(None, (error.context, error.problem)))
+    fallback = at, reason, "Check the indentation, brackets and quotes here; quote a value with punctuation."
+    line, cause, hint = next(_diagnoses(reason, at, began, before), fallback)
+    return Unreadable(Cause.SYNTAX, f"invalid YAML: {cause}", hint, first_line + line.number)
+
+
+def _diagnoses(reason: str, at: _SourceLine, began: _SourceLine, before: _SourceLine) -> Iterator[_Diagnosis]:
+    """Yield the possible causes of an error, likeliest first.
+
+    `at` is where the parser stopped, and `began` is where the construct that it was reading starts.
+    """
+    for line in before, began, at:
+        if line.text.startswith(("<<<<<<<", "=======", ">>>>>>>")):
+            yield line, "a merge conflict marker is left in", "Finish the merge and remove the markers."
+        if re.match(r"[ -]*+(?:[\w-]++:)?\xa0", line.text):
+            yield line, "a no-break space stands where YAML needs a plain one", "Retype the space."
+    if re.match(r" *+\t", at.text):
+        yield at, "the line is indented with a tab", "Indent with spaces."
+    yield from _diagnoses_from_message(reason, at, began, before)
+    yield from _diagnoses_of_value(reason, at, before)
+    if "flow" in reason:
+        yield began, f"{began.what} opens a bracket that is not a well-formed list or map", _QUOTE_IT
+    if re.search("block|document start", reason) and at.number > before.number:
+        if at.key is None and re.search(r"\s#", before.value):
+            yield before, f"{before.what} is cut by an unquoted ` #`, and goes on below", _QUOTE_IT
+        if before.value.startswith(("'", '"')) and not _ENCLOSED.match(before.value):
+            if at.key is None:
+                yield at, f"{before.what} goes on after its closing quote", _ESCAPE_QUOTES
+            yield before, f"{before.what} opens a quote that is never closed", "Add the closing quote."
+        yield at, "the line's indentation does not fit the lines above", "Line it up with its siblings."
+
+
+def _diagnoses_from_message(
+    reason: str, at: _SourceLine, began: _SourceLine, before: _SourceLine
+) -> Iterator[_Diagnosis]:
+    if "escape" in reason or "hexdecimal" in reason:
+        yield at, f"{began.what} holds a `\\` inside double quotes", "Use single quotes, or write `\\\\`."
+    if "quoted scalar" in reason:
+        yield began, f"{began.what} opens a quote that is never closed", "Add the closing quote."
+    if "unhashable" in reason and "{{" in at.text:
+        yield at, f"{at.what} holds an unquoted `{{{{`", "Fill in the placeholder, or quote the whole value."
+    if "single document" in reason or ("document start" in reason and before.text.startswith("...")):
+        yield at, "a second document starts here", "Keep one document: remove the `---` or `...` line."
+    # A first line with no colon is read as text, and the parser only stops at the next field.
+    stray = began if "simple key" in reason else before if before.key is None and at.key else None
+    if (
+        stray
+        and not stray.text.startswith((" ", "#", "-"))
+        and re.search("simple key|mapping values", reason)
+    ):
+        if re.match(r"[\w-]++:\S", stray.value):
+            yield stray, "there is no space after the key's colon", "Write `key: value`."
+        yield stray, "the line is not a `key: value` pair", "Indent it if it continues the value above."
+
+
+def _diagnoses_of_value(reason: str, line: _SourceLine, before: _SourceLine) -> Iterator[_Diagnosis]:
+    value = line.value
+    if re.search("alias|any token", reason) and (star := re.search(r"[\[,{]\s*+([*@`%])", value)):
+        yield line, f"an item in {line.what} starts with an unquoted `{star[1]}`", "Put each item in quotes."
+    if start := _RESERVED_START.match(value):
+        yield line, f"{line.what} starts with an unquoted {quoted(start[0])}", _QUOTE_IT
+    enclosed = _ENCLOSED.match(value)
+    if enclosed and value[enclosed.end() :].lstrip()[:1] not in ("", "#") and "flow" not in reason:
+        if value[0] in "'\"":
+            yield line, f"{line.what} goes on after its closing quote", _ESCAPE_QUOTES
+        yield line, f"{line.what} goes on after its closing bracket", _QUOTE_IT
+    if "mapping values are not allowed" in reason:
+        is_nested_field = before.key and (not before.value or before.depth >= line.depth)
+        if line.key and line.text.startswith(" ") and not is_nested_field:
+            yield (
+                line,
+                f"{quoted(line.key + ':')} is indented under a value that has already begun",
+                "Unindent it if it is a field. If it is text, put the whole value in quotes.",
+            )
+        colon = "holds an unquoted `: `" if ": " in value else "ends with an unquoted `:`"
+        yield line, f"{line.what} {colon}", _QUOTE_IT

@@ -1,4 +1,4 @@
-"""What a checkout has beyond the default branch, committed or not."""
+"""A branch's changes against the default branch: those of the checkout, and those of a merge in progress."""
 
 from collections.abc import Iterator
 from dataclasses import replace
@@ -9,14 +9,16 @@ from gatebook.git.change import Change
 from gatebook.git.repository import UNSHALLOW, Repository
 from gatebook.model import CannotCheck
 
+_PUBLISHED = tuple(f"refs/remotes/*/{name}" for name in ("HEAD", "main", "master"))
 
-class Unmerged(NamedTuple):
+
+class UnmergedWork(NamedTuple):
     change: Change
     # What is compared with what, in words.
     scope: str
 
 
-def work(repo: Repository) -> Unmerged:
+def unmerged_work(repo: Repository) -> UnmergedWork:
     """Return the change that a pull request of the tracked files would be.
 
     On the default branch itself that would be empty, so there it is the commit that landed last.
@@ -26,20 +28,37 @@ def work(repo: Repository) -> Unmerged:
     name = default.split("/", 2)[2]
     if pending := repository.commit_tracked_files(repo.git, here):
         scope = f"Comparing with {name}. Changes that are not committed count as commit {pending[:10]}."
-        return Unmerged(changes.between(repo, default, pending), scope)
+        return UnmergedWork(changes.between(repo, default, pending), scope)
     branch = repo.git.run("branch", "--show-current").strip()
     is_default = not branch or branch == (name.partition("/")[2] or name)
     if not (is_default and here in repo.merge_bases(default, here)):
-        return Unmerged(changes.between(repo, default, here), f"Comparing with {name}.")
+        return UnmergedWork(changes.between(repo, default, here), f"Comparing with {name}.")
     if here in repo.shallow_commits:
         raise CannotCheck(f"this shallow clone lacks what {name} held before its last commit", UNSHALLOW)
     parents = repo.parents(here)
     last = changes.between(repo, parents[0], here) if parents else changes.from_root(repo, here)
-    return Unmerged(replace(last, landed=True), f"{name} has this commit already. Checking it alone.")
+    return UnmergedWork(replace(last, landed=True), f"{name} has this commit already. Checking it alone.")
+
+
+def being_merged(repo: Repository) -> Iterator[Change]:
+    """Yield each unpublished branch that is being merged into the default branch, as a pull request.
+
+    Checking the merge commit alone would take whatever a parent holds for old debt.
+    """
+    here = repo.find_commit("HEAD")
+    if here is None or not _is_on_default_branch(repo):
+        return
+    # The branch may have started from commits that were fetched and are not yet merged here.
+    fetched = repo.default_branch()
+    base = fetched if fetched and here in repo.merge_bases(here, fetched) else here
+    for head in repo.merge_heads():
+        is_published = repo.git.run("for-each-ref", "--count=1", f"--contains={head}", *_PUBLISHED)
+        if not is_published and repo.merge_bases(base, head):
+            yield changes.between(repo, base, head)
 
 
 def _default_branch(repo: Repository, here: str) -> str:
-    """Return its full ref name."""
+    """Return the full ref name of the default branch. Raises CannotCheck if there is none."""
     remotes = repo.git.run("remote").split()
     remote = remotes[0] if len(remotes) == 1 else "origin"
     fetched = [f"refs/remotes/{remote}/{name}" for name in ("HEAD", "main", "master")]
@@ -55,23 +74,6 @@ def _default_branch(repo: Repository, here: str) -> str:
     )
     kind = "shallow clone" if repo.shallow_commits else "clone"
     raise CannotCheck(f"this {kind} has no default branch to compare with", cure)
-
-
-_PUBLISHED = tuple(f"refs/remotes/*/{name}" for name in ("HEAD", "main", "master"))
-
-
-def branches(repo: Repository) -> Iterator[Change]:
-    """Each as a pull request. The merge itself takes whatever a parent holds for old debt."""
-    here = repo.find_commit("HEAD")
-    if here is None or not _is_on_default_branch(repo):
-        return
-    # The branch may have started from commits that were fetched and are not yet merged here.
-    fetched = repo.default_branch()
-    base = fetched if fetched and here in repo.merge_bases(here, fetched) else here
-    for head in repo.merge_heads():
-        is_published = repo.git.run("for-each-ref", "--count=1", f"--contains={head}", *_PUBLISHED)
-        if not is_published and repo.merge_bases(base, head):
-            yield changes.between(repo, base, head)
 
 
 def _is_on_default_branch(repo: Repository) -> bool:

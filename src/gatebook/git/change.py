@@ -1,4 +1,4 @@
-"""What a gate is asked to judge."""
+"""The change that a gate is asked to check."""
 
 from collections.abc import Mapping
 from dataclasses import dataclass
@@ -44,10 +44,10 @@ class Change:
         return self.mode in (Mode.TREE, Mode.AUDIT)
 
     def renames(self, base: Tree) -> Mapping[str, str]:
-        """Head's path to `base`'s, for each file that git takes for moved."""
+        """Return `base`'s path by head's path, for each file that git takes for moved."""
         return self.history.renames(base, self.head) if self.history else {}
 
     @classmethod
     def of_tree(cls, tree: Tree) -> "Change":
-        """A tree as it stands, with nothing to compare it to."""
+        """Return the change that checks a whole tree, with nothing to compare it to."""
         return cls(Mode.TREE, tree, tree, tree)

@@ -1,4 +1,4 @@
-"""The four kinds of change: the working tree, the index, a range, and a whole history."""
+"""Making a `Change` of the working tree, the index, a range of commits, or a whole history."""
 
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
@@ -21,7 +21,7 @@ def folder(root: Path) -> Change:
 
 
 def working_tree(repo: Repository, since: Sequence[str] | None = None) -> Change:
-    """With `since`, the change also takes in each commit that those commits do not reach."""
+    """Return the working tree's change. With `since`, it includes each commit that those do not reach."""
     from gatebook.git.disk_tree import WorkTree
 
     _require_work_tree(repo)
@@ -34,6 +34,7 @@ def staged(repo: Repository) -> Change:
 
 
 def between(repo: Repository, base_revision: str, head_revision: str) -> Change:
+    """Return the change of the commits that base lacks, under the policy at base's tip."""
     base_tip, head_id = repo.commit(base_revision), repo.commit(head_revision)
     forks = repo.merge_bases(base_tip, head_id)
     if not forks and repo.shallow_commits:
@@ -47,7 +48,7 @@ def between(repo: Repository, base_revision: str, head_revision: str) -> Change:
 
 
 def rewritten(repo: Repository, discarded_revision: str, head_revision: str) -> Change:
-    """A force push. The new commits are checked, and must also keep the discarded tip's rows."""
+    """Return the change of a force push, whose commits must also keep the discarded tip's rows."""
     discarded, head_id = repo.commit(discarded_revision), repo.commit(head_revision)
     base, head = repo.tree(discarded), repo.tree(head_id)
     history = History(repo, head_id, [discarded], published=[discarded])
@@ -55,7 +56,7 @@ def rewritten(repo: Repository, discarded_revision: str, head_revision: str) -> 
 
 
 def from_root(repo: Repository, head_revision: str) -> Change:
-    """A first push, which has no base."""
+    """Return the change of a first push, which has no base."""
     head_id = repo.commit(head_revision)
     return _range(
         repo, repo.tree(None), repo.tree(head_id), head_id, History(repo, head_id, [], published=[])
@@ -82,8 +83,8 @@ def whole_history(
     )
 
 
-def once_staged(repo: Repository, tree_id: str, parents: Sequence[str]) -> Change:
-    """What an index held at some earlier time."""
+def staged_tree(repo: Repository, tree_id: str, parents: Sequence[str]) -> Change:
+    """Return the change that an index held at some earlier time."""
     return _on_top_of(repo, ObjectTree(repo.objects, tree_id), parents)
 
 
@@ -133,7 +134,7 @@ def _changed(repo: Repository, base: ObjectTree, head: ObjectTree) -> tuple[str,
 
 
 def _through_links(base: Tree, head: Tree, changed: Sequence[str]) -> Iterator[str]:
-    """The other names of changed files: an edit to a symlink's target changes what the link shows."""
+    """Yield the other names of changed files: an edit to a symlink's target changes what the link shows."""
     links: dict[str | None, list[str]] = defaultdict(list)
     for link in (path for path in head.files() if head.kind(path) is Kind.SYMLINK) if changed else ():
         for target in {head.resolve(link), base.resolve(link)}:

@@ -27,7 +27,7 @@ class CommitRefused(CannotCheck):
 
 
 def commit(repo: Repository, paths: Sequence[str], message: str) -> CommitResult:
-    """A path that is gone is committed as a deletion. Whatever else is staged stays staged."""
+    """Commit the paths, one that is gone as a deletion. Whatever else is staged stays staged."""
     indexed = set(repo.git.records("ls-files", "-z", "--", *_literal(paths)))
     known = [path for path in paths if path in indexed or os.path.lexists(repo.root / path)]
     if ignored := repo.git.run("check-ignore", "-z", "--stdin", stdin="\0".join(known), allowed=(0, 1)):

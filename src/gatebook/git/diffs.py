@@ -26,7 +26,7 @@ def between_trees(git: Git, old: ObjectTree, new: ObjectTree) -> list[FileChange
 def between_commits(
     git: Git, pairs: Sequence[tuple[str, str | None]], wanted: Sequence[str]
 ) -> list[list[FileChange]]:
-    """For each commit and parent, the changes to files that match `wanted`. One process does them all."""
+    """Return, for each commit and parent, the changes to files that match `wanted`, from one process."""
     asked = "".join(f"{commit} {parent}\n" if parent else f"{commit}\n" for commit, parent in pairs)
     options = ("--no-renames", "--stdin", "--always", "--root", "--", *patterns.pathspecs(wanted))
     records = iter(git.without_index().records(*_DIFF, *options, stdin=asked) if pairs else ())
@@ -41,7 +41,7 @@ def between_commits(
 
 
 def by_listing(old: Tree, new: Tree, wanted: Sequence[str]) -> Iterator[FileChange]:
-    """The same for a tree that git has no id for."""
+    """Yield the changes to files that match `wanted`, where git has no id for one of the trees."""
     for path in sorted({*old.files(), *new.files()}):
         if patterns.matches(wanted, path) and (before := _entry(old, path)) != (after := _entry(new, path)):
             yield FileChange(path, before, after)

@@ -103,7 +103,7 @@ class FolderTree(Tree):
             raise _unreadable(error) from None
 
     def _hash_in_blocks(self, path: str, algorithm: str) -> tuple[str, bool]:
-        """The blob id of a file that may not fit in memory, and whether it holds a carriage return."""
+        """Return the blob id of a file that may not fit in memory, and whether it holds a carriage return."""
         digest, has_return = hashlib.new(algorithm, b"blob %d\0" % self.size(path)), False
         try:
             with open(os.path.join(self.root, path), "rb") as file:
@@ -128,11 +128,11 @@ class WorkTree(FolderTree):
         self._objects = objects
         self._index: dict[str, Entry] = {}
         # Files that a sparse checkout leaves off the disk; they are read from the index.
-        self._elsewhere: set[str] = set()
-        self._listed = self._ask_git()
+        self._sparse_files: set[str] = set()
+        self._listed = self._list_with_git()
 
     def read(self, path: str) -> bytes:
-        if path in self._elsewhere:
+        if path in self._sparse_files:
             return self._objects.read(self._index[path].id)
         content = super().read(path)
         if path in self._reencoded:
@@ -145,19 +145,21 @@ class WorkTree(FolderTree):
         if self.kind(path) is Kind.SUBMODULE:
             return 0
         return (
-            self._objects.sizes([self._index[path].id])[0] if path in self._elsewhere else super().size(path)
+            self._objects.sizes([self._index[path].id])[0]
+            if path in self._sparse_files
+            else super().size(path)
         )
 
     def sizes(self, files: Sequence[str]) -> list[int]:
         # Asked for together, so that a partial clone fetches them together.
-        stored = (self._index[path] for path in files if path in self._elsewhere)
+        stored = (self._index[path] for path in files if path in self._sparse_files)
         self._objects.sizes(entry.id for entry in stored if entry.kind is not Kind.SUBMODULE)
         return super().sizes(files)
 
     def blob_id(self, path: str) -> str:
         if self.kind(path) is Kind.SUBMODULE:
             return self._index[path].id if path in self._index else self._objects.empty_tree
-        if path in self._elsewhere:
+        if path in self._sparse_files:
             return self._index[path].id
         if (size := self.size(path)) > MAX_DOCUMENT_BYTES:
             as_it_is, has_return = self._hash_in_blocks(path, self._objects.algorithm)
@@ -176,9 +178,9 @@ class WorkTree(FolderTree):
         return self._listed
 
     def _file_kind(self, path: str) -> Kind:
-        return self._index[path].kind if path in self._elsewhere else super()._file_kind(path)
+        return self._index[path].kind if path in self._sparse_files else super()._file_kind(path)
 
-    def _ask_git(self) -> set[str]:
+    def _list_with_git(self) -> set[str]:
         untracked = set()
         listing = ("ls-files", "-z", "-t", "--stage", "--others", "--exclude-standard")
         for record in self._objects.git.records(*listing):
@@ -189,8 +191,8 @@ class WorkTree(FolderTree):
             tag, mode, object_id, _ = about.split(" ")
             self._index[path] = Entry.of(mode, object_id)
             if tag == "S" and not os.path.lexists(self.root / path):
-                self._elsewhere.add(path)
-        return untracked | self._elsewhere | set(self._tracked_on_disk())
+                self._sparse_files.add(path)
+        return untracked | self._sparse_files | set(self._tracked_on_disk())
 
     def _tracked_on_disk(self) -> Iterator[str]:
         # A symlink that has taken a folder's place could lead out of the repository.

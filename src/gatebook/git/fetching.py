@@ -70,7 +70,7 @@ def complete(repo: Repository, commits: Sequence[str], branches: Mapping[str, st
 
 
 def set_default_branch(repo: Repository, branch: str) -> None:
-    """Record it as a clone does, since it need not be called main or master."""
+    """Record the default branch as a clone does, since it need not be called main or master."""
     if repo.find_commit(tracking(branch)):
         repo.git.run("symbolic-ref", tracking("HEAD"), tracking(branch), allowed=(0, 1, 128))
 
@@ -85,6 +85,9 @@ def _fetch(git: Git, refspecs: Sequence[str]) -> str | None:
 
 
 def _has_credentials(git: Git, server: str) -> bool:
-    """Whether the checkout kept its own, which may reach further. A server refuses two."""
+    """Return whether the checkout kept credentials of its own, which may reach further.
+
+    A server refuses a request that has two.
+    """
     asked = ("config", "--get-urlmatch", "http.extraHeader", server)
     return git.run(*asked, allowed=(0, 1, 128)).lower().startswith("authorization:")

@@ -1,18 +1,19 @@
-"""The commits that a change consists of, and those before them."""
+"""The commits that a change consists of, those before them, and their ancestry."""
 
-from collections.abc import Mapping, Sequence
+import heapq
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
-from functools import cached_property
+from functools import cache, cached_property
 from typing import NamedTuple
 
 from gatebook.git import diffs
 from gatebook.git.diffs import FileChange
-from gatebook.git.graph import Graph
 from gatebook.git.objects import ObjectTree
 from gatebook.git.repository import UNSHALLOW, Repository
 from gatebook.git.tree import Tree
 from gatebook.model import CannotCheck
 
+_FIRST, _SECOND, _BELOW_A_BASE = 1, 2, 4
 # Stands in for the id of the commit that the index or the working tree would make.
 UNCOMMITTED = "uncommitted"
 
@@ -37,6 +38,57 @@ class Step:
         return len(self.commit.parents) > 1
 
 
+class Graph:
+    """Answers questions about ancestry in memory, since a history with many merges asks thousands."""
+
+    def __init__(self, commits: Iterable[tuple[str, Sequence[str]]]) -> None:
+        """Take each commit's id and parents, parents before children."""
+        self._parents: dict[str, Sequence[str]] = {}
+        self._depth: dict[str, int] = {}
+        for commit, parents in commits:
+            self._parents[commit] = parents
+            self._depth[commit] = 1 + max(map(self._depth.__getitem__, parents), default=0)
+        self.merge_bases = cache(self._merge_bases)
+        self.landings = cache(self._landings)
+
+    def precedes(self, earlier: str, later: str) -> bool:
+        """Return whether `earlier` is an ancestor of `later`, and not the same commit."""
+        return self._depth[earlier] < self._depth[later] and earlier in self.merge_bases(earlier, later)
+
+    def _merge_bases(self, one: str, other: str) -> list[str]:
+        """Return the latest common ancestors, as `git merge-base --all` does."""
+        marks = {one: _FIRST}
+        marks[other] = marks.get(other, 0) | _SECOND
+        queue = sorted((-self._depth[commit], commit) for commit in marks)
+        undecided, bases = set(marks), []
+        while undecided:
+            _, commit = heapq.heappop(queue)
+            undecided.discard(commit)
+            if marks[commit] == _FIRST | _SECOND:
+                bases.append(commit)
+                marks[commit] |= _BELOW_A_BASE
+            for parent in self._parents[commit]:
+                if parent not in marks:
+                    heapq.heappush(queue, (-self._depth[parent], parent))
+                marks[parent] = marks.get(parent, 0) | marks[commit]
+                (undecided.discard if marks[parent] & _BELOW_A_BASE else undecided.add)(parent)
+        return bases
+
+    def _landings(self, tip: str) -> dict[str, tuple[int, str]]:
+        """Return, for each ancestor, the place and id of the commit on tip's mainline that brought it."""
+        chain = [tip]
+        while self._parents[chain[-1]]:
+            chain.append(self._parents[chain[-1]][0])
+        landings: dict[str, tuple[int, str]] = {}
+        for landing in enumerate(reversed(chain)):
+            pending = [landing[1]]
+            while pending:
+                if (commit := pending.pop()) not in landings:
+                    landings[commit] = landing
+                    pending += self._parents[commit]
+        return landings
+
+
 class History:
     """The commits that `tip` reaches and `settled` does not. `pending` is a commit yet to be made."""
 
@@ -48,7 +100,7 @@ class History:
         pending: Tree | None = None,
         published: Sequence[str] | None = None,
     ) -> None:
-        """With `published`, the commits are all that a branch adds to those."""
+        """Bound the history. With `published`, its commits are all that a branch adds to those commits."""
         self._repo = repo
         self._tip = tip
         self._pending = pending
@@ -63,7 +115,7 @@ class History:
 
     @cached_property
     def commits(self) -> list[Commit]:
-        """Those already made, parents before children."""
+        """Return the commits that are already made, parents before children."""
         tips = set(self._last_commits).difference(self.settled)
         commits = self._walk(*sorted(tips), "--not", *self.settled) if tips else []
         if any(commit.id in self._repo.shallow_commits for commit in commits):
@@ -71,7 +123,7 @@ class History:
         return commits
 
     def steps(self, wanted: Sequence[str]) -> list[Step]:
-        """The steps that change a file which matches the patterns, parents before children."""
+        """Return the steps that change a file which matches the patterns, parents before children."""
         key = tuple(wanted)
         if key not in self._steps:
             pending = self._pending_steps(self._tip, key) if isinstance(self._tip, Commit) else []
@@ -87,11 +139,11 @@ class History:
         return self._pending_steps(net, wanted) if self._pending else self._steps_of([net], wanted)
 
     def earlier_steps(self, wanted: Sequence[str]) -> list[Step]:
-        """The same for the settled commits, as far back as this clone has them."""
+        """Return such steps of the settled commits, as far back as this clone has them."""
         return self._steps_of(self._walk(*self.settled), wanted) if self.settled else []
 
     def tree_that_wrote(self, path: str, blob_id: str) -> Tree | None:
-        """That of the latest commit to give the file this content, as far back as this clone goes."""
+        """Return the tree of the latest commit in this clone that gave the file this content."""
         tips = self._last_commits
         # It is nearly always the last commit to touch the file, and finding that one is quick.
         for limit in ("--max-count=1", "--max-count=-1") if tips else ():

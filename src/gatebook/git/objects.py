@@ -17,9 +17,23 @@ from gatebook.model import CannotCheck
 # With `--missing`, rev-list does not fetch what it lacks.
 _PRESENT = ("rev-list", "--objects", "--no-object-names", "--missing=allow-any", "--ignore-missing")
 _FETCH = ("fetch", "--no-tags", "--no-write-fetch-head", "--recurse-submodules=no", "--filter=blob:none")
+_KINDS = {"40000": Kind.FOLDER, "040000": Kind.FOLDER, "120000": Kind.SYMLINK, "160000": Kind.SUBMODULE}
+# Any pipe holds this many requests, so writing them all before reading cannot block.
+_REQUESTS_PER_WRITE = 50
 
 
-class Promisor:
+class Entry(NamedTuple):
+    kind: Kind
+    id: str
+
+    @classmethod
+    def of(cls, mode: str, object_id: str) -> "Entry":
+        return cls(_KINDS.get(mode, Kind.FILE), object_id)
+
+
+class _Promisor:
+    """Fetches a partial clone's missing objects together. Left to itself, git fetches them one by one."""
+
     def __init__(self, git: Git) -> None:
         self._git = git
         self._present: set[str] = set()
@@ -58,39 +72,9 @@ class Promisor:
         return list(dict.fromkeys(names))
 
 
-def _lines(object_ids: Sequence[str]) -> str:
-    return "".join(f"{object_id}\n" for object_id in object_ids)
-
-
-_KINDS = {"40000": Kind.FOLDER, "040000": Kind.FOLDER, "120000": Kind.SYMLINK, "160000": Kind.SUBMODULE}
-# Any pipe holds this many requests, so writing them all before reading cannot block.
-_REQUESTS_PER_WRITE = 50
-
-
-def blob_id(content: bytes | memoryview, algorithm: str = "sha1") -> str:
-    """The id that git gives to a file with this content."""
-    digest = hashlib.new(algorithm, b"blob %d\0" % len(content))
-    digest.update(content)
-    return digest.hexdigest()
-
-
-class Entry(NamedTuple):
-    kind: Kind
-    id: str
-
-    @classmethod
-    def of(cls, mode: str, object_id: str) -> "Entry":
-        return cls(_KINDS.get(mode, Kind.FILE), object_id)
-
-
-def _missing(object_id: str) -> CannotCheck:
-    return CannotCheck(
-        f"the object {object_id} is missing from this clone, or damaged",
-        "Check in a full clone, made without `--filter` or `--depth`; `git fsck` shows damage.",
-    )
-
-
 class Objects:
+    """A repository's object database."""
+
     def __init__(self, git: Git, algorithm: str, store: Path) -> None:
         self.git = git
         self._store = store
@@ -102,9 +86,9 @@ class Objects:
         self._process_id = os.getpid()
 
     @cached_property
-    def promisor(self) -> Promisor | None:
-        """None unless this is a partial clone."""
-        return Promisor(self.git) if any(self._store.glob("pack/*.promisor")) else None
+    def _promisor(self) -> _Promisor | None:
+        """Return the fetcher of missing objects, or None unless this is a partial clone."""
+        return _Promisor(self.git) if any(self._store.glob("pack/*.promisor")) else None
 
     def blob_id(self, content: bytes | memoryview) -> str:
         return blob_id(content, self.algorithm)
@@ -113,14 +97,14 @@ class Objects:
         replies = self._ask("--batch", [object_id])
         content = replies.read(self._size_from(replies, object_id))
         if replies.read(1) != b"\n":
-            raise _missing(object_id)
+            raise _missing_object(object_id)
         return content
 
     def sizes(self, object_ids: Iterable[str]) -> list[int]:
         wanted = list(object_ids)
         unknown = [object_id for object_id in dict.fromkeys(wanted) if object_id not in self._sizes]
-        if self.promisor:
-            self.promisor.fetch(unknown)
+        if self._promisor:
+            self._promisor.fetch(unknown)
         for start in range(0, len(unknown), _REQUESTS_PER_WRITE):
             batch = unknown[start : start + _REQUESTS_PER_WRITE]
             replies = self._ask("--batch-check", batch)
@@ -157,7 +141,7 @@ class Objects:
         process = self._readers[mode]
         assert process.stdin
         assert process.stdout
-        with contextlib.suppress(BrokenPipeError):  # the empty reply tells of it
+        with contextlib.suppress(BrokenPipeError):  # the empty reply reports it
             process.stdin.write("".join(f"{object_id}\n" for object_id in object_ids).encode())
             process.stdin.flush()
         return process.stdout
@@ -166,12 +150,15 @@ class Objects:
         header = replies.readline().split()
         if len(header) != 3:
             self.close()  # later replies would be out of step
-            raise _missing(object_id)
+            raise _missing_object(object_id)
         return int(header[2])
 
 
 class ObjectTree(Tree):
-    """Reads only the folders that are asked about, so its cost does not grow with the repository."""
+    """The tree of a commit or of the index.
+
+    It reads only the folders that are asked about, so its cost does not grow with the repository.
+    """
 
     def __init__(self, objects: Objects, tree_id: str) -> None:
         self.id = tree_id
@@ -248,3 +235,21 @@ class ObjectTree(Tree):
             entry = self._entries[path] = Entry.of(mode, object_id)
             if entry.kind is not Kind.FOLDER:
                 yield path
+
+
+def blob_id(content: bytes | memoryview, algorithm: str = "sha1") -> str:
+    """Return the id that git gives to a file with this content."""
+    digest = hashlib.new(algorithm, b"blob %d\0" % len(content))
+    digest.update(content)
+    return digest.hexdigest()
+
+
+def _lines(object_ids: Sequence[str]) -> str:
+    return "".join(f"{object_id}\n" for object_id in object_ids)
+
+
+def _missing_object(object_id: str) -> CannotCheck:
+    return CannotCheck(
+        f"the object {object_id} is missing from this clone, or damaged",
+        "Check in a full clone, made without `--filter` or `--depth`; `git fsck` shows damage.",
+    )

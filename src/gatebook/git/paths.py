@@ -19,7 +19,7 @@ def name(path: str) -> str:
 
 
 def ancestors(path: str) -> Iterator[str]:
-    """The folders that hold `path`, nearest first, ending with the root."""
+    """Yield the folders that hold `path`, nearest first, ending with the root."""
     while path != ROOT:
         path = parent(path)
         yield path

@@ -27,22 +27,6 @@ _POSIX_CLASSES = {
 }
 
 
-@functools.cache
-def _compiled(patterns: tuple[str, ...]) -> "GitIgnoreSpec":
-    from pathspec import GitIgnoreSpec
-
-    return GitIgnoreSpec.from_lines(map(_with_ranges, patterns))
-
-
-def _with_ranges(pattern: str) -> str:
-    return re.sub(r"\[:[a-z]+:\](?=[^/]*\])", lambda name: _POSIX_CLASSES.get(name[0], name[0]), pattern)
-
-
-@functools.cache
-def _literal_parts(pattern: str) -> list[str]:
-    return _WILDCARD.split(pattern.strip().removeprefix("!"))
-
-
 def is_valid(pattern: str) -> bool:
     if re.fullmatch(r"[\w./*-]+", pattern):
         return True
@@ -60,18 +44,18 @@ def matches(patterns: Sequence[str], path: str) -> bool:
 
 
 def normalized(pattern: str) -> str:
-    """A pattern as people type it, with `./` in front or Windows' separators, as git would need it."""
+    """Return a pattern as git needs it, where it was typed with `./` in front or Windows' separators."""
     pattern = re.sub(r"\\+(?=[\w.*]|$)", "/", pattern.strip())
     return pattern[1:] if pattern.startswith("./") else pattern
 
 
 def literal(path: str) -> str:
-    """The pattern that matches this one path."""
+    """Return the pattern that matches this one path."""
     return "/" + re.sub(r"[*?\\\[]|\s\Z", lambda mark: "\\[" if mark[0] == "[" else f"[{mark[0]}]", path)
 
 
 def fixed_folder(pattern: str) -> str:
-    """The deepest folder that holds everything the pattern can match."""
+    """Return the deepest folder that holds everything the pattern can match."""
     start = re.split(r"[*?\[\\]", pattern.rstrip("/"), maxsplit=1)[0]
     return paths.parent(start.lstrip("/"))
 
@@ -89,7 +73,7 @@ def pathspecs(patterns: Iterable[str]) -> Iterator[str]:
 
 
 def ignoring_line(tree: Tree, path: str) -> tuple[str, int] | None:
-    """The .gitignore file and line in `tree` by which git would ignore an untracked file at `path`."""
+    """Return the .gitignore file and line in `tree` by which git would ignore an untracked file at `path`."""
     folders = list(paths.ancestors(path))[::-1]
     # git never looks inside an ignored folder, so the outermost match decides.
     for depth, candidate in enumerate([*(f"{folder}/" for folder in folders[1:]), path], start=1):
@@ -102,6 +86,22 @@ def ignoring_line(tree: Tree, path: str) -> tuple[str, int] | None:
             if verdict and verdict.include is False:
                 break
     return None
+
+
+@functools.cache
+def _compiled(patterns: tuple[str, ...]) -> "GitIgnoreSpec":
+    from pathspec import GitIgnoreSpec
+
+    return GitIgnoreSpec.from_lines(map(_with_ranges, patterns))
+
+
+def _with_ranges(pattern: str) -> str:
+    return re.sub(r"\[:[a-z]+:\](?=[^/]*\])", lambda name: _POSIX_CLASSES.get(name[0], name[0]), pattern)
+
+
+@functools.cache
+def _literal_parts(pattern: str) -> list[str]:
+    return _WILDCARD.split(pattern.strip().removeprefix("!"))
 
 
 def _ignore_lines(tree: Tree, file: str) -> tuple[str, ...]:

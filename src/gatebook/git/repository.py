@@ -1,6 +1,5 @@
-"""A git repository: where it is, and what its names stand for."""
+"""A git repository: where it is, what its names stand for, and what its index would commit."""
 
-import contextlib
 import os
 import re
 import shutil
@@ -11,7 +10,7 @@ from pathlib import Path
 from typing import Self
 
 from gatebook.git.objects import Objects, ObjectTree
-from gatebook.git.process import Git, GitFailed, decode
+from gatebook.git.process import Git, GitFailed, decode, for_foreign_checkout
 from gatebook.model import CannotCheck
 
 UNSHALLOW = "Run `git fetch --unshallow`; in GitHub Actions, give actions/checkout `fetch-depth: 0`."
@@ -20,6 +19,8 @@ _DEFAULT_BRANCHES = (
     *(f"refs/remotes/origin/{name}" for name in ("HEAD", "main", "master")),
     *(f"refs/heads/{name}" for name in ("main", "master")),
 )
+_WRITE_TREE = ("write-tree", "--missing-ok")
+_ALTERNATES = "GIT_ALTERNATE_OBJECT_DIRECTORIES"
 
 
 class Repository:
@@ -41,7 +42,10 @@ class Repository:
 
     @classmethod
     def find(cls, folder: Path, safe: Path | None = None) -> Self | None:
-        """The repository that holds `folder`, or None in a plain folder. Anyone may own one at `safe`."""
+        """Return the repository that holds `folder`, or None in a plain folder.
+
+        Anyone may own one at `safe`.
+        """
         try:
             return cls._open(Git(folder), safe)
         except GitFailed as error:
@@ -57,10 +61,8 @@ class Repository:
         try:
             return cls(git)
         except GitFailed as error:
-            from gatebook.git import process
-
-            if _OTHER_OWNER.search(error.reason) and (trusting := process.trusting(git, safe)):
-                return cls(trusting, is_foreign=True)
+            if _OTHER_OWNER.search(error.reason) and (foreign := for_foreign_checkout(git, safe)):
+                return cls(foreign, is_foreign=True)
             raise
 
     @classmethod
@@ -96,18 +98,18 @@ class Repository:
         return next(filter(None, map(self.find_commit, _DEFAULT_BRANCHES)), None)
 
     def shared_commits(self) -> list[str]:
-        """Where the user's own work starts: the default branch, unless they work on it with no remote."""
+        """Return where the user's work starts: the default branch, unless they are on it with no remote."""
         default = self.default_branch()
         is_alone_on_it = default == self.find_commit("HEAD") and not self.git.run("remote")
         on_default = self.git.run("branch", "--show-current").strip() in ("main", "master")
         return [] if default is None or (is_alone_on_it and on_default) else [default]
 
     def user(self) -> str | None:
-        """Who a commit made now would be by."""
+        """Return the name of the author of a commit made now."""
         return self.git.run("var", "GIT_AUTHOR_IDENT", allowed=(0, 128)).partition(" <")[0] or None
 
     def parents(self, commit: str) -> tuple[str, ...]:
-        """The true parents, which git's own walk hides at the edge of a shallow clone."""
+        """Return the true parents, which git's own walk hides at the edge of a shallow clone."""
         return tuple(re.findall(r"^parent (\w+)$", self._header(commit), re.MULTILINE))
 
     def time(self, commit: str) -> str:
@@ -115,14 +117,14 @@ class Repository:
         return datetime.fromtimestamp(int(stamp[1]) if stamp else 0, UTC).strftime("%Y-%m-%dT%H:%M:%SZ")
 
     def tree(self, commit: str | None) -> ObjectTree:
-        """The files of a commit; no files for None."""
+        """Return the files of a commit, or no files for None."""
         tree_id = self._header(commit).split(maxsplit=2)[1] if commit else self.objects.empty_tree
         if tree_id not in self._trees:
             self._trees[tree_id] = ObjectTree(self.objects, tree_id)
         return self._trees[tree_id]
 
     def index(self) -> ObjectTree:
-        """What `git commit` would record, whichever index file it is using."""
+        """Return what `git commit` would record, whichever index file it is using."""
         try:
             return ObjectTree(self.objects, self._write_tree())
         except GitFailed as error:
@@ -139,15 +141,15 @@ class Repository:
         # Files left in another user's git directory could lock that user out of it.
         if not self.is_foreign:
             with suppress(GitFailed):  # read-only, or locked by another command
-                return self.git.run(*WRITE_TREE).strip()
+                return self.git.run(*_WRITE_TREE).strip()
         import tempfile
 
         folder = self._cleanup.enter_context(tempfile.TemporaryDirectory(prefix="gatebook-"))
         self.objects.close()  # running readers would not look there
-        return write_tree(self.git, Path(folder))
+        return _write_tree_in(self.git, Path(folder))
 
     def merge_heads(self) -> tuple[str, ...]:
-        """The other parents of the merge that is being committed, if one is."""
+        """Return the other parents of the merge that is being committed, if one is."""
         try:
             return tuple((self.git_dir / "MERGE_HEAD").read_text().split())
         except FileNotFoundError:
@@ -159,7 +161,7 @@ class Repository:
 
     @cached_property
     def shallow_commits(self) -> frozenset[str]:
-        """Commits whose parents were left out of this clone."""
+        """Return the commits whose parents were left out of this clone."""
         try:
             return frozenset(filter(self.parents, (self.common_dir / "shallow").read_text().split()))
         except FileNotFoundError:
@@ -167,23 +169,6 @@ class Repository:
 
     def _header(self, commit: str) -> str:
         return decode(self.objects.read(commit).partition(b"\n\n")[0])
-
-
-WRITE_TREE = ("write-tree", "--missing-ok")
-_ALTERNATES = "GIT_ALTERNATE_OBJECT_DIRECTORIES"
-
-
-def write_tree(git: Git, scratch: Path) -> str:
-    """Works on a copy of the index. New objects go under `scratch`, where `git` finds them from now on."""
-    (scratch / "objects").mkdir()
-    aside = _with_copied_index(git, scratch).configured(
-        (),
-        GIT_OBJECT_DIRECTORY=str(scratch / "objects"),
-        **{_ALTERNATES: _alternates(git, _git_path(git, "objects"))},
-    )
-    tree_id = aside.run(*WRITE_TREE).strip()
-    git.environment[_ALTERNATES] = _alternates(git, scratch / "objects")
-    return tree_id
 
 
 def commit_tracked_files(git: Git, parent: str) -> str | None:
@@ -195,7 +180,7 @@ def commit_tracked_files(git: Git, parent: str) -> str | None:
     with tempfile.TemporaryDirectory(prefix="gatebook-") as folder:
         aside = _with_copied_index(git, Path(folder))
         aside.run("add", "--update")
-        tree_id = aside.run(*WRITE_TREE).strip()
+        tree_id = aside.run(*_WRITE_TREE).strip()
     # A CI job has no identity of its own.
     identity = {
         f"GIT_{role}_{part}": "gatebook" for role in ("AUTHOR", "COMMITTER") for part in ("NAME", "EMAIL")
@@ -207,8 +192,24 @@ def commit_tracked_files(git: Git, parent: str) -> str | None:
     )
 
 
+def _write_tree_in(git: Git, scratch: Path) -> str:
+    """Write the tree of a copy of the index, and return its id.
+
+    New objects go under `scratch`, where `git` finds them from now on.
+    """
+    (scratch / "objects").mkdir()
+    aside = _with_copied_index(git, scratch).configured(
+        (),
+        GIT_OBJECT_DIRECTORY=str(scratch / "objects"),
+        **{_ALTERNATES: _alternates(git, _git_path(git, "objects"))},
+    )
+    tree_id = aside.run(*_WRITE_TREE).strip()
+    git.environment[_ALTERNATES] = _alternates(git, scratch / "objects")
+    return tree_id
+
+
 def _with_copied_index(git: Git, scratch: Path) -> Git:
-    with contextlib.suppress(FileNotFoundError):  # nothing was ever staged
+    with suppress(FileNotFoundError):  # nothing was ever staged
         # With its time, by which git tells the files that it has to read again.
         shutil.copy2(_git_path(git, "index"), scratch / "index")
     return git.configured([("core.splitIndex", "false")], GIT_INDEX_FILE=str(scratch / "index"))

@@ -19,22 +19,22 @@ class Kind(Enum):
 
 
 class Tree(ABC):
-    """Only `resolve`, `document` and `text` follow symlinks, and never out of the tree."""
+    """A set of files. Only `resolve`, `document` and `text` follow symlinks, and never out of the tree."""
 
     @abstractmethod
     def kind(self, path: str) -> Kind | None: ...
 
     @abstractmethod
     def children(self, folder: str) -> Sequence[str]:
-        """The sorted names in a folder; empty where there is no such folder."""
+        """Return the sorted names in a folder; empty where there is no such folder."""
 
     @abstractmethod
     def files(self, folder: str = paths.ROOT) -> Sequence[str]:
-        """The sorted paths of everything but folders, at any depth under `folder`."""
+        """Return the sorted paths of everything but folders, at any depth under `folder`."""
 
     @abstractmethod
     def read(self, path: str) -> bytes:
-        """A file's bytes, or a symlink's target. Look at `size` first, or use `document`."""
+        """Return a file's bytes, or a symlink's target. Look at `size` first, or use `document`."""
 
     @abstractmethod
     def size(self, path: str) -> int: ...
@@ -46,18 +46,18 @@ class Tree(ABC):
         return [self.size(path) for path in files]
 
     def files_named(self, name: str) -> Sequence[str]:
-        """Those of `files` with this lower-case name, in any letter case."""
+        """Return those of `files` with this lower-case name, in any letter case."""
         return [path for path in self.files() if f"/{path[-len(name) - 1 :]}".lower().endswith(f"/{name}")]
 
     def is_tracked(self, path: str) -> bool:
         return self.kind(path) is not None
 
     def ignored(self, patterns: Sequence[str]) -> Sequence[str]:
-        """Untracked files on disk that git ignores and that may match the patterns. A commit has none."""
+        """Return the untracked files that git ignores and that may match the patterns. A commit has none."""
         return ()
 
     def resolve(self, path: str) -> str | None:
-        """Where `path` leads, or None if that is nowhere or outside the tree."""
+        """Return where `path` leads, or None if that is nowhere or outside the tree."""
         if path.startswith("/"):
             return None
         done: list[str] = []
@@ -87,7 +87,7 @@ class Tree(ABC):
         return "/".join(done) or paths.ROOT
 
     def document(self, path: str) -> bytes:
-        """The bytes of a Markdown, YAML or other small file. Raises Unreadable."""
+        """Return the bytes of a Markdown, YAML or other small file. Raises Unreadable."""
         target = self.resolve(path)
         if target is None and self.kind(path) is Kind.SYMLINK:
             hint = "Point the link at a file in the repository, or replace it with the file."
@@ -101,5 +101,5 @@ class Tree(ABC):
         return self.read(target)
 
     def text(self, path: str) -> str:
-        """`document`, decoded, with LF line ends and no BOM. Raises Unreadable."""
+        """Return a small file's text, with LF line ends and no BOM. Raises Unreadable."""
         return decode(self.document(path))

@@ -1,4 +1,4 @@
-"""A small client for GitHub's REST API. The token goes to the API's own host and nowhere else."""
+"""A small client for GitHub's REST API, with retries. The token goes to the API's own host only."""
 
 import re
 import time
@@ -16,10 +16,13 @@ _MAX_REDIRECTS = 3
 _MAX_PAGES = 100
 # What GitHub asks of a throttled client when it names no time.
 _THROTTLED_SECONDS = 60.0
+_Returned = TypeVar("_Returned")
+_BACKOFF_SECONDS = (1, 3, 9)
+_MAX_WAIT_SECONDS = 100
 
 
 class ApiError(Exception):
-    """`wait` is the least number of seconds before another try, or None where that cannot help."""
+    """A failed call. `wait` is the least number of seconds before another try, or None if none can help."""
 
     def __init__(self, message: str, status: int | None = None, wait: float | None = None) -> None:
         super().__init__(message)
@@ -28,12 +31,15 @@ class ApiError(Exception):
 
     @property
     def is_refusal(self) -> bool:
-        """Whether the token lacks a permission. GitHub hides some of what it may not see behind a 404."""
+        """Return whether the token lacks a permission.
+
+        GitHub hides some of what it may not see behind a 404.
+        """
         return self.wait is None and self.status in (403, 404)
 
 
 class Api:
-    """Each call is tried once, because only the caller knows what is safe to repeat."""
+    """The client. It tries each call once, because only the caller knows what is safe to repeat."""
 
     def __init__(self, url: str, token: str) -> None:
         if not re.fullmatch(r"[!-~]+", token):
@@ -48,7 +54,7 @@ class Api:
         return _json(self._send(method, path, body))
 
     def pages(self, path: str) -> Iterator[Any]:
-        """Every item of a list. The Link header says whether there is more, but never where."""
+        """Yield every item of a list. The Link header says whether there is more, but never where."""
         for page in range(1, _MAX_PAGES + 1):
             response = self._send("GET", f"{path}?per_page=100&page={page}")
             if not isinstance(items := _json(response), list):
@@ -103,10 +109,31 @@ class Api:
 
 
 def dig(data: object, path: str) -> str:
-    """The text or whole number at a dotted path of an answer or a payload; empty where there is none."""
+    """Return the text or whole number at a dotted path of an answer or a payload, or else empty text."""
     for key in path.split("."):
         data = data.get(key) if isinstance(data, dict) else None
     return str(data) if type(data) in (str, int) else ""
+
+
+def retrying(operation: Callable[[], _Returned]) -> _Returned:
+    """Run `operation`, and again after a server's fault or a rate limit, without holding the job for long.
+
+    It starts afresh each time, and must read before it writes, because a failed write may have taken
+    effect.
+    """
+    waited = 0.0
+    for backoff in _BACKOFF_SECONDS:
+        try:
+            return operation()
+        except ApiError as error:
+            if error.wait is None:
+                raise
+            pause = max(error.wait, backoff)
+            waited += pause
+            if waited > _MAX_WAIT_SECONDS:
+                raise
+            sleep(pause)
+    return operation()
 
 
 def _json(response: requests.Response) -> Any:
@@ -128,26 +155,3 @@ def _wait(response: requests.Response, reason: str) -> float | None:
         reset = headers.get("x-ratelimit-reset", "")
         return max(0, float(reset) - time.time()) + 1 if reset.isdecimal() else _THROTTLED_SECONDS
     return _THROTTLED_SECONDS if status == 429 or "rate limit" in reason.lower() else None
-
-
-T = TypeVar("T")
-
-_BACKOFF_SECONDS = (1, 3, 9)
-_PATIENCE_SECONDS = 100
-
-
-def retrying(operation: Callable[[], T]) -> T:
-    """`operation` starts afresh each time, and must look before it writes: a failed write may have held."""
-    waited = 0.0
-    for backoff in _BACKOFF_SECONDS:
-        try:
-            return operation()
-        except ApiError as error:
-            if error.wait is None:
-                raise
-            pause = max(error.wait, backoff)
-            waited += pause
-            if waited > _PATIENCE_SECONDS:
-                raise
-            sleep(pause)
-    return operation()

@@ -1,8 +1,4 @@
-"""Settling a pull request's exceptions by its reviews.
-
-GitHub keeps a job's check apart for each event, so a green `pull_request_review` run leaves the red
-`pull_request` one standing. Only running that one again replaces it, and it then reads the reviews itself.
-"""
+"""The approval of a pull request's exceptions: reading its reviews, and running the check again after one."""
 
 import re
 from collections.abc import Iterable, Iterator
@@ -20,30 +16,13 @@ from gatebook.github.runner import Runner
 from gatebook.init import workflow_file
 from gatebook.model import Approval, CannotCheck, Report
 
-_CURE = "Run the job again. Its token needs `pull-requests: read` to see who has approved."
-
-
-def settled(report: Report, runner: Runner, pull: PullRequest, repo: Repository, change: Change) -> Report:
-    if report.approval is not Approval.AWAITING:
-        return report
-    # A branch cut before gatebook was adopted is no way round the review.
-    bases = [change.trusted, *(repo.tree(tip) for tip in [repo.default_branch()] if tip)]
-    if is_first(runner, change.head, bases):
-        return settle(report, Approval.NOT_REQUIRED, "this pull request first adds gatebook's workflow")
-    try:
-        decision = retrying(lambda: decide(runner.api(), runner.repository, pull))
-    except ApiError as error:
-        cause = f"this pull request's exceptions need approval, and its reviews cannot be read: {error}"
-        if not report.blocked:
-            raise CannotCheck(cause, _CURE) from None
-        # The verdict is known without them, and its findings are worth showing.
-        return settle(report, Approval.MISSING, cause)
-    return settle(report, Approval.GRANTED if decision.is_approved else Approval.MISSING, decision.why)
-
-
-# A comment, or a review not yet submitted, leaves its author's earlier decision standing.
+_REVIEWS_CURE = "Run the job again. Its token needs `pull-requests: read` to see who has approved."
+# A comment, or a review not yet submitted, leaves its author's earlier decision in force.
 _UNDECIDED = ("COMMENTED", "COMMENT", "PENDING", "REQUEST_REVIEW")
-_WRITERS = ("admin", "owner", "maintain", "write")
+_WRITE_PERMISSIONS = ("admin", "owner", "maintain", "write")
+_USES = re.compile(r"""\buses["']?\s*:\s*(?:[>|][+-]?\s*)?["']?([^\s"',}@]+)""")
+_COMMAND = re.compile(r"\bgatebook\s+github\b")
+_CONCLUSIONS_BY_VERDICT = {True: ("success",), False: ("failure", "timed_out", "cancelled")}
 
 
 @dataclass(frozen=True)
@@ -60,13 +39,35 @@ class _Review:
     commit: str
 
 
+def settled(report: Report, runner: Runner, pull: PullRequest, repo: Repository, change: Change) -> Report:
+    """Return the report with its approval granted, missing or not required."""
+    if report.approval is not Approval.AWAITING:
+        return report
+    # A branch cut before gatebook was adopted is no way round the review.
+    bases = [change.trusted, *(repo.tree(tip) for tip in [repo.default_branch()] if tip)]
+    if _first_adds_workflow(runner, change.head, bases):
+        return settle(report, Approval.NOT_REQUIRED, "this pull request first adds gatebook's workflow")
+    try:
+        decision = retrying(lambda: decide(runner.api(), runner.repository, pull))
+    except ApiError as error:
+        cause = f"this pull request's exceptions need approval, and its reviews cannot be read: {error}"
+        if not report.blocked:
+            raise CannotCheck(cause, _REVIEWS_CURE) from None
+        # The verdict is known without them, and its findings are worth showing.
+        return settle(report, Approval.MISSING, cause)
+    return settle(report, Approval.GRANTED if decision.is_approved else Approval.MISSING, decision.why)
+
+
 def decide(api: Api, repository: str, pull: PullRequest) -> Decision:
-    """Raises ApiError where what could not be read might have changed the answer."""
+    """Decide whether someone with write access, other than the author, has approved the present head.
+
+    Raises ApiError where what could not be read might have changed the answer.
+    """
     address = f"/repos/{repository}/pulls/{pull.number}"
     author = pull.author or dig(api.call("GET", address), "user.login")
     if not author:
         raise ApiError("the pull request's author is not known")
-    latest = {review.login.lower(): review for review in _deciding(api.pages(f"{address}/reviews"))}
+    latest = {review.login.lower(): review for review in _decisive_reviews(api.pages(f"{address}/reviews"))}
     objections, unreadable = [], None
     for review in (review for review in latest.values() if review.approves):
         try:
@@ -83,7 +84,32 @@ def decide(api: Api, repository: str, pull: PullRequest) -> Decision:
     return Decision(False, f"{lead} ({'; '.join(objections[:5])})" if objections else lead)
 
 
-def _deciding(items: Iterable[object]) -> Iterator[_Review]:
+def rerun_check(api: Api, repository: str, review_run: str, head: str, *, passed: bool) -> bool:
+    """Run the `pull_request` check again if a review has outdated it, and return whether it did.
+
+    GitHub keeps a job's check apart for each event, so a green `pull_request_review` run leaves the red
+    `pull_request` one in place. Only running that one again replaces it, and it then reads the reviews
+    itself. Raises ApiError.
+    """
+    root = f"/repos/{repository}/actions"
+    own = api.call("GET", f"{root}/runs/{review_run}")
+    listing = f"{root}/workflows/{dig(own, 'workflow_id')}/runs?event=pull_request&head_sha={head}"
+    match api.call("GET", listing):
+        case {"workflow_runs": [*runs]}:
+            # Newest first. Another branch may be at the same commit.
+            latest = next((run for run in runs if dig(run, "head_branch") == dig(own, "head_branch")), None)
+        case _:
+            latest = None
+    if dig(latest, "status") != "completed" or dig(latest, "conclusion") in _CONCLUSIONS_BY_VERDICT[passed]:
+        return False
+    # A run that waits for a maintainer's consent is not ours to start.
+    if dig(latest, "conclusion") not in (*_CONCLUSIONS_BY_VERDICT[True], *_CONCLUSIONS_BY_VERDICT[False]):
+        return False
+    api.call("POST", f"{root}/runs/{dig(latest, 'id')}/rerun")
+    return True
+
+
+def _decisive_reviews(items: Iterable[object]) -> Iterator[_Review]:
     for item in items:
         if not (isinstance(item, dict) and (state := dig(item, "state").upper())):
             raise ApiError("the API's answer is not a review")
@@ -112,56 +138,32 @@ def _lack_of_access(api: Api, repository: str, review: _Review) -> str | None:
         if error.status != 404:
             raise
         answer = None
-    return None if dig(answer, "permission") in _WRITERS else "has no write access"
+    return None if dig(answer, "permission") in _WRITE_PERMISSIONS else "has no write access"
 
 
-_USES = re.compile(r"""\buses["']?\s*:\s*(?:[>|][+-]?\s*)?["']?([^\s"',}@]+)""")
-_COMMAND = re.compile(r"\bgatebook\s+github\b")
+def _first_adds_workflow(runner: Runner, head: Tree, bases: Iterable[Tree]) -> bool:
+    """Return whether this pull request first adds gatebook's workflow, which needs no approval.
 
-
-def is_first(runner: Runner, head: Tree, bases: Iterable[Tree]) -> bool:
-    """In doubt it is not: the cost of that is one review."""
+    In doubt it returns False, which costs one review.
+    """
     action = runner.variable("GATEBOOK_ACTION_REPOSITORY") or runner.variable("GITHUB_ACTION_REPOSITORY")
     names = {"gatebook", action.lower()} - {""}
     for base in bases:
         # A workflow that goes may have run gatebook by a name that is not known here.
         known = workflow_file.paths(base)
-        if any(head.kind(path) is None or _runs(base, path, names) is not False for path in known):
+        if any(head.kind(path) is None or _runs_gatebook(base, path, names) is not False for path in known):
             return False
-    added = [path for path in workflow_file.paths(head) if _runs(head, path, names)]
+    added = [path for path in workflow_file.paths(head) if _runs_gatebook(head, path, names)]
     # An organisation's required workflow is running already, whatever file the pull request adds.
     running = runner.variable("GITHUB_WORKFLOW_REF")
     return any(not running or running.startswith(f"{runner.repository}/{path}@") for path in added)
 
 
-def _runs(tree: Tree, path: str, names: set[str]) -> bool | None:
-    """None where the file cannot be read."""
+def _runs_gatebook(tree: Tree, path: str, names: set[str]) -> bool | None:
+    """Return whether a workflow runs gatebook, or None where the file cannot be read."""
     try:
         text = workflow_file.without_comments(tree.text(path).lower())
     except Unreadable:
         return None
     places = [path.lower(), *_USES.findall(text)]
     return bool(_COMMAND.search(text)) or any(name in place for name in names for place in places)
-
-
-_AGREEING = {True: ("success",), False: ("failure", "timed_out", "cancelled")}
-
-
-def refresh(api: Api, repository: str, review_run: str, head: str, *, passed: bool) -> bool:
-    """Whether a run was started. Raises ApiError."""
-    root = f"/repos/{repository}/actions"
-    own = api.call("GET", f"{root}/runs/{review_run}")
-    listing = f"{root}/workflows/{dig(own, 'workflow_id')}/runs?event=pull_request&head_sha={head}"
-    match api.call("GET", listing):
-        case {"workflow_runs": [*runs]}:
-            # Newest first. Another branch may be at the same commit.
-            latest = next((run for run in runs if dig(run, "head_branch") == dig(own, "head_branch")), None)
-        case _:
-            latest = None
-    if dig(latest, "status") != "completed" or dig(latest, "conclusion") in _AGREEING[passed]:
-        return False
-    # A run that waits for a maintainer's consent is not ours to start.
-    if dig(latest, "conclusion") not in (*_AGREEING[True], *_AGREEING[False]):
-        return False
-    api.call("POST", f"{root}/runs/{dig(latest, 'id')}/rerun")
-    return True

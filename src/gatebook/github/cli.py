@@ -7,7 +7,7 @@ from pathlib import Path
 import click
 
 from gatebook.gates import GATES
-from gatebook.github import checking, event, relay
+from gatebook.github import check, event, relay
 from gatebook.github.publish import Publisher
 from gatebook.github.runner import Runner
 from gatebook.model import CannotCheck, Report
@@ -19,24 +19,24 @@ from gatebook.terminal.options import report_options
 
 
 class _Step(click.Command):
-    """However the step ends without a verdict, a mistyped input included, no earlier pass may stand."""
+    """A command that publishes any error, even a mistyped input, so that no earlier pass stays visible."""
 
     def parse_args(self, ctx: click.Context, args: list[str]) -> list[str]:
         try:
             return super().parse_args(ctx, args)
         except click.UsageError as error:
-            _no_verdict(ctx, CannotCheck(error.format_message(), "Correct the step's inputs."))
+            _publish_error(ctx, CannotCheck(error.format_message(), "Correct the step's inputs."))
             raise
 
     def invoke(self, ctx: click.Context) -> object:
         try:
             return super().invoke(ctx)
         except CannotCheck as error:
-            _no_verdict(ctx, error)
+            _publish_error(ctx, error)
             raise
         except Exception as error:
             cause = f"gatebook stopped on a fault of its own (`{type(error).__name__}`)"
-            _no_verdict(ctx, CannotCheck(cause, "Report it, with the job's log."))
+            _publish_error(ctx, CannotCheck(cause, "Report it, with the job's log."))
             raise
 
 
@@ -81,7 +81,7 @@ def github(
         relay.relay(publisher, started, evidence)
         return 0
     with console.progress() as progress:
-        checked = checking.check(publisher.runner, started, checking.Request(only, evidence, sarif), progress)
+        checked = check.check(publisher.runner, started, check.Request(only, evidence, sarif), progress)
     _print(checked.report, format_name, publisher)
     publisher.publish(checked, started)
     return int(checked.report.blocked)
@@ -108,7 +108,7 @@ def _print(report: Report, format_name: str, publisher: Publisher) -> None:
         publisher.log(line)
 
 
-def _no_verdict(ctx: click.Context, error: CannotCheck) -> None:
+def _publish_error(ctx: click.Context, error: CannotCheck) -> None:
     publisher = _publisher(ctx)
     if publisher.runner.variable("GITHUB_ACTIONS"):
         publisher.log(annotations.command("error", error.cause, error.cure, title="gatebook could not check"))

@@ -1,7 +1,7 @@
-"""The one comment on a pull request, kept current.
+"""Posting and updating the one comment on a pull request. Its text comes from `render/markdown.py`.
 
-Racing runs agree without a lock: the oldest comment is the one that stays, anyone may delete the
-others, and only a run for the pull request's present head and base writes.
+Racing runs agree without a lock: the oldest comment is the one that stays, anyone may delete the others,
+and only a run for the pull request's present head and base writes.
 """
 
 from collections.abc import Sequence
@@ -26,7 +26,10 @@ class Done(StrEnum):
 
 
 def marker(gates: Sequence[str] = ()) -> str:
-    """Jobs that run different gates keep a comment each, or one's pass would hide another's block."""
+    """Return the hidden line that identifies the comment.
+
+    Jobs that run different gates keep a comment each, or one's pass would hide another's block.
+    """
     return f"<!-- {' '.join(['gatebook', *sorted(filter(str.isalnum, set(gates)))])} -->"
 
 
@@ -60,7 +63,7 @@ class StickyComment:
 
     def _reconcile(self, body: str, create: bool) -> Done:
         self._author = self._author or self._token_owner()
-        ours = self._ours()
+        ours = self._own_comments()
         if not ours:
             if not create:
                 return Done.NOT_NEEDED
@@ -69,7 +72,7 @@ class StickyComment:
             posted = _Comment.read(self._api.call("POST", self._thread, {"body": body}))
             self._author, self._posted = posted.author, posted.id
             # Another run may have posted meanwhile, and a list may lag behind a write.
-            ours = self._ours() or [posted]
+            ours = self._own_comments() or [posted]
         done = self._rewrite(ours[0], body)
         for duplicate in ours[1:]:
             self._delete(duplicate)
@@ -99,8 +102,11 @@ class StickyComment:
     def _thread(self) -> str:
         return f"{self._root}/issues/{self._pull.number}/comments"
 
-    def _ours(self) -> list[_Comment]:
-        """Oldest first. Anyone can type the marker, so the author must match too."""
+    def _own_comments(self) -> list[_Comment]:
+        """Return gatebook's comments, oldest first.
+
+        Anyone can type the marker, so the author must match too.
+        """
         ours = {
             comment.id: comment
             for comment in map(_Comment.read, self._api.pages(self._thread))

@@ -1,4 +1,4 @@
-"""Telling GitHub the outcome: outputs, summary, statuses and comment. No failure here changes the verdict."""
+"""Publishing the outcome: outputs, summary, statuses and comment. No failure here changes the verdict."""
 
 import hashlib
 import re
@@ -11,7 +11,7 @@ from gatebook.engine.policy_rules import NEEDS_APPROVAL
 from gatebook.gates import GATES
 from gatebook.github import approval, comment
 from gatebook.github.api import ApiError, retrying
-from gatebook.github.checking import Checked
+from gatebook.github.check import Checked
 from gatebook.github.event import Event, MergeGroup, PullRequest, Push
 from gatebook.github.runner import MAX_SUMMARY_BYTES, Runner
 from gatebook.model import Approval, CannotCheck, Report, State
@@ -21,6 +21,7 @@ from gatebook.wording import counted
 
 _SEE_SUMMARY = "The job summary has the same report."
 _RELAYED = "\n<sub>Relayed from a fork's run. The required check decides, not this comment.</sub>\n"
+_LONGEST_BRANCH = 100
 
 
 @dataclass(frozen=True)
@@ -39,22 +40,26 @@ class Publisher:
             self.set_outputs(outcome.report.verdict, str(outcome.evidence or ""), str(outcome.sarif or ""))
         else:
             self.set_outputs("error")
-        said, present = (outcome.report, outcome.present) if isinstance(outcome, Checked) else (outcome, None)
-        with self._writing():
-            self.runner.add_summary(self._markdown(said, pull, MAX_SUMMARY_BYTES, present))
+        result, present = (
+            (outcome.report, outcome.present) if isinstance(outcome, Checked) else (outcome, None)
+        )
+        with self._warn_on_write_error():
+            self.runner.add_summary(self._markdown(result, pull, MAX_SUMMARY_BYTES, present))
         # The API comes last, since it may make us wait.
         if event and self.statuses:
-            with self._calling("the commit statuses are missing or out of date", "statuses", _SEE_SUMMARY):
-                post(self.runner, event, said, self.gates)
+            with self._warn_on_api_error(
+                "the commit statuses are missing or out of date", "statuses", _SEE_SUMMARY
+            ):
+                _post_statuses(self.runner, event, result, self.gates)
         if pull:
-            self.comment(said, pull, present)
+            self.comment(result, pull, present)
         is_review = self.runner.variable("GITHUB_EVENT_NAME") == "pull_request_review"
-        if pull and is_review and isinstance(said, Report) and said.approval:
-            self.refresh(pull, passed=not said.blocked)
+        if pull and is_review and isinstance(result, Report) and result.approval:
+            self.rerun_check(pull, passed=not result.blocked)
 
     def set_outputs(self, verdict: str, evidence: str = "", sarif: str = "") -> None:
         outputs = {"verdict": verdict, "evidence-path": evidence}
-        with self._writing():
+        with self._warn_on_write_error():
             self.runner.set_outputs(outputs | ({"sarif-path": sarif} if sarif else {}))
 
     def comment(
@@ -63,20 +68,20 @@ class Publisher:
         if not self.comments:
             return
         text = self._markdown(outcome, pull, comment.MAX_BYTES, present) + (_RELAYED if self.is_relay else "")
-        worth_saying = isinstance(outcome, CannotCheck) or bool(outcome.results)
-        with self._calling("the comment is missing or out of date", "pull-requests", _SEE_SUMMARY):
+        has_content = isinstance(outcome, CannotCheck) or bool(outcome.results)
+        with self._warn_on_api_error("the comment is missing or out of date", "pull-requests", _SEE_SUMMARY):
             marker = comment.marker(self.gates)
             sticky = comment.StickyComment(
                 self.runner.api(), self.runner.repository, pull, marker, self.author
             )
-            self.log(sticky.publish(text, create=worth_saying))
+            self.log(sticky.publish(text, create=has_content))
 
-    def refresh(self, pull: PullRequest, *, passed: bool) -> None:
+    def rerun_check(self, pull: PullRequest, *, passed: bool) -> None:
         repository, run = self.runner.repository, self.runner.variable("GITHUB_RUN_ID")
         by_hand = "If that check is out of date, choose Re-run on it."
-        with self._calling("the `pull_request` check was not run again", "actions", by_hand):
+        with self._warn_on_api_error("the `pull_request` check was not run again", "actions", by_hand):
             if retrying(
-                lambda: approval.refresh(self.runner.api(), repository, run, pull.head, passed=passed)
+                lambda: approval.rerun_check(self.runner.api(), repository, run, pull.head, passed=passed)
             ):
                 self.log("Started the `pull_request` check again, so that it sees this review.")
 
@@ -92,14 +97,14 @@ class Publisher:
         return markdown.render_within(outcome, limit, links, pull.head if pull else revision)
 
     @contextmanager
-    def _writing(self) -> Iterator[None]:
+    def _warn_on_write_error(self) -> Iterator[None]:
         try:
             yield
         except OSError as error:
             self._warn(f"cannot write {error.filename}: {error.strerror}", "Check the runner's disk.")
 
     @contextmanager
-    def _calling(self, loss: str, permission: str, hint: str) -> Iterator[None]:
+    def _warn_on_api_error(self, loss: str, permission: str, hint: str) -> Iterator[None]:
         try:
             yield
         except ApiError as error:
@@ -112,9 +117,6 @@ class Publisher:
         self.log(annotations.command("warning", message, hint, title="gatebook"))
 
 
-_LONGEST_BRANCH = 100
-
-
 @dataclass(frozen=True)
 class _Status:
     gate: str
@@ -123,21 +125,24 @@ class _Status:
     description: str
 
 
-def post(runner: Runner, event: Event, outcome: Report | CannotCheck, only: Sequence[str]) -> None:
-    """The newest status of a name wins, so a run that judges by other rules must not use that name."""
+def _post_statuses(runner: Runner, event: Event, outcome: Report | CannotCheck, only: Sequence[str]) -> None:
+    """Set a commit status for each gate.
+
+    The newest status of a name wins, so a run that checks by other rules must not use that name.
+    """
     if not isinstance(event, PullRequest | MergeGroup | Push):
         return
-    suffix = _suffix(event)
+    suffix = _status_suffix(event)
     api, address = runner.api(), f"/repos/{runner.repository}/statuses/{event.head}"
     link = {"target_url": runner.run_url} if runner.run_url else {}
-    # Should the server stop answering halfway, it has heard the bad news.
+    # Should the server stop answering halfway, it has the failures.
     for status in sorted(_statuses(outcome, only), key=lambda status: status.state == "success"):
         context = f"gatebook/{status.gate}{suffix}"
         body = {"context": context, "state": status.state, "description": status.description, **link}
         retrying(partial(api.call, "POST", address, body))
 
 
-def _suffix(event: PullRequest | MergeGroup | Push) -> str:
+def _status_suffix(event: PullRequest | MergeGroup | Push) -> str:
     """Return what sets a run's statuses apart from those of a change to the default branch.
 
     A status belongs to a commit, and one commit can be the head of pull requests into several branches.
@@ -171,5 +176,5 @@ def _status(report: Report, gate: str) -> _Status:
         f.needs_approval or f.state is State.WAIVED for f in findings
     ):
         return _Status(gate, "failure", "An exception needs approval")
-    said = f"Passed: {counted(len(results), 'subject')} checked" if results else "Nothing to check"
-    return _Status(gate, "success", said)
+    description = f"Passed: {counted(len(results), 'subject')} checked" if results else "Nothing to check"
+    return _Status(gate, "success", description)

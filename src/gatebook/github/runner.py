@@ -18,7 +18,7 @@ class Runner:
         return self.environ.get(name, "").strip()
 
     def api(self) -> Api:
-        """Raises ApiError without an address or a token."""
+        """Return the client. Raises ApiError without an address or a token."""
         return Api(self.variable("GITHUB_API_URL"), self.variable("GITHUB_TOKEN"))
 
     @property

@@ -26,7 +26,7 @@ class Debt(NamedTuple):
 
 
 def measure(repo: Repository, work: Change, policy: Policy, added: Sequence[str], progress: Progress) -> Debt:
-    """`added` are the ledger patterns that the policy is about to gain."""
+    """Count the old errors and find the blocked subjects. `added` are the ledger patterns to be added."""
     settings = LedgerSettings(tuple(map(LedgerEntry, added)))
 
     def errors(change: Change) -> Iterator[tuple[Result, Finding]]:
@@ -57,6 +57,6 @@ def measure(repo: Repository, work: Change, policy: Policy, added: Sequence[str]
 
 
 def _fork(repo: Repository, head: str | None) -> str | None:
-    """Where the user's own work starts."""
+    """Return the commit where the user's own work starts."""
     shared = repo.shared_commits() if head else []
     return next(iter(repo.merge_bases(shared[0], head)), head) if shared and head else head

@@ -56,12 +56,14 @@ def _plan_git_hooks(plan: Plan, repo: Repository) -> None:
         return
     if lefthook:
         name = lefthook[0].relative_to(plan.root).as_posix()
-        plan.leave(f"lefthook will replace git's hooks when it next installs. Add this to {name}:", _LEFTHOOK)
-        plan.leave("Put this in .lefthook/pre-push/gatebook.sh:", _command("pre-push"))
+        plan.add_manual_step(
+            f"lefthook will replace git's hooks when it next installs. Add this to {name}:", _LEFTHOOK
+        )
+        plan.add_manual_step("Put this in .lefthook/pre-push/gatebook.sh:", _command("pre-push"))
     plan.installation = git_hooks.prepare(repo)
     for path, reason in plan.installation.left.items():
         advice = f"{path} is left as it is, since {reason}. Have git's {path.name} hook run:"
-        plan.leave(advice, _command(path.name))
+        plan.add_manual_step(advice, _command(path.name))
 
 
 def _command(stage: str) -> str:
@@ -74,26 +76,30 @@ def _plan_entry(plan: Plan, source: Source | None) -> None:
     snippet = "\n".join(yaml_editor.block({"repos": [entry]}))
     if (plan.root / _PREK_FILE).is_file():
         if "gatebook" not in (plan.read(_PREK_FILE) or ""):
-            plan.leave("prek.toml is left as it is. Add this hook to it, as TOML:", snippet)
+            plan.add_manual_step("prek.toml is left as it is. Add this hook to it, as TOML:", snippet)
         return
     try:
         if old and (found := _own_entry(yaml.load(old).value)):
             if PLACEHOLDER in str(found.get("repo")):
-                plan.leave(f"In {path}, replace `{PLACEHOLDER}` with the place where gatebook is hosted.")
+                plan.add_manual_step(
+                    f"In {path}, replace `{PLACEHOLDER}` with the place where gatebook is hosted."
+                )
             return
         new = old and yaml_editor.with_items(old, "repos", [entry])
     except Unreadable as error:
-        plan.leave(f"{path}:{error.line or 1}: {error.message}. Mend that, and add this to it:", snippet)
+        plan.add_manual_step(
+            f"{path}:{error.line or 1}: {error.message}. Mend that, and add this to it:", snippet
+        )
         return
     if old == "":
         # Not in a file that has other hooks, which would then run at these stages too.
         new = f"default_install_hook_types: {yaml_editor.flow(_STAGES)}\n{snippet}\n"
     if old is None or new is None:
-        plan.by_hand(path, snippet)
+        plan.add_manual_edit(path, snippet)
         return
     plan.edit(path, old, new, "the hook")
     if caveat := _caveat(source):
-        plan.leave(f"The hook in {path} {caveat}")
+        plan.add_manual_step(f"The hook in {path} {caveat}")
 
 
 def _entry(source: Source | None) -> dict[str, Any]:

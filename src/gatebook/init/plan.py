@@ -1,19 +1,40 @@
-"""The edits that `init` would make, and what it leaves to the user."""
+"""The plan of what `init` writes and what it leaves to the user, with the policy and .gitattributes."""
 
+import json
 import os
+from collections.abc import Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
 
-from gatebook.files import writing
+from gatebook.files import writing, yaml_editor
 from gatebook.files.fixes import Fix, on_disk
 from gatebook.formats.errors import MAX_DOCUMENT_BYTES
 from gatebook.formats.text import is_utf16
+from gatebook.git.repository import Repository
+from gatebook.init.discovery import pattern_for
 from gatebook.init.git_hooks import Installation
 from gatebook.model import CannotCheck
+from gatebook.policy.settings import POLICY_FILES, Policy
+
+_ATTRIBUTES_FILE = ".gitattributes"
+_NO_APPROVAL = {"approval": "none"}
+_NEW_POLICY = """\
+# gatebook's policy. Every key is optional, and skills, specs and judges are found without one.
+# A change to this file takes effect once it is merged.
+
+# JSONL files that may only grow, as patterns in the style of .gitignore. .gatebook/*.jsonl always counts.
+{ledgers}
+
+# A waiver or a looser setting needs someone else's approval. `none` is for a lone maintainer.
+overrides: {{approval: {approval}}}
+
+# exclude: [tests/fixtures/]          # subjects to leave out
+# rules: {{skills/unknown-field: off}}  # `gatebook explain` lists the rules
+"""
 
 
 @dataclass(frozen=True)
-class Chore:
+class ManualStep:
     """Something that is left to do by hand."""
 
     text: str
@@ -25,7 +46,7 @@ class Chore:
 class Plan:
     root: Path
     edits: list[Fix] = field(default_factory=list)
-    chores: list[Chore] = field(default_factory=list)
+    manual_steps: list[ManualStep] = field(default_factory=list)
     # None where the plain git hooks are not wanted.
     installation: Installation | None = None
 
@@ -35,7 +56,7 @@ class Plan:
         return not (self.edits or (hooks and (hooks.hooks or hooks.program)))
 
     def read(self, path: str) -> str | None:
-        """A file's exact text; empty if there is no file, None if it is not safe to edit."""
+        """Return a file's exact text; empty if there is no file, None if it is not safe to edit."""
         target = self.root / path
         if target.resolve() != target or any(folder.is_file() for folder in target.parents):
             return None
@@ -51,11 +72,13 @@ class Plan:
         if new != old:
             self.edits.append(Fix(path, old.encode(), new.encode(), summary))
 
-    def leave(self, text: str, snippet: str = "") -> None:
-        self.chores.append(Chore(text, snippet))
+    def add_manual_step(self, text: str, snippet: str = "") -> None:
+        self.manual_steps.append(ManualStep(text, snippet))
 
-    def by_hand(self, path: str, snippet: str) -> None:
-        self.leave(f"{path} cannot be edited safely, and is left as it is. Add this to it:", snippet)
+    def add_manual_edit(self, path: str, snippet: str) -> None:
+        self.add_manual_step(
+            f"{path} cannot be edited safely, and is left as it is. Add this to it:", snippet
+        )
 
     def apply(self) -> None:
         for edit in self.edits:
@@ -65,3 +88,58 @@ class Plan:
             self.installation.apply()
         for edit in self.edits:
             writing.write(self.root / edit.path, edit.new)
+
+
+def plan_policy(plan: Plan, policy: Policy, ledgers: Sequence[str], is_alone: bool) -> None:
+    """Plan a short new policy, or additions to the one there. `ledgers` are patterns that it lacks."""
+    path = policy.path or POLICY_FILES[0]
+    old = plan.read(path)
+    listing = "\n".join(yaml_editor.block({"ledgers": list(ledgers)})) if ledgers else ""
+    if policy.path is None:
+        approval = "none" if is_alone else "required"
+        new = _NEW_POLICY.format(ledgers=listing or "# ledgers: [logs/*.jsonl]", approval=approval)
+        if old == "":
+            plan.edit(path, old, new, "the policy")
+        else:
+            plan.add_manual_edit(path, new)
+        return
+    text = old
+    if ledgers:
+        if edited := text is not None and yaml_editor.with_items(text, "ledgers", ledgers):
+            text = edited
+        else:
+            plan.add_manual_edit(path, listing)
+    if is_alone and policy.settings.overrides.approval != "none":
+        if edited := text is not None and yaml_editor.with_key(text, "overrides", _NO_APPROVAL):
+            text = edited
+        else:
+            plan.add_manual_step(f"In {path}, set:", "overrides: {approval: none}")
+    plan.edit(path, old or "", text or "", "more settings")
+
+
+def without_merge_driver(repo: Repository, ledgers: Sequence[str]) -> list[str]:
+    """Return the ledgers for which nobody has chosen a way to merge."""
+    asked = "".join(f"{path}\0" for path in ledgers if pattern_for(path))
+    records = repo.git.records("check-attr", "-z", "--stdin", "merge", stdin=asked)
+    return [path for path, value in zip(records[::3], records[2::3], strict=True) if value == "unspecified"]
+
+
+def plan_union(plan: Plan, ledgers: Sequence[str]) -> None:
+    """Plan `merge=union` for the ledgers, with which git keeps the rows of both sides of a merge."""
+    if not ledgers:
+        return
+    lines = [f"{_attribute_pattern(pattern_for(path) or path)} merge=union" for path in ledgers]
+    old = plan.read(_ATTRIBUTES_FILE)
+    if old is None:
+        plan.add_manual_edit(_ATTRIBUTES_FILE, "\n".join(lines))
+        return
+    end = yaml_editor.line_end(old)
+    opening = end if old and not old.endswith("\n") else ""
+    missing = "".join(line + end for line in lines if line not in old.splitlines())
+    plan.edit(
+        _ATTRIBUTES_FILE, old, old + opening + missing if missing else old, "merge=union for the ledgers"
+    )
+
+
+def _attribute_pattern(pattern: str) -> str:
+    return json.dumps(pattern, ensure_ascii=False) if " " in pattern else pattern

@@ -29,14 +29,14 @@ class Source:
 
     @property
     def action(self) -> str | None:
-        """What a workflow's `uses` takes, for a source on GitHub."""
+        """Return what a workflow's `uses` takes, for a source on GitHub."""
         parts = urlsplit(self.url)
         slug = parts.path.strip("/").removesuffix(".git")
         return f"{slug}@{self.rev}" if parts.hostname == "github.com" and _SLUG.fullmatch(slug) else None
 
 
 def choose(given_url: str | None, given_rev: str | None) -> Source | None:
-    """What the user gives, completed by how gatebook was installed. None if neither says."""
+    """Return the source that the user gives, completed by how gatebook was installed, or None."""
     known = None if given_url and given_rev else installed()
     url = known.url if known and given_url is None else _public(_spelled_out(given_url or ""))
     if given_url is not None and url is None:
@@ -56,7 +56,7 @@ def choose(given_url: str | None, given_rev: str | None) -> Source | None:
 
 
 def installed() -> Source | None:
-    """From the installer's record of a direct URL (PEP 610)."""
+    """Return the source in the installer's record of a direct URL (PEP 610), if there is one."""
     try:
         record = json.loads(_record() or "{}")
         url, commit = _public(record["url"]), record.get("vcs_info", {}).get("commit_id", "HEAD")
@@ -75,7 +75,7 @@ def _record() -> str | None:
 
 
 def _upstream(folder: Path, revision: str) -> Source | None:
-    """Where a clone came from, if the commit is there too."""
+    """Return where a clone came from, if the commit is there too."""
     if not (folder / ".git").exists():
         return None
     try:
@@ -95,7 +95,7 @@ def _spelled_out(given: str) -> str:
 
 
 def _public(url: str) -> str | None:
-    """Without the parts that can hold a secret. None for what is no URL of a repository."""
+    """Return the URL without the parts that can hold a secret, or None if it is no repository's URL."""
     if scp := _SCP_STYLE.fullmatch(url):
         url = f"ssh://git@{scp[1]}/{scp[2]}"
     try:

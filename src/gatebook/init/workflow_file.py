@@ -31,7 +31,7 @@ def workflow(source: Source | None, branch: str) -> str:
 
 
 def paths(tree: Tree) -> list[str]:
-    """Every workflow and local action."""
+    """Return the path of every workflow and local action."""
     files = (path for folder in _FOLDERS for path in tree.files(folder))
     return [path for path in files if path.lower().endswith((".yml", ".yaml"))]
 
@@ -41,7 +41,7 @@ def without_comments(text: str) -> str:
 
 
 def existing(tree: Tree) -> dict[str, str]:
-    """The workflows that run gatebook, under any name, each without its comments."""
+    """Return the workflows that run gatebook, under any name, each without its comments."""
     found = {}
     for path in paths(tree):
         try:
@@ -60,21 +60,23 @@ def plan_workflow(plan: Plan, repo: Repository, tree: Tree, source: Source | Non
     if old == unfinished or (old == "" and not others):
         plan.edit(FILE, old, new, "the workflow")
         if new == unfinished:
-            plan.leave(
+            plan.add_manual_step(
                 f"{FILE} fails until it is told where gatebook is hosted. Set the repository variable "
                 "GATEBOOK_SOURCE to git+URL@COMMIT, or run:",
                 "gatebook init --source OWNER/REPO --rev TAG",
             )
         elif source and source.url.startswith("ssh:") and not source.action:
-            plan.leave(f"{FILE} installs gatebook over ssh, so give its runner a key for that host.")
+            plan.add_manual_step(
+                f"{FILE} installs gatebook over ssh, so give its runner a key for that host."
+            )
     elif old is None and not others:
-        plan.by_hand(FILE, new)
+        plan.add_manual_edit(FILE, new)
     elif not others and not (source and source.action and source.action.partition("@")[0] in (old or "")):
-        plan.leave(
+        plan.add_manual_step(
             f"{FILE} is left as it is, but does not seem to run gatebook. To get one that does, move it."
         )
     for path in (path for path, text in others.items() if PLACEHOLDER in text):
-        plan.leave(f"In {path}, replace `{PLACEHOLDER}` with the place where gatebook is hosted.")
+        plan.add_manual_step(f"In {path}, replace `{PLACEHOLDER}` with the place where gatebook is hosted.")
 
 
 def _template(name: str) -> str:

@@ -21,7 +21,7 @@ def render(report: Report) -> str:
 
 
 def with_overflow(report: Report, spare_warnings: int = 0) -> Iterator[str]:
-    """Every new finding: annotations as far as the caps allow, then plain lines for the log."""
+    """Yield every new finding: annotations as far as the caps allow, then plain lines for the log."""
     yield from commands(report, spare_warnings)
     for severity in _LEVELS:
         yield from map(_plain, _ranked(report, severity)[_room(severity, spare_warnings) :])
@@ -29,7 +29,7 @@ def with_overflow(report: Report, spare_warnings: int = 0) -> Iterator[str]:
 
 
 def commands(report: Report, spare_warnings: int = 0) -> Iterator[str]:
-    """Blocking findings first. `spare_warnings` leaves room for the caller's own."""
+    """Yield the annotations, blocking findings first. `spare_warnings` leaves room for the caller's own."""
     for severity, level in _LEVELS.items():
         for finding in _ranked(report, severity)[: _room(severity, spare_warnings)]:
             place = {"file": finding.path} | ({"line": str(finding.line)} if finding.line else {})
@@ -47,7 +47,7 @@ def _room(severity: Severity, spare_warnings: int) -> int:
 
 
 def _ranked(report: Report, severity: Severity) -> list[Finding]:
-    """Subjects take turns, so that one noisy file cannot use up every annotation."""
+    """Return the new findings, one of each subject in turn, so that one file cannot use every annotation."""
     turns = (turn for result in report.results for turn in enumerate(_new(result.findings, severity)))
     return [finding for _, finding in sorted(turns, key=lambda turn: turn[0])]
 

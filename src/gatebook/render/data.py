@@ -1,11 +1,15 @@
-"""The report as plain data: the JSON output, and the body of the evidence."""
+"""Reports and commands' results as plain data, for JSON output, evidence and the Python API."""
 
 import json
+from collections.abc import Mapping
+from dataclasses import fields, is_dataclass
+from typing import Any
 
 from gatebook.model import Finding, Report, Result, Table
 from gatebook.wording import encodable
 
-SCHEMA = 1
+_REPORT_SCHEMA = 1
+_COMMAND_SCHEMA = 1
 
 
 def render(report: Report) -> str:
@@ -19,7 +23,7 @@ def json_text(data: object) -> str:
 
 def as_data(report: Report) -> dict[str, object]:
     return {
-        "schema": SCHEMA,
+        "schema": _REPORT_SCHEMA,
         "verdict": report.verdict,
         "mode": report.mode.value,
         "base": report.base,
@@ -28,6 +32,11 @@ def as_data(report: Report) -> dict[str, object]:
         "gates": list(report.gates),
         "results": [_result(result) for result in report.results],
     }
+
+
+def command_result(result: object) -> dict[str, Any]:
+    """Return a command's result, a dataclass, as data. Its fields are in camel case, as the rows' are."""
+    return {"schema": _COMMAND_SCHEMA, **_plain(result)}
 
 
 def _result(result: Result) -> dict[str, object]:
@@ -64,3 +73,18 @@ def _finding(finding: Finding) -> dict[str, object]:
         "message": encodable(finding.message),
         "hint": encodable(finding.hint),
     }
+
+
+def _plain(value: object) -> Any:
+    if is_dataclass(value):
+        return {_camel_case(field.name): _plain(getattr(value, field.name)) for field in fields(value)}
+    if isinstance(value, str):
+        return encodable(value)
+    if isinstance(value, Mapping):
+        return {_plain(key): _plain(item) for key, item in value.items()}
+    return [_plain(item) for item in value] if isinstance(value, list | tuple) else value
+
+
+def _camel_case(name: str) -> str:
+    first, *rest = name.split("_")
+    return first + "".join(map(str.capitalize, rest))

@@ -33,7 +33,7 @@ def dump(data: object) -> str:
 
 
 def documents(report: Report, change: Change, ran_tests: bool = False) -> dict[str, str]:
-    """Each file's text, by its path within the evidence folder."""
+    """Return each file's text, by its path within the evidence folder."""
     files = {RUN_FILE: dump(_run(report, change, ran_tests))}
     for result in report.results:
         files |= {

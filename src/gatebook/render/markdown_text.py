@@ -15,18 +15,22 @@ _MAX_PROSE = 1500
 _CODE_SPAN = re.compile(r"(?<!`)`([^`]+)`(?!`)")
 # GitHub finds mentions, references, addresses, emoji and maths after it has undone Markdown's
 # escapes. Only a code span hides them.
-_LIVE = re.compile(r"[@$]|#\d|\bgh-\d|://|www\.|:[\w+-]+:", re.IGNORECASE)
+_AUTOLINKED = re.compile(r"[@$]|#\d|\bgh-\d|://|www\.|:[\w+-]+:", re.IGNORECASE)
 _ESCAPES = str.maketrans(
     {"<": "&lt;", ">": "&gt;", "&": "&amp;", "`": "&#96;"} | {mark: f"\\{mark}" for mark in "\\*_[]~"}
 )
 
 
 def code(text: str) -> str:
+    """Return the text as a code span."""
     return _span(_shown(text, _MAX_CODE))
 
 
 def prose(text: str) -> str:
-    """A sentence with `code` in backticks. It must not start a line, where more characters count."""
+    """Escape a sentence that has `code` in backticks.
+
+    It must not start a line, where more characters count.
+    """
     runs = groupby(_pieces(_shown(text, _MAX_PROSE)), key=lambda piece: piece[0])
     # Neighbouring spans are joined, since their backticks would run together.
     joined = ((is_code, "".join(part for _, part in run)) for is_code, run in runs)
@@ -46,7 +50,7 @@ def _pieces(text: str) -> Iterator[tuple[bool, str]]:
         if index % 2:
             yield True, part
         else:
-            yield from ((bool(_LIVE.search(word)), word) for word in re.split("( )", part) if word)
+            yield from ((bool(_AUTOLINKED.search(word)), word) for word in re.split("( )", part) if word)
 
 
 def _span(text: str) -> str:
@@ -59,7 +63,7 @@ def _span(text: str) -> str:
 
 @dataclass(frozen=True)
 class Links:
-    """With no addresses given, everything is plain text."""
+    """Links to the repository's files and commits. With no addresses given, everything is plain text."""
 
     repository_url: str = ""
     run_url: str = ""

@@ -1,4 +1,4 @@
-"""Users' text, made safe to show on one line."""
+"""Users' text, made safe to show in a terminal or a CI log."""
 
 import re
 
@@ -8,9 +8,10 @@ _COMMAND_START = re.compile(r"^([^!-~\n]*):(?=:)", re.MULTILINE)
 
 
 def printable(text: str) -> str:
+    """Return the text on one line, with control and direction characters spelled out."""
     return _UNSAFE.sub(lambda found: found[0].encode("unicode_escape").decode(), text)
 
 
 def log_safe(text: str) -> str:
-    """Text that a CI runner will log and not obey: it reads `::` at a line's start and `##[` anywhere."""
+    """Return text that a CI runner logs and does not obey: it reads a leading `::`, and `##[` anywhere."""
     return _COMMAND_START.sub(r"\1: ", text).replace("##[", "##\\[")

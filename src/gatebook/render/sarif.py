@@ -41,7 +41,7 @@ def render(report: Report) -> str:
 
 
 def _findings(report: Report) -> Iterator[tuple[tuple[int, ...], Finding, tuple[str | int, ...]]]:
-    """Each finding with its rank and its identity, which holds no line, message or commit."""
+    """Yield each finding with its rank and its identity, which holds no line, message or commit."""
     for result in report.results:
         turns: Counter[tuple[int, int]] = Counter()
         repeats: Counter[tuple[str, str, str]] = Counter()

@@ -1,4 +1,4 @@
-"""The terminal: output, complaints and progress."""
+"""Printing results, errors and progress."""
 
 import os
 import sys
@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING
 
 import click
 
-from gatebook.render import records
+from gatebook.render import data
 from gatebook.render.data import json_text
 from gatebook.render.printable import log_safe, printable
 
@@ -18,6 +18,13 @@ if TYPE_CHECKING:
 
 _QUIET_SECONDS = 0.7
 _SECONDS_BETWEEN_LOG_LINES = 5.0
+format_option = click.option(
+    "--format",
+    "format_name",
+    type=click.Choice(("text", "json"), case_sensitive=False),
+    default="text",
+    help="How to print the result.",
+)
 
 
 def wants_colour() -> bool:
@@ -27,6 +34,7 @@ def wants_colour() -> bool:
 
 
 def say(text: str) -> None:
+    """Print text to stdout as it is."""
     try:
         click.echo(text, nl=False, color=True)
     except BrokenPipeError:
@@ -35,12 +43,13 @@ def say(text: str) -> None:
 
 
 def complain(cause: str, cure: str) -> None:
+    """Print an error and its cure to stderr."""
     click.echo(log_safe(f"gatebook: {printable(cause)}\n  hint: {printable(cure)}"), err=True)
 
 
 @contextmanager
 def progress() -> Iterator["Progress"]:
-    """Shows work on stderr once it has run long enough to wonder about: a bar, or lines for a log."""
+    """Show progress on stderr once the work has taken a while: as a bar, or as lines for a log."""
     is_terminal = sys.stderr.isatty()
     due = time.monotonic() + (_QUIET_SECONDS if is_terminal else _SECONDS_BETWEEN_LOG_LINES)
     bar: Progress | None = None
@@ -60,6 +69,16 @@ def progress() -> Iterator["Progress"]:
         yield show
 
 
+def show(format_name: str, result: object, lines: Iterable[str], warnings: Iterable[str]) -> None:
+    """Print a command's result: the dataclass `result` as JSON, or else `lines` as text."""
+    if format_name == "json":
+        say(json_text(data.command_result(result)))
+    else:
+        say(log_safe("".join(f"{printable(line)}\n" for line in lines)))
+    for warning in warnings:
+        click.echo(log_safe(f"gatebook: warning: {printable(warning)}"), err=True)
+
+
 @contextmanager
 def _bar() -> Iterator["Progress"]:
     from rich.console import Console
@@ -69,22 +88,3 @@ def _bar() -> Iterator["Progress"]:
     with Progress(*columns, console=Console(stderr=True), transient=True) as display:
         row = display.add_task("")
         yield lambda task, done, total: display.update(row, description=task, completed=done, total=total)
-
-
-format_option = click.option(
-    "--format",
-    "format_name",
-    type=click.Choice(("text", "json"), case_sensitive=False),
-    default="text",
-    help="How to print the result.",
-)
-
-
-def show(format_name: str, result: object, lines: Iterable[str], warnings: Iterable[str]) -> None:
-    """`result` is a dataclass, and `lines` say the same as text."""
-    if format_name == "json":
-        say(json_text(records.as_data(result)))
-    else:
-        say(log_safe("".join(f"{printable(line)}\n" for line in lines)))
-    for warning in warnings:
-        click.echo(log_safe(f"gatebook: warning: {printable(warning)}"), err=True)

@@ -9,7 +9,7 @@ import click
 
 
 class LazyGroup(click.Group):
-    """`modules` gives, for each name in `sections`, the module that has the command of that name."""
+    """A group of commands. `modules` gives the module that holds each command named in `sections`."""
 
     def __init__(
         self, *args: Any, modules: Mapping[str, str], sections: Mapping[str, Sequence[str]], **options: Any

@@ -55,11 +55,11 @@ _options = together(
 
 
 def model_options(command: Callable[..., Returned]) -> Callable[..., Returned]:
-    """Adds the options, and hands the command one argument, `model: Model | None`."""
+    """Add the options, and hand the command one argument, `model`, which is a Model or None."""
 
     @functools.wraps(command)
     def with_model(*args: Any, **given: Any) -> Returned:
-        model = _chosen("model", given, given.pop("model_timeout"))
+        model = _pop_model("model", given, given.pop("model_timeout"))
         return command(*args, model=model, **given)
 
     return _options(with_model)
@@ -68,7 +68,7 @@ def model_options(command: Callable[..., Returned]) -> Callable[..., Returned]:
 def other_model_options(
     role: str, purpose: str
 ) -> Callable[[Callable[..., Returned]], Callable[..., Returned]]:
-    """Adds `--ROLE-model` and its like, and hands the command `ROLE_model`. It goes below `model_options`."""
+    """Add `--ROLE-model` and its like, and hand the command `ROLE_model`. It goes below `model_options`."""
     stem = f"{role}_model"
     flag = _flag(stem)
     options = (
@@ -90,7 +90,7 @@ def other_model_options(
     def decorate(command: Callable[..., Returned]) -> Callable[..., Returned]:
         @functools.wraps(command)
         def with_model(*args: Any, **given: Any) -> Returned:
-            given[stem] = _chosen(stem, given, click.get_current_context().params["model_timeout"])
+            given[stem] = _pop_model(stem, given, click.get_current_context().params["model_timeout"])
             return command(*args, **given)
 
         return add_options(with_model)
@@ -110,8 +110,8 @@ def _was_typed(name: str) -> bool:
     return click.get_current_context().get_parameter_source(name) is ParameterSource.COMMANDLINE
 
 
-def _chosen(stem: str, given: dict[str, Any], timeout: float) -> Model | None:
-    """Takes the model's options out of `given`."""
+def _pop_model(stem: str, given: dict[str, Any], timeout: float) -> Model | None:
+    """Take the model's options out of `given`, and return the model that they choose, if any."""
     choice, url, command, label = (given.pop(stem + ending) for ending in ("", "_url", "_command", "_name"))
     flag, variable = _flag(stem), _variable(stem)
     if not 0 < timeout <= _A_DAY:

@@ -12,7 +12,7 @@ Command = TypeVar("Command", bound=Callable[..., object])
 
 
 def together(*options: Callable[[Any], Any]) -> Callable[[Command], Command]:
-    """Several options as one decorator, in the order that the help lists them."""
+    """Combine several options into one decorator, in the order that the help lists them."""
 
     def add(command: Command) -> Command:
         for option in reversed(options):

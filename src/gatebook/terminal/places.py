@@ -1,4 +1,4 @@
-"""From the user's folder and arguments to paths within the repository."""
+"""The project that a command runs in, and its arguments as paths within the repository."""
 
 import os
 from collections.abc import Sequence
@@ -31,14 +31,8 @@ def project() -> "Project":
     return Project.find(gates(), Path.cwd())
 
 
-def _absolute(argument: str) -> Path:
-    """Links above the last part are followed; the last part may be a subject that is itself a link."""
-    path = Path(os.path.abspath(argument))
-    return text.real(path.parent) / path.name
-
-
 def starting_folder(arguments: Sequence[str]) -> Path:
-    """The current folder, unless the arguments name something in another place altogether."""
+    """Return the current folder, unless the arguments name something in another place altogether."""
     here = Path.cwd()
     if not arguments:
         return here
@@ -51,6 +45,7 @@ def starting_folder(arguments: Sequence[str]) -> Path:
 
 
 def within(root: Path, argument: str) -> str:
+    """Return the argument as a path from the root. Raises CannotCheck if it is outside."""
     for path in _absolute(argument), text.real(Path(argument)):
         if path.is_relative_to(root):
             return path.relative_to(root).as_posix()
@@ -58,14 +53,14 @@ def within(root: Path, argument: str) -> str:
 
 
 def current(root: Path) -> str:
-    """The user's folder, from the root."""
+    """Return the user's folder as a path from the root."""
     return (
         Path(os.path.relpath(Path.cwd(), root)).as_posix() if Path.cwd().is_relative_to(root) else paths.ROOT
     )
 
 
 def named(change: Change, root: Path, arguments: Sequence[str]) -> tuple[str, ...]:
-    """A mistyped path must not pass for want of anything to check."""
+    """Return the paths that the arguments name. A mistyped one raises, or it would pass unchecked."""
     found_paths: list[str] = []
     for argument in arguments:
         path = within(root, argument)
@@ -77,6 +72,12 @@ def named(change: Change, root: Path, arguments: Sequence[str]) -> tuple[str, ..
             raise CannotCheck(f"`{argument}` does not exist", "Correct the path.")
         found_paths += [path, found or path]
     return tuple(sorted(set(found_paths)))
+
+
+def _absolute(argument: str) -> Path:
+    """Return the absolute path, following links in all but the last part, since a subject may be a link."""
+    path = Path(os.path.abspath(argument))
+    return text.real(path.parent) / path.name
 
 
 def _is_in_history(change: Change, path: str) -> bool:

@@ -27,7 +27,7 @@ def write_evidence(folder: Path | None, report: Report, change: Change, ran_test
 
 
 def print_report(report: Report, root: Path, format_name: str, verbose: bool) -> int:
-    """Print the report, and give the exit code."""
+    """Print the report, and return the exit code."""
     view = View(console.wants_colour(), verbose, places.current(root))
     console.say(formats.render(report, format_name, view))
     return int(report.blocked)

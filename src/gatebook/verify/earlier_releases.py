@@ -16,7 +16,6 @@ from gatebook.git.tree import Kind, Tree
 from gatebook.model import Report, Severity
 
 Data = dict[str, Any]
-
 # Every release has written these keys, so a file cannot escape a comparison by dropping one.
 _RUN_KEYS = (
     *("schema", "verdict", "mode", "base", "head", "approval", "gates", "tool", "time", "paths"),
@@ -42,12 +41,7 @@ def rules_of(version: str) -> Collection[str]:
     return frozenset(lists[release].read_text("utf-8").split() if release else GATES.rules())
 
 
-def _numbers(version: str) -> tuple[int, ...]:
-    found = re.match(r"(\d{1,6})\.(\d{1,6})\.(\d{1,6})", version)
-    return tuple(map(int, found.groups())) if found else ()
-
-
-def run(today: Data, recorded: Data, report: Report, head: Tree, rules: Collection[str]) -> Data:
+def narrow_run(today: Data, recorded: Data, report: Report, head: Tree, rules: Collection[str]) -> Data:
     """Return `today`, the evidence of `report`, without what was added since `recorded` was written."""
     unlisted: dict[str, deque[tuple[Data, list[bool]]]] = defaultdict(deque)
     for result, data in zip(report.results, today["results"], strict=True):
@@ -69,12 +63,17 @@ def run(today: Data, recorded: Data, report: Report, head: Tree, rules: Collecti
     }
 
 
-def scorecard(today: Data, recorded: object) -> Data:
+def narrow_scorecard(today: Data, recorded: object) -> Data:
     """Return today's scorecard without what was added since. Of a blocking flag, only the rule counts."""
     card = _shared(today, _mapping(recorded), _SCORECARD_KEYS)
     flags = _mapping(_mapping(recorded).get("flags"))
     has_same_rules = _flagged_rules(flags) == _flagged_rules(today["flags"])
     return card | {"flags": flags if has_same_rules else flags | {"blocking": today["flags"]["blocking"]}}
+
+
+def _numbers(version: str) -> tuple[int, ...]:
+    found = re.match(r"(\d{1,6})\.(\d{1,6})\.(\d{1,6})", version)
+    return tuple(map(int, found.groups())) if found else ()
 
 
 def _flagged_rules(flags: Data) -> list[str]:

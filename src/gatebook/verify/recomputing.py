@@ -1,4 +1,4 @@
-"""Recomputing an evidence file from git, to see whether it tells the truth."""
+"""Recomputing an evidence file from git, and listing the differences."""
 
 import json
 from collections.abc import Iterator, Mapping
@@ -87,12 +87,12 @@ def verify(
         if name == evidence.RUN_FILE:
             if earlier:
                 known = earlier_releases.rules_of(earlier)
-                expected = earlier_releases.run(expected, recorded, report, change.head, known)
-            found += _compared(expected, recorded | {"tool": expected["tool"]}, "")
+                expected = earlier_releases.narrow_run(expected, recorded, report, change.head, known)
+            found += _differences(expected, recorded | {"tool": expected["tool"]}, "")
         elif (file.parent / name).exists():
             card = _load(file.parent / name)
-            expected = earlier_releases.scorecard(expected, card) if earlier else expected
-            found += (f"{name}: {line}" for line in _compared(expected, card, ""))
+            expected = earlier_releases.narrow_scorecard(expected, card) if earlier else expected
+            found += (f"{name}: {line}" for line in _differences(expected, card, ""))
     return Verification(change, report, asked.ran_tests, earlier, found)
 
 
@@ -112,7 +112,7 @@ def _change(repo: Repository, asked: _Run) -> Change:
         return changes.working_tree(repo)
     if asked.mode is Mode.STAGED and asked.index:
         parents = [repo.commit(commit) for commit in filter(None, (asked.base, *asked.merging))]
-        return changes.once_staged(repo, asked.index, parents)
+        return changes.staged_tree(repo, asked.index, parents)
     if asked.head is None:
         raise CannotCheck("the evidence names nothing that was checked", "Use the file as it was written.")
     if asked.mode is Mode.AUDIT:
@@ -123,7 +123,7 @@ def _change(repo: Repository, asked: _Run) -> Change:
 
 
 def _with_recorded_approval(report: Report, asked: _Run, recorded: Any) -> Report:
-    """Reviews are not in git, so the file's word on them is taken."""
+    """Return the report with the approval that the file records, since reviews are not in git."""
     if report.approval is not Approval.AWAITING or asked.approval in (None, Approval.AWAITING):
         return report
     try:
@@ -134,15 +134,15 @@ def _with_recorded_approval(report: Report, asked: _Run, recorded: Any) -> Repor
     return approval.settle(report, asked.approval or Approval.MISSING, str(why))
 
 
-def _compared(expected: object, recorded: object, where: str) -> Iterator[str]:
+def _differences(expected: object, recorded: object, where: str) -> Iterator[str]:
     if isinstance(expected, dict) and isinstance(recorded, dict):
         for key in expected | recorded:
-            yield from _compared(
+            yield from _differences(
                 expected.get(key, _ABSENT), recorded.get(key, _ABSENT), f"{where}.{key}".lstrip(".")
             )
     elif isinstance(expected, list) and isinstance(recorded, list) and len(expected) == len(recorded):
         for position, pair in enumerate(zip(expected, recorded, strict=True)):
-            yield from _compared(pair[0], pair[1], f"{where}[{position}]")
+            yield from _differences(pair[0], pair[1], f"{where}[{position}]")
     elif expected != recorded:
         yield f"`{where}` is {_shown(recorded)} in the file, and {_shown(expected)} by git"
 

@@ -1,4 +1,4 @@
-"""`gatebook hook` on a push, which may move several refs."""
+"""`gatebook hook` for pre-push and pre-receive, where one run may check several refs."""
 
 import os
 import stat
@@ -14,7 +14,8 @@ from gatebook.model import CannotCheck, Report
 from gatebook.terminal import console, reporting
 
 
-def read(repo: Repository, stage: str | None, remote: str | None) -> Push:
+def read_push(repo: Repository, stage: str | None, remote: str | None) -> Push:
+    """Return the push that git or pre-commit describes, or else that of the current branch."""
     if stage != "pre-receive" and (ref := os.getenv("PRE_COMMIT_REMOTE_BRANCH")):
         # pre-commit has used up git's input. On a first push it gives no range.
         end = os.getenv("PRE_COMMIT_TO_REF") or os.getenv("PRE_COMMIT_LOCAL_BRANCH") or "HEAD"
@@ -24,7 +25,7 @@ def read(repo: Repository, stage: str | None, remote: str | None) -> Push:
         )
     lines = "" if sys.stdin is None or sys.stdin.isatty() else decode(sys.stdin.buffer.read())
     if stage == "pre-receive":
-        return _on_server(pushes.received(repo, lines))
+        return _require_checkable(pushes.received(repo, lines))
     if lines.strip() or _is_input_from_git(repo):
         return pushes.sent(repo, remote or "origin", lines)
     console.complain(
@@ -32,6 +33,19 @@ def read(repo: Repository, stage: str | None, remote: str | None) -> Push:
         "To check exactly what is pushed, pass git's standard input on. In lefthook, set `use_stdin: true`.",
     )
     return pushes.of_current_branch(repo, remote)
+
+
+def check_refs(
+    repo: Repository, push: Push, only: Collection[str], keep: Callable[[str, Report, Change], None]
+) -> dict[str, Report]:
+    reports = {}
+    for ref, change in pushes.changes_by_ref(repo, push):
+        try:
+            reports[ref] = reporting.run_gates(change, only)
+        except CannotCheck as error:
+            raise CannotCheck(f"{ref}: {error.cause}", error.cure) from error
+        keep(ref, reports[ref], change)
+    return reports
 
 
 def _is_input_from_git(repo: Repository) -> bool:
@@ -45,20 +59,7 @@ def _is_input_from_git(repo: Repository) -> bool:
     return hook_scripts.hands_input_to_gatebook(hook_scripts.read(hook_scripts.folder(repo) / "pre-push"))
 
 
-def judge(
-    repo: Repository, push: Push, only: Collection[str], keep: Callable[[str, Report, Change], None]
-) -> dict[str, Report]:
-    reports = {}
-    for ref, change in pushes.of(repo, push):
-        try:
-            reports[ref] = reporting.run_gates(change, only)
-        except CannotCheck as error:
-            raise CannotCheck(f"{ref}: {error.cause}", error.cure) from error
-        keep(ref, reports[ref], change)
-    return reports
-
-
-def _on_server(push: Push) -> Push:
+def _require_checkable(push: Push) -> Push:
     if not push.updates:
         cure = "Pass on the hook's standard input. If another command reads it first, save it for both."
         raise CannotCheck("the pre-receive hook was given no refs", cure)

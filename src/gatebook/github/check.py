@@ -1,16 +1,23 @@
-"""The change that an event is about, in the job's checkout, with whatever that lacks fetched."""
+"""Checking the change that an event is about, in the job's checkout, after fetching what that lacks."""
 
-from collections.abc import Iterator
+import tempfile
+from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
-from dataclasses import replace
+from dataclasses import dataclass, replace
 from pathlib import Path
 
+from gatebook.engine import run
+from gatebook.files.writing import write, write_all
+from gatebook.gates import GATES
 from gatebook.git import changes, fetching
 from gatebook.git.change import Change
 from gatebook.git.repository import UNSHALLOW, Repository
-from gatebook.github.event import Audit, Checkable, MergeGroup, PullRequest, Push
+from gatebook.github import approval
+from gatebook.github.event import Audit, Checkable, Deletion, MergeGroup, PullRequest, Push
 from gatebook.github.runner import Runner
-from gatebook.model import CannotCheck
+from gatebook.model import CannotCheck, Mode, Progress, Report
+from gatebook.render import formats
+from gatebook.render.evidence import documents
 
 _NO_CHECKOUT = (
     "Run actions/checkout before this step. If it has a `path`, give the same as `working-directory` here."
@@ -22,12 +29,51 @@ _DISCARDED = (
 )
 
 
-class _Missing(CannotCheck):
-    """Fetching should have brought it."""
+@dataclass(frozen=True)
+class Request:
+    only: Sequence[str]
+    evidence: Path | None
+    sarif: Path | None
+
+
+@dataclass(frozen=True)
+class Checked:
+    report: Report
+    evidence: Path | None = None
+    sarif: Path | None = None
+    # The report's paths that head holds, and so can be linked to.
+    present: frozenset[str] = frozenset()
+
+
+class _NotFetched(CannotCheck):
+    """The checkout lacks a commit or branch that fetching should have brought."""
+
+
+def check(runner: Runner, event: Checkable | Deletion, request: Request, progress: Progress) -> Checked:
+    """Run the gates on the event's change, settle its approval, and write the evidence and SARIF."""
+    if isinstance(event, Deletion):
+        return Checked(Report(Mode.RANGE, ()))
+    with _open_change(runner, event) as (repo, change):
+        report = run.check(GATES, change, request.only, progress)
+        if isinstance(event, PullRequest):
+            report = approval.settled(report, runner, event, repo, change)
+        folder = request.evidence or _evidence_folder(runner, repo)
+        write_all(folder, documents(report, change))
+        if request.sarif:
+            write(request.sarif, formats.render(report, "sarif").encode())
+        paths = {result.subject for result in report.results} | {f.path for f in report.findings()}
+        present = frozenset(filter(change.head.kind, paths))
+        return Checked(report, folder.absolute(), request.sarif and request.sarif.absolute(), present)
+
+
+def _evidence_folder(runner: Runner, repo: Repository) -> Path:
+    if (temporary := runner.variable("RUNNER_TEMP")) and Path(temporary).is_dir():
+        return Path(tempfile.mkdtemp(prefix="gatebook-evidence-", dir=temporary))
+    return repo.git_dir / "gatebook" / "evidence"
 
 
 @contextmanager
-def opened(runner: Runner, event: Checkable) -> Iterator[tuple[Repository, Change]]:
+def _open_change(runner: Runner, event: Checkable) -> Iterator[tuple[Repository, Change]]:
     workspace = runner.variable("GITHUB_WORKSPACE")
 
     def open_checkout() -> Repository:
@@ -46,9 +92,9 @@ def opened(runner: Runner, event: Checkable) -> Iterator[tuple[Repository, Chang
                 yield repo, _change(repo, event)
             except CannotCheck as error:
                 # A failed fetch matters only once something turns out to be missing.
-                if not failure or not (isinstance(error, _Missing) or error.cure == UNSHALLOW):
+                if not failure or not (isinstance(error, _NotFetched) or error.cure == UNSHALLOW):
                     raise
-                cure = error.cure if isinstance(error, _Missing) else _CANNOT_FETCH
+                cure = error.cure if isinstance(error, _NotFetched) else _CANNOT_FETCH
                 raise CannotCheck(f"{error.cause}, and fetching failed: {failure}", cure) from None
 
 
@@ -77,14 +123,14 @@ def _fetch(repo: Repository, event: Checkable) -> str | None:
 def _change(repo: Repository, event: Checkable) -> Change:
     match event:
         case PullRequest():
-            return _proposed(repo, event)
+            return _pull_request_change(repo, event)
         case MergeGroup():
             change = changes.between(repo, _commit(repo, event.base), _commit(repo, event.head))
             return replace(change, landed=True)
         case Push() if event.lands:
-            return replace(_landed(repo, event), landed=True)
+            return replace(_default_branch_change(repo, event), landed=True)
         case Push():
-            return _on_a_side_branch(repo, event)
+            return _side_branch_change(repo, event)
         case Audit():
             return changes.whole_history(repo)
 
@@ -94,7 +140,7 @@ def _test_merge(repo: Repository, pull: PullRequest) -> str | None:
     return checked_out if checked_out and repo.parents(checked_out)[1:] == (pull.head,) else None
 
 
-def _proposed(repo: Repository, pull: PullRequest) -> Change:
+def _pull_request_change(repo: Repository, pull: PullRequest) -> Change:
     """Return the pull request's change, under the policy at the tip of its base branch.
 
     After a change of base, the test merge can still be one into the former base. If that branch is an
@@ -122,28 +168,31 @@ def _base(repo: Repository, pull: PullRequest, head: str, parent: str | None) ->
     base = _commit(repo, pull.base)
     if not tip and parent and parent != base and _reaches(repo, parent, base):
         # Either the payload lags behind the branch, or the merge is into another that is ahead of it.
-        raise _Missing(f"the checkout lacks the base branch `{pull.base_branch}`", _CANNOT_FETCH)
+        raise _NotFetched(f"the checkout lacks the base branch `{pull.base_branch}`", _CANNOT_FETCH)
     return base
 
 
-def _landed(repo: Repository, push: Push) -> Change:
+def _default_branch_change(repo: Repository, push: Push) -> Change:
     head = _commit(repo, push.head)
     if push.before is None:
         return changes.from_root(repo, head)
     if not repo.find_commit(push.before):
         cause = f"the checkout lacks commit `{push.before[:7]}`, the branch's tip before this push"
-        raise _Missing(cause, _CANNOT_FETCH if repo.shallow_commits else _DISCARDED)
+        raise _NotFetched(cause, _CANNOT_FETCH if repo.shallow_commits else _DISCARDED)
     if _reaches(repo, head, push.before):
         return changes.between(repo, push.before, head)
     return changes.rewritten(repo, push.before, head)
 
 
-def _on_a_side_branch(repo: Repository, push: Push) -> Change:
-    """Judged whole, as its pull request would be: `before` may hold a fault, or have been discarded."""
+def _side_branch_change(repo: Repository, push: Push) -> Change:
+    """Return the whole branch's change, as its pull request would be checked.
+
+    The push's `before` is no base, since it may hold a fault or have been discarded.
+    """
     head = _commit(repo, push.head)
     default = repo.find_commit(fetching.tracking(push.default_branch))
     if default is None:
-        raise _Missing(f"the checkout lacks the default branch `{push.default_branch}`", _CANNOT_FETCH)
+        raise _NotFetched(f"the checkout lacks the default branch `{push.default_branch}`", _CANNOT_FETCH)
     if not (repo.merge_bases(default, head) or repo.shallow_commits):
         return changes.from_root(repo, head)  # an orphan branch, such as gh-pages
     return changes.between(repo, default, head)
@@ -154,7 +203,7 @@ def _reaches(repo: Repository, later: str, earlier: str) -> bool:
 
 
 def _commit(repo: Repository, object_id: str) -> str:
-    """The commit itself, or the one that an annotated tag names."""
+    """Return the commit itself, or the one that an annotated tag names."""
     if found := repo.find_commit(object_id):
         return found
-    raise _Missing(f"the checkout lacks commit `{object_id[:7]}`", _CANNOT_FETCH)
+    raise _NotFetched(f"the checkout lacks commit `{object_id[:7]}`", _CANNOT_FETCH)

@@ -1,0 +1,336 @@
+"""`gatebook init`: its options, its questions and what it prints."""
+
+import os
+import shutil
+import sys
+import textwrap
+from collections.abc import Collection, Iterator, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+
+import click
+
+from gatebook.engine import effective
+from gatebook.engine.project import Project
+from gatebook.files import fixes
+from gatebook.gates import GATES
+from gatebook.git import changes
+from gatebook.git.change import Change
+from gatebook.git.repository import Repository
+from gatebook.init import debt, discovery, hook_file, workflow_file
+from gatebook.init import source as sources
+from gatebook.init.discovery import Candidate, LedgerFinder, Reason
+from gatebook.init.git_hooks import PROGRAM
+from gatebook.init.plan import Plan, plan_policy, plan_union, without_merge_driver
+from gatebook.model import CannotCheck
+from gatebook.policy import reader
+from gatebook.policy.settings import Policy
+from gatebook.render.printable import log_safe, printable
+from gatebook.terminal import console
+from gatebook.wording import counted, shell_word
+
+_MAX_LISTED = 5
+_MAX_WIDTH = 100
+_CURES = {
+    Reason.IGNORED_LEDGER: "To cure that, run `git add --force PATH`, or change the line that ignores it.",
+    Reason.IGNORED: "For one that is a ledger, run `git add --force PATH` first.",
+}
+_DIFF_COLOURS = {"+": "green", "-": "red", "@": "cyan"}
+
+
+@click.command()
+@click.option("-y", "--yes", is_flag=True, help="Ask nothing, and take the safe answers.")
+@click.option("--dry-run", is_flag=True, help="Show the diff of --yes, and write nothing.")
+@click.option(
+    "--solo/--team",
+    default=None,
+    help="With --solo, waivers need nobody else's approval.  [default: ask, or --team]",
+)
+@click.option(
+    "--ledger",
+    "given",
+    metavar="PATH",
+    multiple=True,
+    type=click.Path(dir_okay=False),
+    help="Make this file a ledger, whatever its history. Repeatable.",
+)
+@click.option(
+    "--skip",
+    multiple=True,
+    type=click.Choice(("hook", "workflow", "union"), case_sensitive=False),
+    help="Leave this part out. Repeatable.",
+)
+@click.option(
+    "--source",
+    "url",
+    metavar="REPO",
+    help="Where gatebook is hosted: OWNER/REPO or a git URL.  [default: where it was installed from]",
+)
+@click.option("--rev", metavar="REV", help="The tag or commit of --source to pin.")
+@click.option("-v", "--verbose", is_flag=True, help="List every JSONL file.")
+def init(
+    yes: bool,
+    dry_run: bool,
+    solo: bool | None,
+    given: tuple[str, ...],
+    skip: tuple[str, ...],
+    url: str | None,
+    rev: str | None,
+    verbose: bool,
+) -> None:
+    """Set up this repository: the policy, the hook and the workflow.
+
+    Proposes as ledgers the JSONL files that have only ever gained rows. It only adds to files that
+    exist, commits nothing, and changes nothing when run again. The hook is a set of plain git hooks,
+    unless the repository already uses pre-commit or prek.
+
+    \b
+    Examples:
+      gatebook init
+      gatebook init --dry-run
+      gatebook init --yes --solo --ledger logs/events.jsonl
+    """
+    source = sources.choose(url, rev)
+    asks = not (yes or dry_run) and bool(sys.stdin and sys.stdin.isatty() and sys.stdout.isatty())
+    with _repository() as repo:
+        work = changes.working_tree(repo)
+        policy = reader.read(work.head, GATES)
+        effective.verify_schemas(policy)
+        with console.progress() as progress:
+            finder = LedgerFinder(repo, work, policy)
+            candidates = finder.candidates(progress)
+        chosen = discovery.named_ledgers(repo, work, finder, given)
+        _print_candidates(
+            [c for c in candidates if c.path not in chosen], bool(repo.shallow_commits), verbose
+        )
+
+        plan = Plan(repo.root)
+        questions = _Questions(plan, policy, asks)
+        proposed = [c.path for c in candidates if c.reason is Reason.GROWS and c.path not in chosen]
+        chosen += questions.accepted(repo, proposed)
+        added = discovery.new_patterns(policy, chosen)
+        ledgers = sorted({*chosen, *(c.path for c in candidates if c.reason is Reason.COVERED)})
+        driverless = [] if "union" in skip else without_merge_driver(repo, ledgers)
+        if driverless and questions.wants_union():
+            plan_union(plan, driverless)
+        plan_policy(plan, policy, added, questions.is_alone(work, solo))
+        if "hook" not in skip:
+            hook_file.plan_hook(plan, repo, source)
+        if "workflow" not in skip:
+            workflow_file.plan_workflow(plan, repo, work.head, source)
+
+        with console.progress() as progress:
+            errors = debt.measure(repo, work, policy, added, progress)
+        _print_debt(errors)
+        if dry_run or plan.is_empty:
+            _print_preview(plan)
+        elif yes or questions.may_write():
+            plan.apply()
+            _print_edits(plan, "Written:")
+            _print_manual_steps(plan)
+            uses_pre_commit = "hook" not in skip and hook_file.uses_pre_commit(repo.root)
+            _print_next_steps(plan, repo, uses_pre_commit)
+        else:
+            _print_paragraph("Nothing was written.")
+
+
+@dataclass(frozen=True)
+class _Questions:
+    """What `init` asks, and the answers that it takes when it cannot ask."""
+
+    plan: Plan
+    policy: Policy
+    # Whether somebody is there to answer.
+    is_interactive: bool
+
+    def accepted(self, repo: Repository, proposed: Sequence[str]) -> Sequence[str]:
+        # A policy that exists is somebody's decision, so only a yes of their own adds to it.
+        if not proposed or self._agrees("Protect the proposed files as ledgers?", self.policy.path is None):
+            return proposed
+        if not self.is_interactive:
+            advice = f"{self.policy.path} is kept as it is. To add the proposed ledgers:"
+            self.plan.add_manual_step(advice, _init_command(repo, proposed))
+        return []
+
+    def wants_union(self) -> bool:
+        return self._agrees("Have merges keep both sides' rows (merge=union)?", True)
+
+    def is_alone(self, work: Change, solo: bool | None) -> bool:
+        if self.policy.settings.overrides.approval == "none":
+            if solo is False:
+                self.plan.add_manual_step(f"In {self.policy.path}, set:", "overrides: {approval: required}")
+            return True
+        # Only the pull request that adds the workflow can drop approval without getting one.
+        if solo is None and not (self.policy.path and workflow_file.existing(work.head)):
+            solo = self._agrees("Do you work alone here, with nobody to approve a waiver?", False)
+        if solo and workflow_file.existing(work.base):
+            self.plan.add_manual_step(
+                "gatebook runs here already, so `approval: none` itself needs an approval."
+            )
+        return bool(solo)
+
+    def may_write(self) -> bool:
+        _print_edits(self.plan, "To write:")
+        if not self.is_interactive:
+            cure = "Add --yes to write these files, or --dry-run to see the diff."
+            raise CannotCheck("there is no terminal to ask in, so nothing was written", cure)
+        if self._agrees("See the diff first?", False):
+            _print_diff(self.plan)
+        return self._agrees("Write them?", True)
+
+    def _agrees(self, question: str, safe_answer: bool) -> bool:
+        if not self.is_interactive:
+            return safe_answer
+        answer = click.confirm(question, default=safe_answer)
+        console.say("\n")
+        return answer
+
+
+def _repository() -> Repository:
+    repo = Repository.find(Path.cwd())
+    if repo is None:
+        raise CannotCheck(f"{Path.cwd()} is not in a git repository", "Run `git init` first.")
+    if not repo.has_work_tree:
+        raise CannotCheck("this repository has no working tree", "Run this in a checkout of it.")
+    return repo
+
+
+def _print_paragraph(heading: str, lines: Sequence[str] = ()) -> None:
+    """Print a wrapped heading, and lines that are not wrapped so that they can be copied."""
+    width = min(shutil.get_terminal_size().columns, _MAX_WIDTH) if sys.stdout.isatty() else sys.maxsize
+    text = textwrap.fill(printable(heading), width, break_long_words=False, break_on_hyphens=False)
+    shown = click.style(log_safe(text), bold=True) if lines and console.wants_colour() else log_safe(text)
+    console.say(
+        shown + "\n" + "".join(log_safe(f"  {printable(line)}".rstrip()) + "\n" for line in lines) + "\n"
+    )
+
+
+def _print_candidates(found: Sequence[Candidate], is_shallow: bool, verbose: bool) -> None:
+    for reason in Reason:
+        lines = [f"{c.path} ({c.detail})" if c.detail else c.path for c in found if c.reason is reason]
+        if lines:
+            shown = (
+                lines if verbose or reason is Reason.GROWS else _first_few(lines, "; --verbose lists them")
+            )
+            _print_paragraph(f"{reason.value}:", [*shown, *filter(None, [_CURES.get(reason)])])
+    if is_shallow and found:
+        _print_paragraph(
+            "This is a shallow clone, so older growth and older rewrites were not seen. "
+            "For the whole story, run `git fetch --unshallow` first."
+        )
+    if any(
+        c.reason in (Reason.IGNORED, Reason.REWRITTEN, Reason.TOO_YOUNG, Reason.UNCOMMITTED) for c in found
+    ):
+        _print_paragraph("To protect a file that was left out, add `--ledger PATH`.")
+
+
+def _print_debt(errors: debt.Debt) -> None:
+    if total := errors.old.total():
+        gates = ", ".join(f"{count:,} in {gate}" for gate, count in sorted(errors.old.items()))
+        _print_paragraph(
+            f"Old debt: {counted(total, 'error')} ({gates}). It will not block a commit or a pull "
+            "request: only new errors do. `gatebook check` lists it, and `gatebook fix` mends some."
+        )
+    else:
+        _print_paragraph("Old debt: none.")
+    if total and errors.is_unpushed:
+        _print_paragraph(
+            "A first push is checked from its root commit, so make it with `git push --no-verify`. "
+            "That skips any other pre-push hook too."
+        )
+    if errors.blocked:
+        heading = "Work that is not merged yet has errors, which will block it. `gatebook check` shows them:"
+        _print_paragraph(heading, _first_few(errors.blocked))
+
+
+def _print_edits(plan: Plan, heading: str) -> None:
+    _print_table(heading, [*((edit.path, edit.summary) for edit in plan.edits), *_hook_rows(plan)])
+
+
+def _hook_rows(plan: Plan) -> Iterator[tuple[str, str]]:
+    def shown(path: Path) -> str:
+        return (path.relative_to(plan.root) if path.is_relative_to(plan.root) else path).as_posix()
+
+    for hook in plan.installation.hooks if plan.installation else ():
+        if hook.kept_in:
+            yield shown(hook.path), f"the hook; the one that was there is kept in {shown(hook.kept_in)}"
+        else:
+            yield shown(hook.path), "the hook, added to the script that is there" if hook.old else "the hook"
+    if plan.installation and plan.installation.program:
+        yield "git's config", f"{PROGRAM}, for a client whose PATH lacks gatebook"
+
+
+def _print_table(heading: str, rows: Sequence[tuple[str, str]]) -> None:
+    width = max(len(name) for name, _ in rows)
+    _print_paragraph(heading, [f"{name:{width}}  {summary}" for name, summary in rows])
+
+
+def _print_diff(plan: Plan) -> None:
+    text = b"".join(fixes.patch(edit, plan.root) for edit in plan.edits).decode()
+    for line in text.replace("\r\n", "\n").split("\n"):
+        colour = _DIFF_COLOURS.get(line[:1]) if console.wants_colour() else None
+        shown = log_safe(printable(line))
+        console.say((click.style(shown, fg=colour) if colour else shown) + "\n")
+
+
+def _print_preview(plan: Plan) -> None:
+    if plan.edits:
+        _print_diff(plan)
+    if installed := list(_hook_rows(plan)):
+        _print_table("To install:", installed)
+    _print_manual_steps(plan)
+    _print_paragraph("Nothing to change." if plan.is_empty else "This was a dry run: nothing was written.")
+
+
+def _print_manual_steps(plan: Plan) -> None:
+    for step in plan.manual_steps:
+        _print_paragraph(f"To do: {step.text}", step.snippet.splitlines())
+
+
+def _print_next_steps(plan: Plan, repo: Repository, uses_pre_commit: bool) -> None:
+    steps = []
+    if uses_pre_commit and (folder := repo.git.run("config", "core.hooksPath", allowed=(0, 1)).strip()):
+        _print_paragraph(
+            f"To do: git runs the hooks in {folder}. Have its pre-commit hook run:", ["pre-commit run"]
+        )
+    elif uses_pre_commit:
+        manager = next(filter(shutil.which, ("pre-commit", "prek")), None)
+        steps += [f"{manager} install"] if manager else ["pipx install pre-commit", "pre-commit install"]
+    if paths := [edit.path for edit in plan.edits]:
+        force = ["--force"] if Project(GATES, repo.root, repo).ignore_warnings(paths) else []
+        steps.append(" ".join(["git add", *force, *(_as_argument(repo, path) for path in paths)]))
+    hooks = plan.installation.hooks if plan.installation else []
+    if kept := _to_commit(repo, {hook.kept_in for hook in hooks if hook.kept_in}):
+        steps.append(f"git add {kept}")
+    if scripts := _to_commit(repo, {hook.path for hook in hooks}):
+        # On Windows, git learns of a file's mode in no other way.
+        steps.append(f"git add --chmod=+x {scripts}")
+    if paths or scripts:
+        _print_paragraph("Next:", [*steps, 'git commit --message "Adopt gatebook"'])
+
+
+def _to_commit(repo: Repository, written: Collection[Path]) -> str:
+    """Return, as a shell takes them, the paths that are in the work tree and that git does not ignore."""
+    inside = [path.relative_to(repo.root) for path in sorted(written) if path.is_relative_to(repo.root)]
+    paths = [path.as_posix() for path in inside if ".git" not in path.parts]
+    return " ".join(
+        _as_argument(repo, p) for p in paths if not Project(GATES, repo.root, repo).ignore_warnings([p])
+    )
+
+
+def _first_few(lines: Sequence[str], advice: str = "") -> Sequence[str]:
+    return (
+        [*lines[:_MAX_LISTED], f"and {len(lines) - _MAX_LISTED:,} more{advice}"]
+        if len(lines) > _MAX_LISTED + 1
+        else lines
+    )
+
+
+def _as_argument(repo: Repository, path: str) -> str:
+    """Return a path as a shell argument, relative to the user's folder."""
+    relative = Path(os.path.relpath(repo.root / path)).as_posix()
+    return shell_word(f"./{relative}" if relative.startswith("-") else relative)
+
+
+def _init_command(repo: Repository, paths: Sequence[str]) -> str:
+    return " ".join(["gatebook init", *(f"--ledger {_as_argument(repo, path)}" for path in paths)])
