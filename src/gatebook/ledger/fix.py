@@ -16,7 +16,7 @@ from gatebook.files import tail
 from gatebook.files.fixes import Fix, changed_meanwhile, on_disk
 from gatebook.formats import jsonl
 from gatebook.formats.errors import Unreadable
-from gatebook.formats.text import decode, is_utf16
+from gatebook.formats.text import decode, has_bom, is_utf16
 from gatebook.git import conversion
 from gatebook.git.change import Change
 from gatebook.git.history import History
@@ -158,7 +158,7 @@ class Restoration:
         non_rows = () if event.difference.added or not lost else event.difference.changed_non_rows
         lines = _with_rows(lines, _lines(reference), {*lost, *non_rows})
         lines = _in_order(lines, _lines(reference)) if is_disordered else lines
-        bom = BOM_UTF8 if (self._current(path) or reference).startswith(BOM_UTF8) else b""
+        bom = BOM_UTF8 if has_bom(self._current(path) or reference) else b""
         self._restored[path] = bom + _joined(lines)
 
     def _certain_edits(self, event: Event, lost: set[bytes], reference: bytes) -> set[bytes]:
