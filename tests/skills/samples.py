@@ -11,7 +11,7 @@ DESCRIPTION = "Issues refunds. Use when a customer asks for money back."
 
 
 def skill(body="", extra="", **fields):
-    """A skill with no finding in either profile. A field set to None is left out."""
+    """Return a skill with no finding in either profile. A field set to None is left out."""
     fields = {"name": "refund", "description": DESCRIPTION, "license": "MIT", "standards": "[pci]"} | fields
     lines = "".join(f"{key}: {value}\n" for key, value in fields.items() if value is not None)
     return f"---\n{lines}{extra}---\n{body}"

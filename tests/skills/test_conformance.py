@@ -4,7 +4,7 @@ import pytest
 
 from gatebook.model import Severity
 from gatebook.skills import GATE
-from gatebook.skills.quality import rules as quality
+from gatebook.skills.conformance import has_trigger
 from tests.skills.samples import DESCRIPTION, PATH, brief, findings, results, skill
 
 ERROR, WARNING, NOTE = Severity.ERROR, Severity.WARNING, Severity.NOTE
@@ -115,7 +115,20 @@ FAULTS = {
 }
 
 
-QUALITY = {rule.id for rule in quality.RULES}
+QUALITY = {
+    f"skills/{name}"
+    for name in (
+        "below-accept",
+        "below-rework",
+        "broken-test",
+        "untested-behaviour",
+        "hollow-test",
+        "uses-network",
+        "third-party-import",
+        "nondeterministic",
+        "not-analysed",
+    )
+}
 
 
 def conformance(result):
@@ -173,3 +186,43 @@ def test_inputs_are_the_files_that_were_read(tmp_path):
         "skills/refund/b": "",
     }
     assert results(tmp_path, files)["skills/refund"].inputs == ("a.md", PATH, "skills/refund/a.py", MAP)
+
+
+@pytest.mark.parametrize(
+    "clause",
+    [
+        "Use when a ticket arrives.",
+        "This skill should be used\nwhenever orders change.",
+        "**Use** this skill for returns.",
+        "Use before closing a ticket.",
+        "Invoke ONLY if asked.",
+        "Trigger: refund, return",
+        "Triggers on 'money back'.",
+        "TRIGGER — any mention of a charge",
+        "Best for bulk orders.",
+        "If the customer is owed money, start here.",
+        "Do not use for exchanges. Use for returns.",
+        "À utiliser lorsqu'un client le demande.",
+        "Verwenden, wenn ein Kunde fragt.",
+        "当用户要求退款时使用。",
+        "返金を求められた場合に使う。",
+    ],
+)
+def test_trigger(clause):
+    assert has_trigger(f"Issues refunds. {clause}")
+
+
+@pytest.mark.parametrize(
+    "clause",
+    [
+        "",
+        "Uses the billing API for speed.",
+        "Applies best practices.",
+        "Manages database triggers.",
+        "Retries when possible.",
+        "Do NOT use when the order is open.",
+        "处理退款。",
+    ],
+)
+def test_no_trigger(clause):
+    assert not has_trigger(f"Issues refunds. {clause}")

@@ -2,7 +2,7 @@
 
 import pytest
 
-from gatebook.skills.proof import BrokenTest, Mishap, Proof
+from gatebook.skills.proof import BrokenTest, Failure, Proof
 from tests.skills.samples import PATH, brief, results, skill
 
 FOLDER = "skills/refund"
@@ -93,9 +93,9 @@ def test_code_too_deep_to_follow_is_not_accepted(tmp_path):
 
 
 def test_proofs_replace_static_coverage(tmp_path):
-    def prover(tree, trials):
-        [trial] = trials
-        return {FOLDER: Proof((), frozenset(b for b in trial.behaviours if b.name != "tip"))}
+    def prover(tree, requests):
+        [request] = requests
+        return {FOLDER: Proof((), frozenset(b for b in request.behaviours if b.name != "tip"))}
 
     found = result(tmp_path, package(), tool=prover)
     assert (found.metrics["score"], found.metrics["coverage_basis"]) == (0.9, "proven")
@@ -103,9 +103,9 @@ def test_proofs_replace_static_coverage(tmp_path):
 
 
 def test_a_broken_test_rules_out_accept(tmp_path):
-    def prover(tree, trials):
-        broken = BrokenTest(TEST, 3, Mishap.FAILED, "the test fails")
-        return {FOLDER: Proof((broken,), frozenset(trials[0].behaviours))}
+    def prover(tree, requests):
+        broken = BrokenTest(TEST, 3, Failure.FAILED, "the test fails")
+        return {FOLDER: Proof((broken,), frozenset(requests[0].behaviours))}
 
     found = result(tmp_path, package(), tool=prover, profile="sep2640")
     assert (found.label, found.status) == ("rework", "fail")

@@ -5,7 +5,7 @@ from hypothesis import strategies as st
 
 from gatebook.skills.repairs import repair
 
-MENDED = [
+REPAIRED = [
     ("description: Does it. Trigger: x", 'description: "Does it. Trigger: x"'),
     ("description: globs:  ", 'description: "globs:"  '),
     ("description: 中文: 说明\nglobs: *.md", 'description: "中文: 说明"\nglobs: "*.md"'),
@@ -30,7 +30,7 @@ MENDED = [
     ("a: &x 1\nb: *x\nc: |\n  d: e: f\ng: >=3", 'a: &x 1\nb: *x\nc: |\n  d: e: f\ng: ">=3"'),
     ("a: [\n  b,\n]\nc: @d", 'a: [\n  b,\n]\nc: "@d"'),
 ]
-SOUND = [
+VALID = [
     "license: MIT # or not",
     'description: "Does it." # why',
     "description: Does it. # yamllint disable-line",
@@ -62,23 +62,23 @@ def fields(data):
 
 
 @pytest.mark.parametrize("end", ["\n", "\r\n", "\r"])
-@pytest.mark.parametrize(("before", "after"), MENDED)
+@pytest.mark.parametrize(("before", "after"), REPAIRED)
 def test_quotes_what_yaml_misreads(before, after, end):
-    mended = repair(page(before, end))
-    assert (mended.data, mended.fault) == (page(after, end), None)
-    assert repair(mended.data).steps == ()
+    repaired = repair(page(before, end))
+    assert (repaired.data, repaired.fault) == (page(after, end), None)
+    assert repair(repaired.data).steps == ()
 
 
-@pytest.mark.parametrize("block", SOUND)
-def test_leaves_what_is_sound(block):
-    mended = repair(page(block))
-    assert (mended.data, mended.steps, mended.fault) == (page(block), (), None)
+@pytest.mark.parametrize("block", VALID)
+def test_leaves_what_is_valid(block):
+    repaired = repair(page(block))
+    assert (repaired.data, repaired.steps, repaired.fault) == (page(block), (), None)
 
 
 @pytest.mark.parametrize(("block", "line"), BEYOND_REPAIR, ids=lambda value: str(value)[:30])
 def test_does_not_guess(block, line):
-    mended = repair(b"\xef\xbb\xbf" + page(block))
-    assert (mended.data, mended.fault.line) == (page(block), line)
+    repaired = repair(b"\xef\xbb\xbf" + page(block))
+    assert (repaired.data, repaired.fault.line) == (page(block), line)
 
 
 def test_mixed_line_ends_stay():
@@ -102,15 +102,15 @@ noise = st.lists(st.sampled_from(PIECES), max_size=8).map("".join)
 
 @settings(max_examples=600)
 @given(noise, noise, st.sampled_from(["\n", "\r\n"]))
-def test_any_frontmatter_is_mended_once_or_left_alone(description, other, end):
+def test_any_frontmatter_is_repaired_once_or_left_alone(description, other, end):
     data = page(f"name: n\ndescription: {description}\nother: {other}\nlast: z", end)
-    mended = repair(data)
-    assert repair(mended.data).data == mended.data
-    assert mended.data.translate(None, b"\"'") == data.translate(None, b"\"'")
-    if mended.data == data:
+    repaired = repair(data)
+    assert repair(repaired.data).data == repaired.data
+    assert repaired.data.translate(None, b"\"'") == data.translate(None, b"\"'")
+    if repaired.data == data:
         return
-    after = fields(mended.data)
-    assert (mended.fault, after["name"], after["last"]) == (None, "n", "z")
+    after = fields(repaired.data)
+    assert (repaired.fault, after["name"], after["last"]) == (None, "n", "z")
     try:
         before = fields(data)
     except yaml.YAMLError:

@@ -89,7 +89,7 @@ def _is_shallow_without_ledgers(repo: Repository | None, change: Change) -> bool
 
 def _write(
     planned: Sequence[fixes.Fix], change: Change, root: Path, backups: Path | None
-) -> list[skill_fixes.Unmended]:
+) -> list[skill_fixes.Unrepaired]:
     for repair in planned:
         fixes.apply(repair, root, backups)
         console.say(log_safe(printable(f"{repair.path}: {repair.summary}")) + "\n")

@@ -7,7 +7,7 @@ from gatebook.engine.identity import Identity
 from gatebook.git.tree import Tree
 from gatebook.model import Result, Rule
 from gatebook.policy.settings import Settings
-from gatebook.skills import discovery, links
+from gatebook.skills import discovery
 from gatebook.skills.settings import SkillsSettings
 
 
@@ -19,18 +19,18 @@ class SkillsGate(Gate[SkillsSettings]):
     named_files = (discovery.STANDARDS_MAP,)
 
     def rules(self) -> Sequence[Rule]:
-        from gatebook.skills.conformance import RULES
+        from gatebook.skills.rules import RULES
 
-        return (*RULES, *links.RULES)
+        return RULES
 
     def is_raised(self, rule_id: str, settings: Settings) -> bool:
-        from gatebook.skills.conformance import is_required
+        from gatebook.skills.rules import is_raised
 
-        return is_required(rule_id, settings.of(SkillsSettings).profile)
+        return is_raised(rule_id, settings.of(SkillsSettings).profile)
 
     def subjects(self, job: Job[SkillsSettings]) -> Iterable[str]:
         change = job.change
-        linked = links.subjects(change, job.is_excluded)
+        linked = discovery.linked_skills(change, job.is_excluded)
         if change.checks_everything:
             return [*discovery.all_skills(change.head), *linked]
         return [*discovery.touched_skills(change.head, change.changed), *linked]
@@ -38,14 +38,14 @@ class SkillsGate(Gate[SkillsSettings]):
     def check(self, job: Job[SkillsSettings], subjects: Sequence[str]) -> Iterable[Result]:
         if not subjects:
             return ()
-        from gatebook.skills.gate import judge
+        from gatebook.skills.gate import check
 
-        return judge(job, subjects)
+        return check(job, subjects)
 
     def identity(self, tree: Tree, subject: str) -> Identity:
-        from gatebook.skills.identity import of_skill
+        from gatebook.skills.skill import identity
 
-        return of_skill(tree, subject)
+        return identity(tree, subject)
 
 
 GATE = SkillsGate()

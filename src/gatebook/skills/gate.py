@@ -1,82 +1,103 @@
-"""From skill folders to results."""
+"""The skills gate's check: each skill's conformance, and then the quality of its code."""
 
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import replace
 
 from gatebook.engine.gate import Job
+from gatebook.formats.text import quoted
+from gatebook.git.change import Change
 from gatebook.git.tree import Kind
-from gatebook.model import Result, Severity
+from gatebook.model import Finding, Result, Severity, State
 from gatebook.parallel import map_in_processes
-from gatebook.skills import conformance, discovery, links
-from gatebook.skills.catalog import Catalog
-from gatebook.skills.conformance.standards import cited
+from gatebook.skills import conformance, discovery, quality, rules
 from gatebook.skills.proof import Proof, Prover
-from gatebook.skills.quality import findings
-from gatebook.skills.quality.analysis import Analysis, analyse
-from gatebook.skills.quality.score import NO_METRICS, metrics, score
+from gatebook.skills.quality import Analysis
 from gatebook.skills.settings import SkillsSettings
-from gatebook.skills.skill import Skill
+from gatebook.skills.skill import Catalog, Skill
 
 
-def judge(job: Job[SkillsSettings], folders: Sequence[str]) -> Iterator[Result]:
-    unchecked = {folder: finding for folder in folders if (finding := links.unchecked(job.change, folder))}
+def check(job: Job[SkillsSettings], folders: Sequence[str]) -> Iterator[Result]:
+    """Yield one result for each folder. Tests run only if the job has a `Prover` as its tool."""
+    unchecked = {folder: finding for folder in folders if (finding := _unchecked_link(job.change, folder))}
     for folder, finding in unchecked.items():
         yield Result("skills", folder, (finding,), inputs=(finding.path,))
-    read = _read(job, folders)
-    trials = [analysis.trial for _, analysis in read if analysis.tests]
+    read = _read_skills(job, folders)
+    requests = [analysis.proof_request for _, analysis in read if analysis.tests]
     prover: Prover | None = job.tool
-    proofs: Mapping[str, Proof] = prover(job.change.head, trials) if prover and trials else {}
+    proofs: Mapping[str, Proof] = prover(job.change.head, requests) if prover and requests else {}
     for result, analysis in read:
         # A skill with no tests has had all of them run.
         proof = proofs.get(analysis.folder, Proof((), frozenset())) if prover else None
         yield _with_quality(job, result, analysis, proof)
 
 
-def _read(job: Job[SkillsSettings], folders: Sequence[str]) -> list[tuple[Result, Analysis]]:
+def _unchecked_link(change: Change, subject: str) -> Finding | None:
+    """Return the finding for a subject that leads out of the repository's own files."""
+    head, base = change.head, change.base
+    link = discovery.link_out_of_repository(head, subject)
+    if link is None:
+        return None
+    if head.kind(link) is Kind.SUBMODULE:
+        message, target = "this is a submodule, so its skills are not checked", ""
+    else:
+        target = head.read(link).decode(errors="surrogateescape")
+        message = f"the link leads to {quoted(target)}, which is not among the repository's files"
+    finding = rules.UNCHECKED_LINK.finding(link, None, message, key=target)
+    # A check of the whole tree has no base to compare with, but a committed link needs no more approval.
+    is_committed = base.kind(link) in discovery.LINKS and base.blob_id(link) == head.blob_id(link)
+    return replace(finding, state=State.EXISTING) if change.checks_everything and is_committed else finding
+
+
+def _read_skills(job: Job[SkillsSettings], folders: Sequence[str]) -> list[tuple[Result, Analysis]]:
+    """Return each skill's result for conformance, with the analysis of its code."""
     tree = job.change.head
     catalog = Catalog(tree, job.is_excluded)
-    real = {place: folder for place in folders if (folder := tree.resolve(place))}
-    found = {place: path for place in real if (path := discovery.skill_file(tree, real[place], place))}
-    packages = {place: tree.files(real[place]) for place in found}
+    real = {subject: folder for subject in folders if (folder := tree.resolve(subject))}
+    found = {
+        subject: path for subject in real if (path := discovery.skill_file(tree, real[subject], subject))
+    }
+    packages = {subject: tree.files(real[subject]) for subject in found}
     files = sorted({path for package in packages.values() for path in package})
     sizes = dict(zip(files, tree.sizes(files), strict=True))
 
-    def read(place: str) -> tuple[Result, Analysis]:
-        package = {file: sizes[file] for file in packages[place]}
-        skill = Skill(catalog, real[place], found[place], package, place)
-        return _conformance(job, skill), analyse(skill)
+    def read(subject: str) -> tuple[Result, Analysis]:
+        package = {file: sizes[file] for file in packages[subject]}
+        skill = Skill(catalog, real[subject], found[subject], package, subject)
+        return _conformance_result(job, skill), quality.analyse(skill)
 
     return map_in_processes(
         read, list(found), on_progress=lambda done: job.progress("Checking skills", done, len(found))
     )
 
 
-def _conformance(job: Job[SkillsSettings], skill: Skill) -> Result:
+def _conformance_result(job: Job[SkillsSettings], skill: Skill) -> Result:
     found = job.graded(conformance.check(skill, job.settings.profile))
     label = "reject" if any(finding.severity is Severity.ERROR for finding in found) else "accept"
-    return Result("skills", skill.place, found, label, NO_METRICS, _inputs(skill))
+    return Result("skills", skill.subject, found, label, quality.NO_METRICS, _inputs(skill))
 
 
 def _with_quality(
     job: Job[SkillsSettings], result: Result, analysis: Analysis, proof: Proof | None
 ) -> Result:
-    found = [*findings.broken(analysis, proof), *findings.not_analysed(analysis)]
+    """Return the result with the findings, metrics and label that the skill's code earns."""
+    found = [*quality.broken_test_findings(analysis, proof), *quality.not_analysed_findings(analysis)]
     if analysis.has_logic:
-        earned = score(analysis, proof, job.settings)
+        earned = quality.score(analysis, proof, job.settings)
         found = [
-            *findings.verdict(analysis, earned, job.settings),
+            *quality.label_findings(analysis, earned, job.settings),
             *found,
-            *findings.details(analysis, earned),
+            *quality.lost_point_findings(analysis, earned),
         ]
         label = earned.label if result.label == "accept" else result.label
-        result = replace(result, label=label, metrics=metrics(analysis, earned, proof is not None))
+        result = replace(result, label=label, metrics=quality.metrics(analysis, earned, proof is not None))
     graded = job.graded(conformance.under_profile(found, job.settings.profile))
     return replace(result, findings=result.findings + graded)
 
 
 def _inputs(skill: Skill) -> tuple[str, ...]:
+    """Return the files that the result rests on."""
     read = [skill.path, *skill.scripts]
-    if cited(skill) and skill.catalog.standards is not None:
+    if conformance.cited_standards(skill) and skill.catalog.standards is not None:
         read.append(discovery.STANDARDS_MAP)
     tree = skill.tree
     targets = [tree.resolve(path) for path in read if tree.kind(path) is Kind.SYMLINK]

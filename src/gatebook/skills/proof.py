@@ -1,4 +1,4 @@
-"""What the gate asks of whoever runs a skill's tests, and what it is told. The gate itself runs nothing."""
+"""What the gate asks of the runner of a skill's tests, and what it gets back. The gate runs nothing."""
 
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
@@ -19,15 +19,17 @@ class Behaviour:
 
 
 @dataclass(frozen=True)
-class Trial:
-    """One skill's contract tests, and the behaviours to gut."""
+class ProofRequest:
+    """One skill's contract tests, and the behaviours to mutate."""
 
     folder: str
     tests: tuple[str, ...]
     behaviours: tuple[Behaviour, ...]
 
 
-class Mishap(StrEnum):
+class Failure(StrEnum):
+    """The ways in which a run of a test file does not pass."""
+
     FAILED = "failed"
     HUNG = "hung"
     CRASHED = "crashed"
@@ -42,17 +44,19 @@ class BrokenTest:
 
     path: str
     line: int | None
-    mishap: Mishap
+    failure: Failure
     # One clause for a finding, free of times and temporary paths.
     detail: str
 
 
 @dataclass(frozen=True)
 class Proof:
+    """What running one skill's tests showed."""
+
     broken: tuple[BrokenTest, ...]
-    # The behaviours whose gutting made a passing test fail.
+    # The behaviours whose mutant made a passing test fail.
     proven: frozenset[Behaviour]
 
 
-# Runs the trials on a copy of the tree's files, and gives each one's proof by its folder.
-Prover = Callable[[Tree, Sequence[Trial]], Mapping[str, Proof]]
+# Runs the tests in a copy of the tree's files, and returns each skill's proof by its folder.
+Prover = Callable[[Tree, Sequence[ProofRequest]], Mapping[str, Proof]]

@@ -1,11 +1,14 @@
-"""The files that a skill's text tells an agent to open or run."""
+"""The files that a skill's text tells an agent to open or run, and which of them are missing."""
 
 import re
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from typing import NamedTuple
 from urllib.parse import unquote
 
 from gatebook.formats.mentions import Form, Mention, mentions
+from gatebook.git import paths
+from gatebook.git.tree import Kind, Tree
+from gatebook.skills.skill import Skill
 
 # Patterns here are left for `re` to compile on first use: a typical commit needs few of them.
 _MAX_PATH = 400
@@ -29,6 +32,9 @@ _PLACEHOLDER = (
 _EXAMPLE = r"\b(?:examples?|samples?|e\.g|for instance|such as)\b"
 _SHELLS = {"", "bash", "sh", "shell", "zsh", "fish", "console", "shell-session", "powershell", "cmd"}
 
+# The folders that the format names. A path under one of them means a bundled file.
+_BUNDLE_FOLDERS = frozenset({"scripts", "references", "assets"})
+
 
 class Reference(NamedTuple):
     path: str
@@ -38,22 +44,33 @@ class Reference(NamedTuple):
     is_rooted: bool
 
 
+def missing_files(skill: Skill) -> Iterator[tuple[str, Reference]]:
+    """Yield each bundled path that is named but not there, with the first reference to it."""
+    page = skill.source.page
+    if page is None:
+        return
+    # Most skills name nothing that is missing, and that shows without parsing their Markdown.
+    rough = rough_references(page.body)
+    if rough is None or any(_missing_among(skill, rough)):
+        yield from _missing_among(skill, references(page.body, page.body_line))
+
+
 def references(body: str, first_line: int) -> Iterator[Reference]:
-    """The relative paths in links and commands, less URLs, placeholders and examples."""
+    """Yield the relative paths in links and commands, less URLs, placeholders and examples."""
     for mention in mentions(body, first_line):
         if mention.form is Form.LINK:
-            yield from _link(mention.text, mention.line)
+            yield from _in_link(mention.text, mention.line)
         elif "/" in mention.text and re.search(_SCRIPT, mention.text) and not _is_example(mention):
-            yield from _commands(mention)
+            yield from _in_commands(mention)
 
 
 def rough_references(body: str) -> set[Reference] | None:
-    """What `references` finds and more, without lines; None where only a Markdown parser can tell."""
+    """Return all that `references` finds and more, without lines, or None if only a parser can tell."""
     found: set[Reference] = set()
     for link in re.finditer(r"\]\((?!https?:|#)([^\s()<&\\\]]*+)(\)?)", body):
         if not link[2]:
             return None
-        found.update(_link(link[1], 0))
+        found.update(_in_link(link[1], 0))
     if "]:" in body and re.search(r"(?m)^[ \t>*+\d.-]*+\[[^\[\]]++\]:(?! *+https?:)", body):
         return None
     word = re.compile(_WORD + "*")
@@ -64,7 +81,7 @@ def rough_references(body: str) -> set[Reference] | None:
     return found
 
 
-def _link(destination: str, line: int) -> Iterator[Reference]:
+def _in_link(destination: str, line: int) -> Iterator[Reference]:
     path = unquote(destination.partition("#")[0].partition("?")[0])
     # A lone word, as in `[title](url)`, stands for an address.
     if "/" in path or re.search(r"\.[A-Za-z]", path):
@@ -78,7 +95,7 @@ def _is_example(mention: Mention) -> bool:
     return mention.language not in _SHELLS or bool(re.search(_EXAMPLE, introduction))
 
 
-def _commands(mention: Mention) -> Iterator[Reference]:
+def _in_commands(mention: Mention) -> Iterator[Reference]:
     elsewhere = False
     for line, text in enumerate(mention.text.split("\n"), mention.line):
         elsewhere = elsewhere or bool(re.search(_LEAVES_THE_FOLDER, text))
@@ -96,3 +113,51 @@ def _reference(written: str, line: int, is_link: bool) -> Iterator[Reference]:
         re.match(_NOT_RELATIVE, path) or re.search(_PLACEHOLDER, path.lower())
     ):
         yield Reference(path.replace("\\", "/"), line, is_link, root is not None)
+
+
+def _missing_among(skill: Skill, found: Iterable[Reference]) -> Iterator[tuple[str, Reference]]:
+    settled = set()
+    for reference in found:
+        target = _bundled_path(skill, reference)
+        if target is None or target in settled:
+            continue
+        if _exists(skill.tree, target):
+            settled.add(target)
+        elif not _belongs_to_the_project(skill, reference):
+            settled.add(target)
+            yield target, reference
+
+
+def _bundled_path(skill: Skill, reference: Reference) -> str | None:
+    """Return where in the skill the reference points, or None if it is about some other place."""
+    written = paths.join(reference.path)
+    if not reference.is_rooted and written.startswith(skill.folder + "/"):
+        return written
+    target = paths.join(skill.folder, written)
+    if not paths.is_within(target, skill.folder) or target.partition("/")[0] == "..":
+        return None
+    first, slash, _ = written.partition("/")
+    if reference.is_rooted or (slash and skill.tree.kind(paths.join(skill.folder, first)) is Kind.FOLDER):
+        return target
+    # `python manage.py` and a link to `.github/ci.yml` are about the user's project.
+    if reference.is_link:
+        return None if slash and first.startswith(".") else target
+    return target if first in _BUNDLE_FOLDERS else None
+
+
+def _belongs_to_the_project(skill: Skill, reference: Reference) -> bool:
+    """Return whether the reference names a file of the repository or plugin around the skill."""
+    if reference.is_rooted:
+        return False
+    if not reference.is_link:
+        return any(
+            _exists(skill.tree, paths.join(up, reference.path)) for up in paths.ancestors(skill.folder)
+        )
+    first, slash, _ = paths.join(reference.path).partition("/")
+    return bool(slash) and first not in _BUNDLE_FOLDERS and _exists(skill.tree, paths.join(reference.path))
+
+
+def _exists(tree: Tree, path: str) -> bool:
+    if tree.resolve(path) is not None:
+        return True
+    return any(tree.kind(folder) is Kind.SUBMODULE for folder in paths.ancestors(path))

@@ -1,21 +1,132 @@
-"""A skill as the checks see it. Each part is read once, and only if a check asks for it."""
+"""A skill as the checks see it: its SKILL.md, its scripts, and the other skills of its tree."""
 
-from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+import ast
+import re
+import unicodedata
+import warnings
+from collections import defaultdict
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from dataclasses import dataclass, field
 from functools import cached_property
 
+from yaml import MappingNode, Node, ScalarNode
+
+from gatebook.engine.identity import Identity, text_of, word_pairs
+from gatebook.formats import frontmatter, yaml
+from gatebook.formats.errors import Cause, Unreadable
+from gatebook.formats.text import decode_utf8, has_bom
 from gatebook.git import paths
 from gatebook.git.tree import Tree
-from gatebook.skills import discovery
-from gatebook.skills.catalog import Catalog
-from gatebook.skills.script import Script
-from gatebook.skills.source import Source
+from gatebook.skills import discovery, rules
 
 _NOT_CODE = frozenset({"template", "templates", "fixtures", "testdata"})
+
+_FENCE = re.compile(r"^---[ \t]*+$", re.MULTILINE)
+_DESCRIPTION = re.compile(r"^description:(.*+(?:\n[ \t].*+)*+)", re.MULTILINE)
+
+
+@dataclass(frozen=True)
+class Source:
+    """A SKILL.md, read as far as it can be. `fault` says why the later parts are None."""
+
+    has_bom: bool = False
+    text: str | None = None
+    page: frontmatter.Page | None = None
+    header: yaml.Document | None = None
+    fault: Unreadable | None = None
+
+    @classmethod
+    def read(cls, tree: Tree, path: str) -> "Source":
+        bom, text, page = False, None, None
+        try:
+            data = tree.document(path)
+            bom = has_bom(data)
+            text = decode_utf8(data)
+            page = frontmatter.split(text)
+            return cls(
+                bom, text, page, None if page.frontmatter is None else load_frontmatter(page.frontmatter)
+            )
+        except Unreadable as fault:
+            return cls(bom, text, page, fault=fault.with_traceback(None))
+
+    @cached_property
+    def fields(self) -> Mapping[object, object]:
+        return self.header.value if self.header and isinstance(self.header.value, dict) else {}
+
+
+@dataclass(frozen=True)
+class Script:
+    """A bundled Python file, with either its `syntax` or a `fault`.
+
+    It is parsed once, for the syntax check and the analysis alike.
+    """
+
+    path: str
+    syntax: ast.Module | None = None
+    fault: Unreadable | None = None
+
+    @classmethod
+    def read(cls, tree: Tree, path: str) -> "Script":
+        try:
+            return cls(path, _parse_python(tree.document(path)))
+        except Unreadable as fault:
+            return cls(path, fault=fault.with_traceback(None))
+        except SyntaxError as error:
+            line, cause = error.lineno or None, error.msg
+        except ValueError as error:
+            line, cause = None, str(error)
+        except (RecursionError, MemoryError):
+            line, cause = None, "it is nested too deeply"
+        message = f"the script does not compile: {cause}"
+        return cls(path, fault=Unreadable(Cause.SYNTAX, message, rules.SCRIPT_SYNTAX.hint, line))
+
+
+@dataclass(frozen=True)
+class Catalog:
+    """What a skill is checked against: the other skills of its tree, and the standards map."""
+
+    tree: Tree
+    is_excluded: Callable[[str], bool]
+    _names: dict[str, str | None] = field(default_factory=dict)
+
+    @cached_property
+    def _folders_by_name(self) -> Mapping[str, Sequence[str]]:
+        folders = defaultdict(list)
+        for folder in discovery.candidate_folders(self.tree):
+            folders[normal_form(paths.name(folder))].append(folder)
+        return folders
+
+    def other_skill_named(self, name: str, folder: str) -> str | None:
+        """Return another skill that rightly has `name`: one in a folder so called, or at the root."""
+        for others in self._folders_by_name.get(name, ()), self._folders_by_name.get(paths.ROOT, ()):
+            for other in others:
+                if other != folder and self._name_of(other) == name:
+                    return other
+        return None
+
+    def _name_of(self, folder: str) -> str | None:
+        if folder not in self._names:
+            path = discovery.skill_file(self.tree, folder)
+            skipped = path is None or self.is_excluded(folder) or self.is_excluded(path)
+            name = Source.read(self.tree, path).fields.get("name") if path and not skipped else None
+            self._names[folder] = normal_form(name) if isinstance(name, str) else None
+        return self._names[folder]
+
+    @cached_property
+    def standards(self) -> frozenset[str] | Unreadable | None:
+        """Return the ids in the standards map, why they cannot be read, or None if there is no map."""
+        if self.tree.kind(discovery.STANDARDS_MAP) is None:
+            return None
+        try:
+            return _read_standard_ids(self.tree.text(discovery.STANDARDS_MAP))
+        except Unreadable as fault:
+            return fault
 
 
 @dataclass(frozen=True)
 class Skill:
+    """One skill. Each part is read once, and only if a check asks for it."""
+
     catalog: Catalog
     folder: str
     # Its SKILL.md.
@@ -26,7 +137,7 @@ class Skill:
     linked_as: str | None = None
 
     @property
-    def place(self) -> str:
+    def subject(self) -> str:
         return self.linked_as or self.folder
 
     @property
@@ -42,28 +153,98 @@ class Skill:
         return self.source.fields
 
     def line(self, *keys: str | int) -> int:
-        """The line of a field, or the block's first line where it is missing."""
+        """Return the line of a field, or the block's first line where it is missing."""
         header = self.source.header
         return header.line(*keys) if header and header.node(keys[0]) else 1
 
     @cached_property
     def files(self) -> Sequence[str]:
-        """The files whose nearest skill this is."""
+        """Return the files whose nearest skill this is."""
         inner = {paths.parent(path) for path in self.package if paths.name(path).lower() == "skill.md"}
         nested = {folder for folder in inner - {self.folder} if discovery.skill_file(self.tree, folder)}
         return [path for path in self.package if not nested or nested.isdisjoint(paths.ancestors(path))]
 
     @cached_property
     def scripts(self) -> Sequence[str]:
-        """Its Python files. Templates and test data are not meant to run as they stand."""
+        """Return its Python files, less templates and test data, which are not meant to run as they stand."""
         return [
             path
             for path in self.files
             if path.endswith(".py")
             and _NOT_CODE.isdisjoint(paths.relative(path, self.folder).lower().split("/"))
-            and not self.catalog.is_excluded(paths.join(self.place, paths.relative(path, self.folder)))
+            and not self.catalog.is_excluded(paths.join(self.subject, paths.relative(path, self.folder)))
         ]
 
     @cached_property
     def python(self) -> Sequence[Script]:
         return [Script.read(self.tree, path) for path in self.scripts]
+
+
+def load_frontmatter(block: str) -> yaml.Document:
+    """Parse the frontmatter. Raises Unreadable unless it is a map or empty."""
+    header = yaml.load(block, frontmatter.FIRST_LINE)
+    if header.value is not None and not isinstance(header.value, dict):
+        message = "the frontmatter is not a map of fields"
+        hint = "Write one `key: value` on each line, with a space after the colon."
+        raise Unreadable(Cause.SYNTAX, message, hint, frontmatter.FIRST_LINE)
+    return header
+
+
+def scalars(node: Node | None) -> Iterator[ScalarNode]:
+    """Yield the scalar values under a node, in order."""
+    if isinstance(node, ScalarNode):
+        yield node
+    elif node is not None:
+        for child in node.value:
+            yield from scalars(child[1] if isinstance(node, MappingNode) else child)
+
+
+def standard_id(entry: object) -> str | None:
+    """Return the id in a list entry, which is the id itself or a map with an `id`."""
+    value = entry.get("id") if isinstance(entry, dict) else entry
+    is_id = isinstance(value, str | int | float) and not isinstance(value, bool)
+    return str(value).strip() or None if is_id else None
+
+
+def normal_form(name: str) -> str:
+    """Return the form in which skills' names are compared."""
+    return unicodedata.normalize("NFKC", name)
+
+
+def identity(tree: Tree, subject: str) -> Identity:
+    """Return what tells this skill from another after a move. It has to work on broken files too."""
+    folder = tree.resolve(subject)
+    path = folder and discovery.skill_file(tree, folder, subject)
+    if not (folder and path):
+        return Identity({})
+    text = text_of(tree, [path])
+    description = _DESCRIPTION.search(text)
+    parts = _FENCE.split(text, maxsplit=2)
+    texts = {
+        "description": description[1] if description else "",
+        "body": parts[2] if len(parts) == 3 and not parts[0].strip() else text,
+        "code": text_of(tree, (file for file in tree.files(folder) if file.endswith(".py"))),
+    }
+    return Identity({name: word_pairs(each) for name, each in texts.items()})
+
+
+def _parse_python(code: bytes) -> ast.Module:
+    with warnings.catch_warnings(action="ignore"):
+        syntax = ast.parse(code, "<script>")
+        # The parser alone lets some errors through, such as a `return` outside a function.
+        try:
+            compile(syntax, "<script>", "exec", dont_inherit=True)
+        except RecursionError:
+            # Python allows source text a greater depth than it allows a tree.
+            compile(code, "<script>", "exec", dont_inherit=True)
+    return syntax
+
+
+def _read_standard_ids(text: str) -> frozenset[str]:
+    """Return the ids, case-folded, from a list of entries or a map by id, under `standards` or at the top."""
+    value = yaml.load(text).value
+    entries = value.get("standards", value) if isinstance(value, dict) else value
+    if entries is not None and not isinstance(entries, list | dict):
+        hint = "Write `standards:` and under it one `- id: ...` for each standard."
+        raise Unreadable(Cause.SYNTAX, "it holds no list of standards", hint, 1)
+    return frozenset(found.casefold() for entry in entries or () if (found := standard_id(entry)))

@@ -5,7 +5,7 @@ import tempfile
 import pytest
 
 from gatebook.git.disk_tree import FolderTree
-from gatebook.skills.proof import Behaviour, Trial
+from gatebook.skills.proof import Behaviour, ProofRequest
 from gatebook.skills.run_tests.prover import Runner
 from tests.support.repo import Folder
 
@@ -14,7 +14,7 @@ LOGIC = "def double(n):\n    return 2 * n\n"
 
 @pytest.fixture
 def scratch(tmp_path, monkeypatch):
-    """The folder for temporary copies. Every test must leave it empty."""
+    """Yield the folder for temporary copies. Every test must leave it empty."""
     folder = tmp_path / "scratch [1]"
     folder.mkdir()
     monkeypatch.setattr(tempfile, "tempdir", str(folder))
@@ -25,7 +25,7 @@ def scratch(tmp_path, monkeypatch):
 
 @pytest.fixture
 def prove(tmp_path, scratch):
-    """Gives the proven names of `demo/logic.py`, and each broken test's mishap, line and detail."""
+    """Return a function that gives the proven names of `demo/logic.py`, and each broken test's details."""
 
     def run(test, logic=LOGIC, more=None, python=sys.executable, seconds=20, progress=lambda *_: None):
         folder = Folder(tmp_path / "tree")
@@ -34,7 +34,7 @@ def prove(tmp_path, scratch):
         functions = [n for n in ast.parse(tree.document("demo/logic.py")).body if type(n) is ast.FunctionDef]
         behaviours = tuple(Behaviour("demo/logic.py", node.lineno, node.name) for node in functions)
         tests = tuple(path for path in tree.files() if "/test_" in path)
-        proof = Runner(python, seconds, progress)(tree, [Trial("demo", tests, behaviours)])["demo"]
-        return {b.name for b in proof.proven}, [(b.mishap, b.line, b.detail) for b in proof.broken]
+        proof = Runner(python, seconds, progress)(tree, [ProofRequest("demo", tests, behaviours)])["demo"]
+        return {b.name for b in proof.proven}, [(b.failure, b.line, b.detail) for b in proof.broken]
 
     return run

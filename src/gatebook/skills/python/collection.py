@@ -8,7 +8,7 @@ from dataclasses import dataclass
 from functools import cached_property
 
 from gatebook.git import paths
-from gatebook.skills.python.assertions import Judge
+from gatebook.skills.python.assertions import Evaluator
 from gatebook.skills.python.effects import Node
 from gatebook.skills.python.program import Program
 from gatebook.skills.python.scopes import Scope, Variable, last_name, statements, text_of
@@ -16,46 +16,50 @@ from gatebook.skills.python.scopes import Scope, Variable, last_name, statements
 _SET_UPS = (
     "setUp setUpClass asyncSetUp setUpModule setup_method setup_class setup_function setup_module".split()
 )
-_SKIPPED = "it is skipped or expected to fail"
+SKIPPED = "it is skipped or expected to fail"
 
 
 @dataclass(frozen=True)
 class Case:
+    """One test, as a framework would run it."""
+
     test: Scope
     # Why it never runs; empty if it does.
-    excuse: str = ""
+    reason: str = ""
     # The fixtures that it asks for.
     fixtures: Sequence[Scope] = ()
     # Its classes and their set-up.
-    setting: Sequence[Node] = ()
+    set_up: Sequence[Node] = ()
 
 
 class Collector:
+    """The finder of one test file's cases."""
+
     def __init__(self, program: Program, module: Scope) -> None:
         self.program, self.module = program, module
 
     def cases(self) -> Iterator[Case]:
         yield from self._within(self.module, [self.module], "")
 
-    def _within(self, owner: Scope, around: Sequence[Scope], excuse: str) -> Iterator[Case]:
+    def _within(self, owner: Scope, around: Sequence[Scope], reason: str) -> Iterator[Case]:
         holders = self.program.classes(owner) if owner.is_class else [owner]
         if any(self._is_marked(holder) for holder in holders):
-            excuse = excuse or _SKIPPED
+            reason = reason or SKIPPED
         fixtures = self._fixtures(around)
-        setting = [*(s for s in around if s.is_class), *self._set_ups(around)]
-        always = [name for name, fixture in fixtures.items() if _option(fixture, "autouse")]
+        set_up = [*(s for s in around if s.is_class), *self._set_ups(around)]
+        always = [name for name, fixture in fixtures.items() if _fixture_option(fixture, "autouse")]
         seen: set[str] = set()
         for child in (child for holder in holders for child in reversed(holder.names.children)):
             is_replaced = child.name in seen
             seen.add(child.name)
             if child.is_class and child not in around:
                 inner = [*around, *reversed(self.program.classes(child))]
-                yield from self._within(child, inner, excuse or self._uncollected(child, is_replaced))
+                yield from self._within(child, inner, reason or self._uncollected(child, is_replaced))
             elif child.name.startswith("test") and child.is_function and not _is_fixture(child):
-                why = excuse or self._never_runs(child, owner, is_replaced)
+                why = reason or self._never_runs(child, owner, is_replaced)
                 used = [name for s in (*around, child) for name in _used_fixtures(s)]
-                asked = _closure([*child.parameters, *used], fixtures)
-                yield Case(child, why, asked, [*setting, *_closure(always, fixtures)])
+                asked = _with_required_fixtures([*child.parameters, *used], fixtures)
+                yield Case(child, why, asked, [*set_up, *_with_required_fixtures(always, fixtures)])
 
     def _uncollected(self, kind: Scope, is_replaced: bool) -> str:
         if is_replaced:
@@ -68,7 +72,7 @@ class Collector:
         if is_replaced:
             return "a later test of the same name replaces it"
         if self._is_marked(test):
-            return _SKIPPED
+            return SKIPPED
         if any(
             isinstance(s, ast.Expr) and isinstance(s.value, ast.Yield) for s in statements(test.node.body)
         ):
@@ -79,15 +83,15 @@ class Collector:
         return ""
 
     def _is_unittest(self, kind: Scope, word: str = "") -> bool:
-        bases = [base for base in self.program.lineage(kind) if isinstance(base, str)]
+        bases = [base for base in self.program.ancestry(kind) if isinstance(base, str)]
         return any(base.endswith("TestCase") and word in base for base in bases)
 
     def _is_marked(self, scope: Scope) -> bool:
-        judge = Judge(self.program, scope.parent or scope)
-        if any(judge.truth(value) is False for value in _assigned(scope, "__test__")):
+        evaluator = Evaluator(self.program, scope.parent or scope)
+        if any(evaluator.truth(value) is False for value in _assigned_values(scope, "__test__")):
             return True
-        marks = [m for v in _assigned(scope, "pytestmark") for m in getattr(v, "elts", [v])]
-        return any(_skips(mark, judge) for mark in (*scope.decorators, *marks))
+        marks = [m for v in _assigned_values(scope, "pytestmark") for m in getattr(v, "elts", [v])]
+        return any(_is_skip_mark(mark, evaluator) for mark in (*scope.decorators, *marks))
 
     def _set_ups(self, around: Sequence[Scope]) -> list[Scope]:
         bound = (b for scope in around for name in _SET_UPS for b in scope.names.bound.get(name, ()))
@@ -106,9 +110,9 @@ class Collector:
         return {_fixture_name(m): m for m in named if isinstance(m, Scope) and _is_fixture(m)}
 
 
-def _skips(mark: ast.expr, judge: Judge) -> bool:
+def _is_skip_mark(mark: ast.expr, evaluator: Evaluator) -> bool:
     if isinstance(mark, ast.Name):
-        aliases = [m for m in judge.program.lookup(mark.id, judge.scope) if isinstance(m, Variable)]
+        aliases = [m for m in evaluator.program.lookup(mark.id, evaluator.scope) if isinstance(m, Variable)]
         mark = aliases[-1].value if aliases else mark
     given = (
         [*mark.args, *(w.value for w in mark.keywords if w.arg == "condition")]
@@ -116,15 +120,15 @@ def _skips(mark: ast.expr, judge: Judge) -> bool:
         else []
     )
     called = mark.func if isinstance(mark, ast.Call) else mark
-    name = judge.program.outside(called, judge.scope).rpartition(".")[2]
+    name = evaluator.program.external_name(called, evaluator.scope).rpartition(".")[2]
     if name == "parametrize":
-        return len(given) > 1 and judge.truth(given[1]) is False
+        return len(given) > 1 and evaluator.truth(given[1]) is False
     if name in ("skipIf", "skipif", "skipUnless", "xfail") and given:
-        return not text_of(given[0]) and judge.truth(given[0]) is (name != "skipUnless")
+        return not text_of(given[0]) and evaluator.truth(given[0]) is (name != "skipUnless")
     return name in ("skip", "xfail", "expectedFailure")
 
 
-def _assigned(scope: Scope, name: str) -> list[ast.expr]:
+def _assigned_values(scope: Scope, name: str) -> list[ast.expr]:
     return [binding.value for binding in scope.names.bound.get(name, ()) if isinstance(binding, Variable)]
 
 
@@ -132,13 +136,13 @@ def _is_fixture(scope: Scope) -> bool:
     return any(last_name(decorator) == "fixture" for decorator in scope.decorators)
 
 
-def _option(fixture: Scope, name: str) -> object:
+def _fixture_option(fixture: Scope, name: str) -> object:
     words = (word for call in fixture.decorators if isinstance(call, ast.Call) for word in call.keywords)
     return next((w.value.value for w in words if w.arg == name and isinstance(w.value, ast.Constant)), None)
 
 
 def _fixture_name(fixture: Scope) -> str:
-    return str(_option(fixture, "name") or fixture.name)
+    return str(_fixture_option(fixture, "name") or fixture.name)
 
 
 def _used_fixtures(scope: Scope) -> list[str]:
@@ -146,7 +150,8 @@ def _used_fixtures(scope: Scope) -> list[str]:
     return [name for mark in marks for name in map(text_of, mark.args) if name]
 
 
-def _closure(names: Sequence[str], fixtures: dict[str, Scope]) -> list[Scope]:
+def _with_required_fixtures(names: Sequence[str], fixtures: dict[str, Scope]) -> list[Scope]:
+    """Return the named fixtures, and all that they ask for in turn."""
     found: dict[str, Scope] = {}
     pending = list(names)
     while pending:

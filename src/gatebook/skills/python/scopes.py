@@ -1,18 +1,24 @@
-"""The modules, classes and functions of a file, and the names that each one binds."""
+"""The modules, classes and functions of a file, with the names that each binds and the code that it holds."""
 
 import ast
 from collections import Counter
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field
-from functools import cached_property
+from functools import cache, cached_property
+from typing import Any
 
 FUNCTIONS = (ast.FunctionDef, ast.AsyncFunctionDef)
 Function = ast.FunctionDef | ast.AsyncFunctionDef
 
+_WITHOUT_BLOCKS = (ast.Expr, ast.Assign, ast.Return, ast.ClassDef, *FUNCTIONS)
+
+_OPAQUE = frozenset({ast.Constant, ast.ClassDef, ast.Import, ast.ImportFrom, *FUNCTIONS})
+_NOT_CODE = frozenset({"ctx", "op", "ops", "attr", "annotation", "type_comment"})
+
 
 @dataclass(frozen=True)
 class Import:
-    """`name` is dotted and whole: `from a import b` gives `a.b`. `level` counts leading dots."""
+    """One imported name, dotted and whole: `from a import b` gives `a.b`. `level` counts leading dots."""
 
     name: str
     level: int
@@ -40,6 +46,8 @@ class Parameter:
 
 @dataclass
 class Names:
+    """What the statements of one scope bind."""
+
     bound: dict[str, list["Binding"]] = field(default_factory=dict)
     # What the scope assigns to attributes of `self` or `cls`.
     fields: dict[str, list[Variable]] = field(default_factory=dict)
@@ -53,6 +61,8 @@ class Names:
 
 @dataclass(eq=False)
 class Scope:
+    """A module, class or function."""
+
     path: str
     node: ast.Module | ast.ClassDef | Function
     parent: "Scope | None" = None
@@ -104,7 +114,7 @@ class Scope:
 
     @cached_property
     def fields(self) -> dict[str, list[Variable]]:
-        """What the methods of a class assign to its instances."""
+        """Return what the methods of a class assign to its instances."""
         found: dict[str, list[Variable]] = {}
         for method in self.names.children:
             for name, variables in method.names.fields.items():
@@ -117,7 +127,7 @@ class Scope:
 
     @cached_property
     def shared(self) -> frozenset[str]:
-        """The names that an inner function may assign."""
+        """Return the names that an inner function may assign."""
         inner = (node for scope in self.descendants() for node in statements(scope.node.body))
         return frozenset(
             n for node in inner if isinstance(node, ast.Global | ast.Nonlocal) for n in node.names
@@ -139,17 +149,18 @@ Binding = Scope | Import | Variable | Parameter
 
 
 def last_name(node: ast.AST) -> str:
-    """`c` for `a.b.c`, `a.b.c()` and `c`."""
+    """Return `c` for `a.b.c`, `a.b.c()` and `c`."""
     node = node.func if isinstance(node, ast.Call) else node
     return node.attr if isinstance(node, ast.Attribute) else node.id if isinstance(node, ast.Name) else ""
 
 
 def text_of(node: ast.AST | None) -> str | None:
+    """Return the text of a string literal, or None for any other node."""
     return node.value if isinstance(node, ast.Constant) and isinstance(node.value, str) else None
 
 
 def statements(body: Iterable[ast.AST]) -> Iterator[ast.AST]:
-    """Those of one scope, in order, at any depth of `if`, `try` and the like."""
+    """Yield the statements of one scope, in order, at any depth of `if`, `try` and the like."""
     pending = list(body)[::-1]
     while pending:
         node = pending.pop()
@@ -161,7 +172,26 @@ def statements(body: Iterable[ast.AST]) -> Iterator[ast.AST]:
                 pending += getattr(node, block, ())[::-1]
 
 
-_WITHOUT_BLOCKS = (ast.Expr, ast.Assign, ast.Return, ast.ClassDef, *FUNCTIONS)
+def expressions(scope: Scope) -> list[ast.expr]:
+    """Return the calls, attributes and names of one scope, each before those inside it.
+
+    It is written for speed, since it sees every node of every file.
+    """
+    found: list[ast.expr] = []
+    pending: list[Any] = [*scope.node.body, *scope.decorators, getattr(scope.node, "args", None)]
+    while pending:
+        node = pending.pop()
+        kind: type = type(node)
+        if kind is ast.Name:
+            found.append(node)
+        elif kind is list:
+            pending += node
+        elif kind not in _OPAQUE:
+            if kind is ast.Call or kind is ast.Attribute:
+                found.append(node)
+            for name in _code_fields(kind):
+                pending.append(getattr(node, name))
+    return found
 
 
 def _bind(scope: Scope, names: Names, node: ast.AST) -> None:
@@ -210,3 +240,8 @@ def _import(path: str, names: Names, node: ast.Import | ast.ImportFrom, alias: a
         names.stars.append(names.imports[-1])
     else:
         names.bind(alias.asname or alias.name, names.imports[-1])
+
+
+@cache
+def _code_fields(kind: type) -> tuple[str, ...]:
+    return tuple(name for name in getattr(kind, "_fields", ()) if name not in _NOT_CODE)

@@ -1,1 +1,1 @@
-"""Running a skill's contract tests for real. Only `--run-tests` comes here."""
+"""`--run-tests`: running a skill's contract tests, first as it stands and then on mutants of its logic."""

@@ -9,15 +9,15 @@ from collections.abc import Callable
 from gatebook.git import paths
 from gatebook.git.tree import Kind, Tree
 
-# A stale `.pyc` could stand in for a gutted file. The others are no names that git would check out.
+# A stale `.pyc` could stand in for a mutated file. The others are no names that git would check out.
 _LEFT_OUT = {"__pycache__", ".git", "..", ".", ""}
 # A tree does not say which files are executable.
 _PROGRAM_STARTS = (b"#!", b"\x7fELF", b"\xcf\xfa\xed\xfe")
 _Stamp = tuple[int, int, int, int, int]
 
 
-class Original:
-    """What a copy holds. Threads may share it, which they cannot do with a tree."""
+class Snapshot:
+    """The files, folders and links that a copy holds. Threads may share it, unlike a tree."""
 
     def __init__(self, tree: Tree) -> None:
         self._tree = tree
@@ -42,37 +42,37 @@ class Original:
 
 
 class Copy:
-    """Only what a run has touched is written again, so each later run costs one `lstat` for each file."""
+    """A copy on disk. Only what a run has touched is written again, at one `lstat` for each file."""
 
-    def __init__(self, original: Original, root: str) -> None:
+    def __init__(self, snapshot: Snapshot, root: str) -> None:
         self.root = root
-        self._original = original
-        self._folders = [root, *(f"{root}/{folder}" for folder in original.folders)]
-        self._known = {*self._folders, *(f"{root}/{path}" for path in (*original.files, *original.links))}
+        self._snapshot = snapshot
+        self._folders = [root, *(f"{root}/{folder}" for folder in snapshot.folders)]
+        self._known = {*self._folders, *(f"{root}/{path}" for path in (*snapshot.files, *snapshot.links))}
         self._stamps: dict[str, _Stamp | None] = {}
 
     def restore(self, checkpoint: Callable[[], None]) -> None:
-        """`checkpoint` is called between files, and may raise."""
+        """Make the copy equal to the snapshot. `checkpoint` is called between files, and may raise."""
         touched = [folder for folder in self._folders if self._restore_folder(folder)]
-        for path in self._original.files:
-            if self._is_stale(place := f"{self.root}/{path}"):
+        for path in self._snapshot.files:
+            if self._is_stale(location := f"{self.root}/{path}"):
                 checkpoint()
-                self.write(path, self._original.read(path))
-                self._stamps[place] = _stamp(place)
-        for path, target in self._original.links.items():
-            if self._is_stale(place := f"{self.root}/{path}"):
-                remove(place)
-                os.symlink(target, place)
-                self._stamps[place] = _stamp(place)
+                self.write(path, self._snapshot.read(path))
+                self._stamps[location] = _stamp(location)
+        for path, target in self._snapshot.links.items():
+            if self._is_stale(location := f"{self.root}/{path}"):
+                remove(location)
+                os.symlink(target, location)
+                self._stamps[location] = _stamp(location)
         self._stamps |= {folder: _stamp(folder) for folder in touched}
 
     def write(self, path: str, content: bytes) -> None:
         """Replace a file of a restored copy. It is made anew, so nothing is written through a link."""
-        place = f"{self.root}/{path}"
-        self._stamps.pop(place, None)
-        remove(place)
+        location = f"{self.root}/{path}"
+        self._stamps.pop(location, None)
+        remove(location)
         mode = 0o755 if content.startswith(_PROGRAM_STARTS) else 0o644
-        with open(os.open(place, os.O_WRONLY | os.O_CREAT | os.O_EXCL, mode), "wb") as file:
+        with open(os.open(location, os.O_WRONLY | os.O_CREAT | os.O_EXCL, mode), "wb") as file:
             file.write(content)
 
     def _restore_folder(self, folder: str) -> bool:
@@ -87,29 +87,29 @@ class Copy:
                 remove(f"{folder}/{name}")
         return True
 
-    def _is_stale(self, place: str) -> bool:
-        return place not in self._stamps or self._stamps[place] != _stamp(place)
+    def _is_stale(self, location: str) -> bool:
+        return location not in self._stamps or self._stamps[location] != _stamp(location)
 
 
-def _stamp(place: str) -> _Stamp | None:
+def _stamp(location: str) -> _Stamp | None:
     try:
-        found = os.lstat(place)
+        found = os.lstat(location)
     except OSError:
         return None
     return found.st_ino, found.st_mode, found.st_size, found.st_mtime_ns, found.st_ctime_ns
 
 
-def remove(place: str) -> None:
+def remove(location: str) -> None:
     """Remove whatever is there, however deep or read-only, and follow no link."""
     try:
-        is_folder = stat.S_ISDIR(os.lstat(place).st_mode)
+        is_folder = stat.S_ISDIR(os.lstat(location).st_mode)
     except FileNotFoundError:
         return
     if not is_folder:
-        os.unlink(place)
+        os.unlink(location)
         return
-    os.chmod(place, 0o700)
-    pending = [place]
+    os.chmod(location, 0o700)
+    pending = [location]
     while pending:
         folder = pending.pop()
         for entry in list(os.scandir(folder)):
@@ -117,10 +117,10 @@ def remove(place: str) -> None:
                 os.unlink(entry.path)
                 continue
             os.chmod(entry.path, 0o700)
-            # Lifted to the top, so that no path outgrows the system's limit.
-            lifted = f"{place}/{os.urandom(8).hex()}"
-            os.rename(entry.path, lifted)
-            pending.append(lifted)
-        if folder != place:
+            # Moved to the top, so that no path outgrows the system's limit.
+            moved = f"{location}/{os.urandom(8).hex()}"
+            os.rename(entry.path, moved)
+            pending.append(moved)
+        if folder != location:
             os.rmdir(folder)
-    os.rmdir(place)
+    os.rmdir(location)

@@ -1,4 +1,4 @@
-"""The proof that a skill's tests pass as it stands, and fail when a behaviour is gutted."""
+"""Proving that a skill's tests pass as it stands, and fail when a behaviour is mutated."""
 
 from collections import defaultdict
 from collections.abc import Mapping, Sequence
@@ -7,114 +7,136 @@ from dataclasses import dataclass, replace
 from gatebook.git import paths
 from gatebook.git.tree import Tree
 from gatebook.model import CannotCheck, Progress, no_progress
-from gatebook.skills.proof import Behaviour, BrokenTest, Mishap, Proof, Trial
-from gatebook.skills.run_tests import crew, gutting
-from gatebook.skills.run_tests.bench import Bench, Call
-from gatebook.skills.run_tests.gutting import Gutting
-from gatebook.skills.run_tests.outcome import Outcome
+from gatebook.skills.proof import Behaviour, BrokenTest, Failure, Proof, ProofRequest
+from gatebook.skills.run_tests.mutants import Mutant, plan_mutants
+from gatebook.skills.run_tests.workspaces import (
+    Invocation,
+    Outcome,
+    Workspace,
+    Workspaces,
+    temporary_workspaces,
+)
 
-# Gutting often makes a loop endless, so a gutted run is given only so much longer than a sound one.
-_PATIENCE, _LEAST_SECONDS = 10, 5.0
+# A mutant often makes a loop endless, so its run may take only so much longer than the unmutated one.
+_SLOWDOWN_ALLOWED, _LEAST_SECONDS = 10, 5.0
 
 
 @dataclass(frozen=True)
-class _Sound:
+class _PassingTest:
     """A test file that passes on the untouched skill."""
 
-    call: Call
-    took: float
+    invocation: Invocation
+    seconds: float
 
 
 @dataclass(frozen=True)
 class Runner:
-    """A `Prover`."""
+    """The `Prover` that runs the tests in temporary copies of the tree."""
 
     python: str
     seconds: float
     progress: Progress = no_progress
 
-    def __call__(self, tree: Tree, trials: Sequence[Trial]) -> Mapping[str, Proof]:
+    def __call__(self, tree: Tree, requests: Sequence[ProofRequest]) -> Mapping[str, Proof]:
         broken: dict[str, list[BrokenTest]] = defaultdict(list)
         proven: dict[str, set[Behaviour]] = defaultdict(set)
-        if tested := [trial for trial in trials if trial.tests]:
-            guttings = gutting.plan(tree, (behaviour for trial in tested for behaviour in trial.behaviours))
-            with crew.hired(tree, self.python, self.progress) as workers:
-                sound = self._sound_tests(workers, tested, broken)
-                doubts = [(t.folder, b) for t in tested for b in t.behaviours if b in guttings]
-                for skill, behaviour in _proven(workers, doubts, guttings, sound, broken):
+        if tested := [request for request in requests if request.tests]:
+            mutants = plan_mutants(tree, (b for request in tested for b in request.behaviours))
+            with temporary_workspaces(tree, self.python, self.progress) as workspaces:
+                passing = self._passing_tests(workspaces, tested, broken)
+                unproven = [(r.folder, b) for r in tested for b in r.behaviours if b in mutants]
+                for skill, behaviour in _proven_behaviours(workspaces, unproven, mutants, passing, broken):
                     proven[skill].add(behaviour)
         return {
-            t.folder: Proof(
-                tuple(sorted(broken[t.folder], key=lambda b: b.path)), frozenset(proven[t.folder])
+            r.folder: Proof(
+                tuple(sorted(broken[r.folder], key=lambda b: b.path)), frozenset(proven[r.folder])
             )
-            for t in trials
+            for r in requests
         }
 
-    def _sound_tests(
-        self, workers: crew.Crew, trials: Sequence[Trial], broken: dict[str, list[BrokenTest]]
-    ) -> dict[str, list[_Sound]]:
-        calls = [Call(t.folder, test, t.folder, self.seconds) for t in trials for test in t.tests]
-        sound: dict[str, list[_Sound]] = defaultdict(list)
-        for call, found in zip(calls, workers.each("Running tests", self._untouched, calls), strict=True):
-            if isinstance(found, _Sound):
-                sound[call.skill].append(found)
+    def _passing_tests(
+        self,
+        workspaces: Workspaces,
+        requests: Sequence[ProofRequest],
+        broken: dict[str, list[BrokenTest]],
+    ) -> dict[str, list[_PassingTest]]:
+        """Return each skill's test files that pass twice, and add the others to `broken`."""
+        invocations = [
+            Invocation(r.folder, test, r.folder, self.seconds) for r in requests for test in r.tests
+        ]
+        passing: dict[str, list[_PassingTest]] = defaultdict(list)
+        results = workspaces.map("Running tests", self._run_unmutated, invocations)
+        for invocation, found in zip(invocations, results, strict=True):
+            if isinstance(found, _PassingTest):
+                passing[invocation.skill].append(found)
             else:
-                broken[call.skill].append(found)
-        return sound
+                broken[invocation.skill].append(found)
+        return passing
 
-    def _untouched(self, bench: Bench, call: Call) -> _Sound | BrokenTest:
-        first = found = bench.run(call)
+    def _run_unmutated(self, workspace: Workspace, invocation: Invocation) -> _PassingTest | BrokenTest:
+        first = found = workspace.run(invocation)
         if first.needs_pytest:
             cure = "Install pytest there, or name a Python that has it: --test-python .venv/bin/python"
-            raise CannotCheck(f"{call.test} needs pytest, which {self.python} does not have", cure)
-        # Nothing says where a test expects to be started, so the other usual places get their turn.
-        others = [f for f in dict.fromkeys([paths.ROOT, paths.parent(call.test)]) if f != call.skill]
-        while found.mishap is Mishap.FAILED and others:
-            call = replace(call, working_folder=others.pop(0))
-            found = bench.run(call)
-        if first.mishap and found.mishap:
-            return BrokenTest(call.test, first.line, first.mishap, first.detail)
-        again = bench.run(call)
-        return _flaky(call, again) if again.mishap else _Sound(call, max(found.seconds, again.seconds))
+            raise CannotCheck(f"{invocation.test} needs pytest, which {self.python} does not have", cure)
+        # Nothing says where a test expects to be started, so the other usual folders are tried.
+        folders = dict.fromkeys([paths.ROOT, paths.parent(invocation.test)])
+        others = [folder for folder in folders if folder != invocation.skill]
+        while found.failure is Failure.FAILED and others:
+            invocation = replace(invocation, working_folder=others.pop(0))
+            found = workspace.run(invocation)
+        if first.failure and found.failure:
+            return BrokenTest(invocation.test, first.line, first.failure, first.detail)
+        again = workspace.run(invocation)
+        if again.failure:
+            return _flaky(invocation, again)
+        return _PassingTest(invocation, max(found.seconds, again.seconds))
 
 
-def _proven(
-    workers: crew.Crew,
-    doubts: list[tuple[str, Behaviour]],
-    guttings: Mapping[Behaviour, Gutting],
-    sound: dict[str, list[_Sound]],
+def _proven_behaviours(
+    workspaces: Workspaces,
+    unproven: list[tuple[str, Behaviour]],
+    mutants: Mapping[Behaviour, Mutant],
+    passing: dict[str, list[_PassingTest]],
     broken: dict[str, list[BrokenTest]],
 ) -> list[tuple[str, Behaviour]]:
-    """Each witness must pass once more afterwards. If it does not, the other tests are asked."""
+    """Return the behaviours whose mutant some test detects, each with its skill.
 
-    def find_witness(bench: Bench, doubt: tuple[str, Behaviour]) -> _Sound | None:
-        skill, behaviour = doubt
+    That test must pass once more afterwards. If it does not, it is broken and the other tests are tried.
+    """
+
+    def find_detector(workspace: Workspace, target: tuple[str, Behaviour]) -> _PassingTest | None:
+        skill, behaviour = target
         module = paths.name(behaviour.path).removesuffix(".py")
-        likeliest_first = sorted(sound[skill], key=lambda test: module not in paths.name(test.call.test))
-        return next((test for test in likeliest_first if _notices(bench, test, guttings[behaviour])), None)
+        likeliest_first = sorted(
+            passing[skill], key=lambda test: module not in paths.name(test.invocation.test)
+        )
+        return next((test for test in likeliest_first if _detects(workspace, test, mutants[behaviour])), None)
 
-    witnesses: dict[tuple[str, Behaviour], _Sound | None] = {}
-    while doubts:
-        witnesses.update(zip(doubts, workers.each("Gutting behaviours", find_witness, doubts), strict=True))
-        called = list(dict.fromkeys(filter(None, (witnesses[doubt] for doubt in doubts))))
-        controls = workers.each("Running tests again", lambda bench, test: bench.run(test.call), called)
-        flaky = {test: found for test, found in zip(called, controls, strict=True) if found.mishap}
+    detectors: dict[tuple[str, Behaviour], _PassingTest | None] = {}
+    while unproven:
+        results = workspaces.map("Gutting behaviours", find_detector, unproven)
+        detectors.update(zip(unproven, results, strict=True))
+        used = list(dict.fromkeys(filter(None, (detectors[target] for target in unproven))))
+        controls = workspaces.map(
+            "Running tests again", lambda workspace, test: workspace.run(test.invocation), used
+        )
+        flaky = {test: found for test, found in zip(used, controls, strict=True) if found.failure}
         for test, found in flaky.items():
-            sound[test.call.skill].remove(test)
-            broken[test.call.skill].append(_flaky(test.call, found))
-        doubts = [doubt for doubt, witness in witnesses.items() if witness in flaky]
-    return [doubt for doubt, witness in witnesses.items() if witness]
+            passing[test.invocation.skill].remove(test)
+            broken[test.invocation.skill].append(_flaky(test.invocation, found))
+        unproven = [target for target, detector in detectors.items() if detector in flaky]
+    return [target for target, detector in detectors.items() if detector]
 
 
-def _notices(bench: Bench, test: _Sound, gutted: Gutting) -> bool:
-    """Whether the test calls the gutted behaviour and then fails, twice running."""
-    call = replace(test.call, seconds=min(test.call.seconds, max(_LEAST_SECONDS, _PATIENCE * test.took)))
+def _detects(workspace: Workspace, test: _PassingTest, mutant: Mutant) -> bool:
+    """Return whether the test calls the mutated behaviour and then fails, twice running."""
+    limit = min(test.invocation.seconds, max(_LEAST_SECONDS, _SLOWDOWN_ALLOWED * test.seconds))
     # A test that was near the limit anyway may pass it by chance.
-    excused = {None, Mishap.EMPTY, Mishap.HUNG if call.seconds < 2 * test.took else None}
-    runs = (bench.run(call, gutted) for _ in range(2))
-    return all(found.reached and found.mishap not in excused for found in runs)
+    inconclusive = {None, Failure.EMPTY, Failure.HUNG if limit < 2 * test.seconds else None}
+    runs = (workspace.run(replace(test.invocation, seconds=limit), mutant) for _ in range(2))
+    return all(found.reached and found.failure not in inconclusive for found in runs)
 
 
-def _flaky(call: Call, found: Outcome) -> BrokenTest:
+def _flaky(invocation: Invocation, found: Outcome) -> BrokenTest:
     detail = f"the result varies: one run passed, but in another {found.detail}"
-    return BrokenTest(call.test, found.line, found.mishap or Mishap.FAILED, detail)
+    return BrokenTest(invocation.test, found.line, found.failure or Failure.FAILED, detail)

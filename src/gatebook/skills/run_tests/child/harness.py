@@ -1,4 +1,4 @@
-"""Runs one test file, and writes down what happened. The tests' own Python runs it: 3.9 or newer.
+"""The program that runs one test file and reports on it, under the tests' own Python: 3.9 or newer.
 
 Arguments: REPORT_FILE TEST_FILE IMPORT_FOLDER... An exit status alone would not do, since a file that
 runs no test exits with 0 too.
@@ -20,7 +20,7 @@ from typing import Any
 
 _FUNCTIONS = (ast.FunctionDef, ast.AsyncFunctionDef)
 _CHECKS = ("assert", "check", "expect", "verify", "fail", "exit")
-_TICK = "__gatebook_tick__"
+_COUNT_PASS = "__gatebook_tick__"
 
 
 class Record:
@@ -31,9 +31,8 @@ class Record:
         self.passed = 0
         self.failure: dict[str, object] | None = None
         self.needs_pytest = False
-        self._error: BaseException | None = None
 
-    def tick(self) -> None:
+    def count_pass(self) -> None:
         self.passed += 1
 
     def fail(self, test: str | None, error: BaseException | None, status: int | None = None) -> None:
@@ -67,7 +66,7 @@ class _Result(unittest.TestResult):
         self.record = record
 
     def addSuccess(self, test: Any) -> None:  # noqa: N802
-        self.record.tick()
+        self.record.count_pass()
 
     def addFailure(self, test: Any, err: Any) -> None:  # noqa: N802
         self.record.fail(getattr(test, "_testMethodName", None), err[1])
@@ -116,16 +115,16 @@ def run_pytest(record: Record) -> None:
         record.fail(None, None, status)
 
 
-class _Ticker(ast.NodeTransformer):
-    """Counts each check that a plain script really comes to."""
+class _CheckCounter(ast.NodeTransformer):
+    """A rewrite that makes a plain script count each check that it really comes to."""
 
     def visit(self, node: ast.AST) -> Any:
         is_check = isinstance(node, (ast.Assert, ast.If, ast.Try, ast.Expr, ast.Raise)) and _can_fail(node)
         self.generic_visit(node)
         if not is_check or _is_main_guard(node):
             return node
-        tick = ast.Expr(ast.Call(ast.Name(_TICK, ast.Load()), [], []))
-        return [ast.copy_location(tick, node), node]
+        count_pass = ast.Expr(ast.Call(ast.Name(_COUNT_PASS, ast.Load()), [], []))
+        return [ast.copy_location(count_pass, node), node]
 
 
 def _can_fail(statement: ast.AST) -> bool:
@@ -150,22 +149,26 @@ def _last_name(node: ast.AST) -> str:
 
 def run_script(record: Record, name: str, tree: ast.Module) -> None:
     module = sys.modules["__main__"] = types.ModuleType("__main__")
-    vars(module).update({"__file__": record.path, "__package__": name.rpartition(".")[0], _TICK: record.tick})
+    vars(module).update(
+        {"__file__": record.path, "__package__": name.rpartition(".")[0], _COUNT_PASS: record.count_pass}
+    )
     exec(
-        compile(ast.fix_missing_locations(_Ticker().visit(tree)), record.path, "exec", dont_inherit=True),
+        compile(
+            ast.fix_missing_locations(_CheckCounter().visit(tree)), record.path, "exec", dont_inherit=True
+        ),
         vars(module),
     )
 
 
 def style_of(tree: ast.Module, has_conftest: bool) -> str:
-    """`pytest`, `unittest` or `script`."""
+    """Return how to run the file: `pytest`, `unittest` or `script`."""
     nodes = list(ast.walk(tree))
     classes = [node for node in nodes if isinstance(node, ast.ClassDef)]
     bases = {_last_name(base) for node in classes for base in node.bases}
     has_cases = any(base.endswith("TestCase") for base in bases) or any(
         node.bases and (node.name.startswith("Test") or any(_tests(node.body))) for node in classes
     )
-    loose = set(_tests(tree.body)) | {
+    plain_tests = set(_tests(tree.body)) | {
         node.name
         for node in classes
         if node.name.startswith("Test") and node.name not in bases and any(_tests(node.body))
@@ -174,10 +177,10 @@ def style_of(tree: ast.Module, has_conftest: bool) -> str:
     used = {node.id for node in nodes if isinstance(node, ast.Name)}
     imports = {alias.name for node in nodes if isinstance(node, ast.Import) for alias in node.names}
     imports |= {node.module or "" for node in nodes if isinstance(node, ast.ImportFrom)}
-    if "pytest" in imports and (loose or has_cases):
+    if "pytest" in imports and (plain_tests or has_cases):
         return "pytest"
-    runs_itself = loose <= used or ("globals" in used and any(map(_is_main_guard, tree.body)))
-    if loose and (has_cases or not runs_itself):
+    runs_itself = plain_tests <= used or ("globals" in used and any(map(_is_main_guard, tree.body)))
+    if plain_tests and (has_cases or not runs_itself):
         return "pytest"
     if has_cases:
         return "pytest" if has_conftest and importlib.util.find_spec("pytest") else "unittest"
@@ -188,8 +191,8 @@ def _tests(body: list[ast.stmt]) -> Iterator[str]:
     return (node.name for node in body if isinstance(node, _FUNCTIONS) and node.name.startswith("test"))
 
 
-def _make_way_for_namesakes(folder: str) -> None:
-    """A skill's own `signal.py` must not lose to the module that this program happens to have imported."""
+def _unload_shadowed_modules(folder: str) -> None:
+    """Forget imported modules that the folder has a file for, so that a skill's own `signal.py` wins."""
     for name, module in list(sys.modules.items()):
         is_from_file = getattr(getattr(module, "__spec__", None), "has_location", False)
         if is_from_file and os.path.isfile(f"{folder}/{name}.py"):
@@ -210,7 +213,7 @@ def run(record: Record, import_folders: list[str]) -> None:
     if style == "pytest":
         run_pytest(record)
         return
-    _make_way_for_namesakes(folders[0])
+    _unload_shadowed_modules(folders[0])
     if style == "unittest":
         run_unittest(record, name)
     else:

@@ -11,7 +11,7 @@ from tests.skills.samples import PATH, skill
 from tests.support.ledgers import LOG, POLISHED, START, policy
 from tests.support.repo import Folder
 
-BROKEN, MENDED = (
+BROKEN, REPAIRED = (
     skill(paths="*.csv", body="No final newline"),
     skill(paths='"*.csv"', body="No final newline"),
 )
@@ -39,7 +39,7 @@ def test_plain_folder(tmp_path):
         0,
         f"{LOWER}: dropped the byte order mark; quoted `paths`; renamed to `SKILL.md`\n",
     )
-    assert (os.listdir(tmp_path / "skills/refund"), folder.read(PATH)) == (["SKILL.md"], MENDED)
+    assert (os.listdir(tmp_path / "skills/refund"), folder.read(PATH)) == (["SKILL.md"], REPAIRED)
     assert (tmp_path / PATH).stat().st_mode & 0o777 == 0o750
     assert folder.gatebook("fix").out == "Nothing to fix.\n"
     assert not folder.verdict("check").blocked
@@ -51,16 +51,16 @@ def test_autocrlf_line_ends_stay(repo, by_patch):
     repo.fork(policy() | {PATH: crlf(BROKEN), LOG: crlf(START)})
     repo.write({LOG: crlf(POLISHED)})
     apply_diff(repo) if by_patch else repo.gatebook("fix")
-    assert (repo.read(PATH), repo.read(LOG)) == (crlf(MENDED), crlf(START))
+    assert (repo.read(PATH), repo.read(LOG)) == (crlf(REPAIRED), crlf(START))
 
 
 @pytest.mark.parametrize("ledger", [POLISHED.rstrip(), None, Path("elsewhere")])
 def test_git_applies_the_diff(repo, ledger):
     odd = 'a "b" é/skills/refund/'
-    repo.fork(policy() | {LOG: START, odd + "Skill.md": "\ufeff" + crlf(BROKEN), LOWER: MENDED})
+    repo.fork(policy() | {LOG: START, odd + "Skill.md": "\ufeff" + crlf(BROKEN), LOWER: REPAIRED})
     repo.write({LOG: ledger, "x/SKILL.md": b"\xef\xbb\xbf---\n---\n\xe9\x1b"})
     apply_diff(repo)
-    assert (repo.read(odd + "SKILL.md"), repo.read(PATH), repo.read(LOG)) == (crlf(MENDED), MENDED, START)
+    assert (repo.read(odd + "SKILL.md"), repo.read(PATH), repo.read(LOG)) == (crlf(REPAIRED), REPAIRED, START)
     assert (repo.path / "x/SKILL.md").read_bytes() == b"---\n---\n\xe9\x1b"
     assert repo.gatebook("fix", "--diff").out == ""
 
@@ -72,7 +72,7 @@ def test_shallow_clone(repo, tmp_path, files, code):
     clone = repo.clone(tmp_path / "clone", "--depth=1")
     clone.git("remote", "remove", "origin")
     run = clone.gatebook("fix")
-    assert (run.code, "--unshallow" in run.err, clone.read(PATH)) == (code, bool(code), MENDED)
+    assert (run.code, "--unshallow" in run.err, clone.read(PATH)) == (code, bool(code), REPAIRED)
 
 
 def test_names_the_fault_that_is_left(repo):
@@ -88,7 +88,7 @@ def test_keeps_to_the_named_paths_and_the_policy(repo):
     files = {"a/SKILL.md": BROKEN, "b/c/SKILL.md": BROKEN, "b/d/SKILL.md": cut, "b/e/SKILL.md": BROKEN}
     repo.write(files | {".gatebook.yml": "exclude: [b/c/]\nrules: {skills/description-cut: off}\n"})
     repo.gatebook("fix", "b")
-    assert [repo.read(path) for path in files] == [BROKEN, BROKEN, cut, MENDED]
+    assert [repo.read(path) for path in files] == [BROKEN, BROKEN, cut, REPAIRED]
 
 
 def test_a_symlink_is_not_written_through(repo):
@@ -98,11 +98,11 @@ def test_a_symlink_is_not_written_through(repo):
 
 
 def test_never_renames_over_another_file(repo):
-    repo.write({LOWER: MENDED, PATH: "mine", ".gitignore": "SKILL.md\n"})
+    repo.write({LOWER: REPAIRED, PATH: "mine", ".gitignore": "SKILL.md\n"})
     assert "in the way" in repo.gatebook("fix").err
     with pytest.raises(CannotCheck, match="in the way"):
-        fixes.apply(fixes.Fix(LOWER, MENDED.encode(), MENDED.encode(), "", PATH), repo.path, None)
-    assert (repo.read(LOWER), repo.read(PATH)) == (MENDED, "mine")
+        fixes.apply(fixes.Fix(LOWER, REPAIRED.encode(), REPAIRED.encode(), "", PATH), repo.path, None)
+    assert (repo.read(LOWER), repo.read(PATH)) == (REPAIRED, "mine")
 
 
 def test_disk_that_ignores_case(repo, monkeypatch):
@@ -125,7 +125,7 @@ def test_disk_that_ignores_case(repo, monkeypatch):
     for _ in range(2):
         run = repo.gatebook("fix")
         assert (run.code, "git mv -f skill.md SKILL.md" in run.err) == (1, True)
-        assert (os.listdir(repo.path / "skills/refund"), repo.read(PATH)) == (["SKILL.md"], MENDED)
+        assert (os.listdir(repo.path / "skills/refund"), repo.read(PATH)) == (["SKILL.md"], REPAIRED)
 
 
 @pytest.mark.parametrize(("text", "is_offered"), [(BROKEN, True), (skill(paths="[a, b"), False)])

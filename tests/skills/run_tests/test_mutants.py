@@ -4,14 +4,17 @@ import pytest
 
 from gatebook.git.disk_tree import FolderTree
 from gatebook.skills.proof import Behaviour
-from gatebook.skills.run_tests import gutting
+from gatebook.skills.run_tests import mutants
 
 
-def gutted(tmp_path, content, line):
+def mutated(tmp_path, content, line):
     (tmp_path / "logic.py").write_bytes(content)
     behaviour = Behaviour("logic.py", line, "f")
     names = {}
-    exec(gutting.plan(FolderTree(tmp_path), [behaviour])[behaviour].content(str(tmp_path / "é漢")), names)
+    exec(
+        mutants.plan_mutants(FolderTree(tmp_path), [behaviour])[behaviour].content(str(tmp_path / "é漢")),
+        names,
+    )
     return names
 
 
@@ -38,8 +41,8 @@ def gutted(tmp_path, content, line):
     ],
 )
 @pytest.mark.filterwarnings("ignore:invalid escape")
-def test_a_gutted_behaviour_gives_none_and_leaves_a_trace(tmp_path, source, line, call, line_end):
-    names = gutted(tmp_path, source.replace("\n", line_end).encode(), line)
+def test_a_mutated_behaviour_gives_none_and_leaves_a_trace(tmp_path, source, line, call, line_end):
+    names = mutated(tmp_path, source.replace("\n", line_end).encode(), line)
     assert not (tmp_path / "é漢").exists()
     assert eval(call, names | {"run": asyncio.run}) is None
     assert (tmp_path / "é漢").exists()
@@ -51,7 +54,7 @@ def test_a_gutted_behaviour_gives_none_and_leaves_a_trace(tmp_path, source, line
 )
 def test_the_encoding_the_docstring_and_the_neighbours_are_kept(tmp_path, first, encoding):
     source = f"{first}\ndef f(a='é'): 'déjà'; return a\ndef g(): return 'ü'\n"
-    names = gutted(tmp_path, source.encode(encoding), 2)
+    names = mutated(tmp_path, source.encode(encoding), 2)
     assert (names["f"](), names["f"].__doc__, names["g"]()) == (None, "déjà", "ü")
 
 
@@ -59,5 +62,8 @@ def test_the_encoding_the_docstring_and_the_neighbours_are_kept(tmp_path, first,
 def test_what_cannot_be_found_is_not_planned(tmp_path, content):
     (tmp_path / "logic.py").write_bytes(content)
     assert (
-        gutting.plan(FolderTree(tmp_path), [Behaviour("logic.py", 1, "f"), Behaviour("no.py", 1, "f")]) == {}
+        mutants.plan_mutants(
+            FolderTree(tmp_path), [Behaviour("logic.py", 1, "f"), Behaviour("no.py", 1, "f")]
+        )
+        == {}
     )

@@ -105,7 +105,7 @@ def test_a_flaky_test_proves_nothing(prove, tmp_path, runs, is_seen):
     assert prove(failing_on(tmp_path / "count", runs)) == (set(), [flaky] * is_seen)
 
 
-def test_a_sound_test_takes_over_from_a_flaky_one(prove, tmp_path):
+def test_a_passing_test_takes_over_from_a_flaky_one(prove, tmp_path):
     proven, broken = prove(failing_on(tmp_path / "count", [3, 4, 5]), more={"demo/test_more.py": SCRIPT})
     assert (proven, len(broken)) == ({"double"}, 1)
 
@@ -114,12 +114,12 @@ def test_a_failure_without_a_call_proves_nothing(prove):
     assert prove("assert len(open('logic.py').read()) < 40\n") == (set(), [])
 
 
-def test_a_gutting_that_makes_a_test_endless_is_noticed(prove):
+def test_a_mutant_that_makes_a_test_endless_is_noticed(prove):
     test = "import logic, time\nwhile not logic.double(2): time.sleep(1)\n" + CHECK
     assert prove(test, seconds=1.5) == PROVEN
 
 
-def test_stale_bytecode_does_not_hide_a_gutting(prove, tmp_path, monkeypatch):
+def test_stale_bytecode_does_not_hide_a_mutant(prove, tmp_path, monkeypatch):
     monkeypatch.setattr("gatebook.git.disk_tree._FOREIGN_FOLDERS", set())
     (tmp_path / "logic.py").write_text("def double(n): return 4\n")
     unchecked = py_compile.PycInvalidationMode.UNCHECKED_HASH

@@ -11,11 +11,11 @@ from tests.support.repo import Folder
 
 SCRIPT = "import logic, os, subprocess, sys, time\nassert logic.double(2) == 4\n"
 PROVEN = ({"double"}, [])
-on_linux = pytest.mark.skipif(sys.platform != "linux", reason="only Linux hands orphans to the warden")
+on_linux = pytest.mark.skipif(sys.platform != "linux", reason="only Linux hands orphans to the supervisor")
 
 
 def leaving_children(ids):
-    """A test that starts one child in its own group and one in a new session, and lists all three."""
+    """Return a test that starts one child in its own group and one in a new session, and lists all three."""
     return SCRIPT + (
         "sleepers = [subprocess.Popen(['sleep', '60'], start_new_session=bool(n)).pid for n in (0, 1)]\n"
         f"with open({str(ids)!r}, 'a') as file: print(os.getpid(), *sleepers, file=file)\n"
@@ -37,7 +37,7 @@ def wait_until(condition):
 
 @on_linux
 @pytest.mark.parametrize(
-    ("ending", "mishap", "detail"),
+    ("ending", "failure", "detail"),
     [
         ("time.sleep(60)", "hung", "the file did not end within the limit of 1.5 s"),
         ("while True: print('x' * 9999)", "flooded", "the file printed more than 4 MiB"),
@@ -46,9 +46,9 @@ def wait_until(condition):
         ("os.killpg(0, 9)", "crashed", "the file was ended by SIGKILL"),
     ],
 )
-def test_a_mishap_is_reported_and_leaves_no_process(prove, tmp_path, ending, mishap, detail):
-    found = prove(leaving_children(tmp_path / "ids") + ending, seconds=1.5 if mishap == "hung" else 20)
-    assert found == (set(), [(mishap, None, detail)])
+def test_a_failure_is_reported_and_leaves_no_process(prove, tmp_path, ending, failure, detail):
+    found = prove(leaving_children(tmp_path / "ids") + ending, seconds=1.5 if failure == "hung" else 20)
+    assert found == (set(), [(failure, None, detail)])
     assert alive(tmp_path / "ids") == []
 
 
@@ -71,13 +71,13 @@ def test_stopping_gatebook_stops_the_tests(tmp_path, number, code):
     )
     program = """
 import pathlib, signal, sys
-from gatebook.skills.proof import Trial
+from gatebook.skills.proof import ProofRequest
 from gatebook.git.disk_tree import FolderTree
 from gatebook.skills.run_tests.prover import Runner
 signal.signal(signal.SIGINT, signal.default_int_handler)
 signal.signal(signal.SIGHUP, signal.SIG_DFL)
 try:
-    Runner(sys.executable, 60)(FolderTree(pathlib.Path("tree")), [Trial(".", ("test_it.py",), ())])
+    Runner(sys.executable, 60)(FolderTree(pathlib.Path("tree")), [ProofRequest(".", ("test_it.py",), ())])
 except KeyboardInterrupt:
     sys.exit(130)
 """
@@ -112,7 +112,7 @@ def test_the_environment_is_scrubbed(prove, monkeypatch):
     assert prove(SCRIPT + checks + "assert sys.stdin.read() == ''\n") == PROVEN
 
 
-def test_a_linked_file_is_gutted_in_the_copy_and_a_link_out_is_dropped(prove, tmp_path):
+def test_a_linked_file_is_mutated_in_the_copy_and_a_link_out_is_dropped(prove, tmp_path):
     logic = "def double(n): return 4\n"
     more = {"lib/real.py": logic, "demo/out": tmp_path, "demo/up": Path("../..")}
     test = SCRIPT + "assert not os.path.lexists('out') and not os.path.lexists('up')\n"

@@ -1,4 +1,4 @@
-"""Runs one command within limits, and ends every process that it started.
+"""The program that runs one command within limits, and ends every process that it started.
 
 Arguments: SECONDS OUTPUT_BYTES COMMAND... It prints the command's process id, and then `hung`, `flooded`,
 `stopped` or the exit status. It stops when standard input closes, so also when gatebook is killed outright.
@@ -13,7 +13,7 @@ import time
 
 _PR_SET_CHILD_SUBREAPER = 36
 _MAX_FILE_BYTES = 2**30
-_SECONDS_TO_DIE = 10
+_SECONDS_TO_EXIT = 10
 
 
 def main(seconds: float, output_bytes: int, command: list[str]) -> None:
@@ -23,10 +23,10 @@ def main(seconds: float, output_bytes: int, command: list[str]) -> None:
     signal.set_wakeup_fd(wake, warn_on_full_buffer=False)
     for number in signal.SIGCHLD, signal.SIGINT, signal.SIGTERM, signal.SIGHUP:
         signal.signal(number, lambda *_: None)
-    output, sink = os.pipe()
+    output, output_end = os.pipe()
     child = os.fork()
     if not child:
-        _become(command, sink)
+        _execute(command, output_end)
     try:
         os.write(1, b"%d\n" % child)
         ending = _watch(child, output, signals, time.monotonic() + seconds, output_bytes)
@@ -36,7 +36,7 @@ def main(seconds: float, output_bytes: int, command: list[str]) -> None:
 
 
 def _adopt_orphans() -> None:
-    """On Linux, a process that leaves the group and loses its parent then becomes our child."""
+    """On Linux, become the parent of any process that leaves the group and loses its own parent."""
     if sys.platform == "linux":
         try:
             import ctypes
@@ -45,12 +45,12 @@ def _adopt_orphans() -> None:
         ctypes.CDLL(None).prctl(_PR_SET_CHILD_SUBREAPER, 1, 0, 0, 0)
 
 
-def _become(command: list[str], sink: int) -> None:
+def _execute(command: list[str], output_end: int) -> None:
     try:
         os.setsid()
         os.dup2(os.open(os.devnull, os.O_RDONLY), 0)
-        os.dup2(sink, 1)
-        os.dup2(sink, 2)
+        os.dup2(output_end, 1)
+        os.dup2(output_end, 2)
         resource.setrlimit(resource.RLIMIT_CORE, (0, 0))
         if not 0 <= resource.getrlimit(resource.RLIMIT_FSIZE)[0] <= _MAX_FILE_BYTES:
             resource.setrlimit(resource.RLIMIT_FSIZE, (_MAX_FILE_BYTES, _MAX_FILE_BYTES))
@@ -59,7 +59,7 @@ def _become(command: list[str], sink: int) -> None:
         os._exit(127)
 
 
-def _watch(child: int, output: int, signals: int, deadline: float, allowance: int) -> str:
+def _watch(child: int, output: int, signals: int, deadline: float, bytes_left: int) -> str:
     while (left := deadline - time.monotonic()) > 0:
         ready = select.select([0, output, signals], [], [], left)[0]
         if 0 in ready or (signals in ready and set(os.read(signals, 4096)) != {signal.SIGCHLD}):
@@ -67,8 +67,8 @@ def _watch(child: int, output: int, signals: int, deadline: float, allowance: in
         ended, status = os.waitpid(child, os.WNOHANG)
         # Drained after the wait, so that all output counts however the two processes are scheduled.
         if select.select([output], [], [], 0)[0]:
-            allowance -= len(os.read(output, 2**20))
-        if allowance < 0:
+            bytes_left -= len(os.read(output, 2**20))
+        if bytes_left < 0:
             return "flooded"
         if ended:
             return str(os.waitstatus_to_exitcode(status))
@@ -77,7 +77,7 @@ def _watch(child: int, output: int, signals: int, deadline: float, allowance: in
 
 def _end_all(leader: int) -> None:
     _kill(-leader)
-    deadline = time.monotonic() + _SECONDS_TO_DIE
+    deadline = time.monotonic() + _SECONDS_TO_EXIT
     while time.monotonic() < deadline:
         try:
             while os.waitpid(-1, os.WNOHANG)[0]:

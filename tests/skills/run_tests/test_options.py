@@ -16,7 +16,7 @@ class T(unittest.TestCase):
 
 @pytest.fixture
 def trace(repo, tmp_path):
-    """A branch that adds a skill, and the file that appears when its code runs."""
+    """Add a skill on a branch, and return the file that appears when its code runs."""
     ran = tmp_path / "ran"
     logic = f"open({str(ran)!r}, 'w').close()\ndef double(n):\n    return 2 * n\ndef weak():\n    return 1\n"
     repo.fork({"README.md": "# Demo\n"})

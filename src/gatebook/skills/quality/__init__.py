@@ -1,1 +1,0 @@
-"""Quality: the five criteria, the weighted score and the label."""
