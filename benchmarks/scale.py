@@ -1,4 +1,4 @@
-"""Time and peak memory at the usual size and at ten times it. docs/scale.md has the method."""
+"""Time and peak memory at the usual size and at ten times it. docs/performance.md has the method."""
 
 import argparse
 import json

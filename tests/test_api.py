@@ -24,7 +24,7 @@ def validator(name):
 
 def test_the_docs_example_runs_and_prints_nothing(repo, monkeypatch, capfd):
     monkeypatch.chdir(repo.path)
-    [code] = re.findall(r"```python\n(.*?)```", (ROOT / "docs/api.md").read_text(), re.DOTALL)
+    [code] = re.findall(r"```python\n(.*?)```", (ROOT / "docs/outcomes.md").read_text(), re.DOTALL)
     exec(re.sub(r"# Commit .*", "commit()", code), {"commit": repo.commit})
     assert capfd.readouterr() == ("", "")
     verdict = repo.verdict("check")

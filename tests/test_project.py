@@ -13,7 +13,18 @@ import yaml
 from gatebook.gates import GATES
 from scripts.generate import ROOT, generated
 
-PAGES = [*ROOT.glob("*.md"), *ROOT.glob("docs/*.md")]
+PAGES = [*ROOT.glob("*.md"), *ROOT.glob("docs/*.md"), ROOT / "benchmarks/intent/README.md"]
+SHIPPED = ["src/gatebook/**/*", "action.yml", "hooks/*", "docker/*", "skills/**/*", "examples/**/*"]
+# `docs/PAGE.md`, with or without an anchor, or `PAGE.md#anchor`.
+DOCS_LINK = re.compile(r"(?:\bdocs/|(?<![\w/.-])(?=[\w-]+\.md#))([\w-]+\.md)(?:#([\w-]+))?")
+
+
+def resolves(path, anchor):
+    if not (anchor and path.is_file()):
+        return path.exists()
+    prose = re.sub(r"(`{3,}).*?\1", "", path.read_text(encoding="utf-8"), flags=re.DOTALL)
+    headings = re.findall(r"^#+ (.*)", prose, re.MULTILINE)
+    return anchor in {re.sub(r"[^\w -]", "", h.lower()).replace(" ", "-") for h in headings}
 
 
 def test_generated_files_are_current():
@@ -50,10 +61,14 @@ def test_links_and_rule_ids_in_the_docs_exist(page):
     text = page.read_text(encoding="utf-8")
     prose = re.sub(r"(`{3,}).*?\1|`[^`\n]*`", "", text, flags=re.DOTALL)
     for target, anchor in re.findall(r"\]\((?!http)([^)#]*)#?([^)]*)\)", prose):
-        linked = page.parent / target if target else page
-        assert linked.exists(), target
-        if anchor:
-            headings = re.findall(r"^#+ (.*)", linked.read_text(encoding="utf-8"), re.MULTILINE)
-            assert anchor in {re.sub(r"[^\w -]", "", h.lower()).replace(" ", "-") for h in headings}
+        assert resolves(page.parent / target if target else page, anchor), f"{target}#{anchor}"
     named = set(re.findall(r"`((?:ledger|intent|outcomes|predictions|judges|policy)/[a-z-]+)`", text))
     assert named <= set(GATES.rules())
+
+
+def test_links_to_the_docs_from_the_product_resolve():
+    files = [path for pattern in [*SHIPPED, "benchmarks/**/*.py"] for path in ROOT.glob(pattern)]
+    texts = [path.read_text(encoding="utf-8") for path in files if path.is_file() and path.suffix != ".pyc"]
+    links = {link for text in texts for link in DOCS_LINK.findall(text)}
+    assert ("trust.md", "approval") in links
+    assert [link for link in links if not resolves(ROOT / "docs" / link[0], link[1])] == []

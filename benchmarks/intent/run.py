@@ -1,4 +1,4 @@
-"""The scores of each half of the intent benchmark. docs/intent-benchmark.md has the method."""
+"""The scores of each half of the intent benchmark. docs/intent.md#accuracy has the method."""
 
 import json
 import shutil

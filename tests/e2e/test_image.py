@@ -168,7 +168,7 @@ def test_python_files_of_the_checkout_are_not_imported(container, repo):
 
 
 def test_the_script_of_the_gitlab_example_blocks(container, repo, tmp_path):
-    (example,) = re.findall(r"```yaml\n(.*?)```", (ROOT / "docs/other-ci.md").read_text(), re.DOTALL)
+    (example,) = re.findall(r"```yaml\n(gatebook:.*?)```", (ROOT / "docs/github.md").read_text(), re.DOTALL)
     branch(repo, {LOG: POLISHED})
     clone = repo.clone(tmp_path / "clone", "--single-branch")
     clone.git("remote", "set-url", "origin", "/tmp/origin.bundle")

@@ -77,7 +77,7 @@ def test_the_lock_pins_every_dependency_by_hash_and_names_no_index():
 
 
 def test_the_docs_list_every_input():
-    page = (ROOT / "docs/action.md").read_text(encoding="utf-8")
+    page = (ROOT / "docs/github.md").read_text(encoding="utf-8")
     table = page.partition("## Inputs")[2].partition("## Outputs")[0]
     assert re.findall(r"^\| `(.+?)`", table, re.MULTILINE) == list(ACTION["inputs"])
 
