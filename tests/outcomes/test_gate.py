@@ -222,3 +222,14 @@ def test_new_rows_of_a_merge_and_of_a_plain_folder(repo):
     with Repository.require(repo.path) as opened:
         assert list(new_rows.of(changes.staged(opened), LEDGER)) == [(3, b"d")]
     assert len(list(new_rows.of(changes.folder(repo.path), LEDGER))) == 4
+
+
+EARLIER = failure(ts="2026-01-01T00:00:00Z")
+
+
+@pytest.mark.parametrize("beside", [EARLIER, EARLIER.replace("}", ', "cost": NaN}')], ids=["valid", "mended"])
+def test_another_failure_of_the_task_covers_no_polish(repo, beside):
+    repo.fork()
+    repo.commit({LEDGER: beside + failure(cost=float("nan"))})
+    repo.commit({LEDGER: EARLIER + row()})
+    assert repo.review().rules("error") == ["outcomes/failure-erased"]

@@ -269,3 +269,11 @@ def test_branching_from_before_the_prediction_does_not_escape_it(repo):
     repo.commit(PREDICTED)
     repo.switch("topic")
     assert found(repo.review()) == [("differs", "error")]
+
+
+def test_removing_a_refused_failure_needs_approval(repo):
+    repo.fork(PREDICTED)
+    repo.commit({CALIBRATION: record(actuals=ACTUALS | {"failed": True}, cost=float("nan"))})
+    repo.commit({CALIBRATION: None})
+    verdict = repo.review()
+    assert (verdict.blocked, verdict.data["approval"]) == (False, "awaiting")

@@ -2,7 +2,7 @@
 
 import bisect
 import io
-from collections import Counter, defaultdict
+from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import replace
 from functools import partial
@@ -23,14 +23,13 @@ from gatebook.outcomes.row import Entry, shortened
 from gatebook.outcomes.settings import LEDGERS, OutcomesSettings, holds_outcomes
 from gatebook.rows import new_rows
 from gatebook.rows.capping import capped
-from gatebook.rows.faults import Inspection, inspect_files
+from gatebook.rows.erasures import Account, Erasure, erasures
+from gatebook.rows.faults import inspect_files
 from gatebook.rows.new_rows import SMALL_LEDGER_BYTES, NewLines
 from gatebook.rows.row_rules import Problem
 from gatebook.rows.timeline import Event, additions
 
 _OLD_ROW_HINT = "Old rows never block, and stay as they are. To correct one, append another."
-# For each kind of failure, the outcomes that its mended row may have.
-_NO_BETTER = {"failed": ("failed",), "partial": ("failed", "partial")}
 _MAX_ROWS = 25
 _OUTCOMES = ("success", "partial", "failed")
 _REMARKS = {rules.INVALID_ROW.id: "invalid", rules.UNEARNED_SUCCESS.id: "unearned"}
@@ -85,6 +84,7 @@ def check(job: Job[OutcomesSettings], subjects: Sequence[str], touched: set[str]
     """Yield a result for each ledger. `touched` are the files from which rows may have moved in."""
     change, claims = job.change, ClaimChecker(job.settings, job.levels)
     inspection = inspect_files(change, job.ledgers, job.is_excluded, partial(holds_outcomes, job.ledgers))
+    erased = list(erasures(inspection, _account)) if inspection else []
     for path in subjects:
         events = [event for event in inspection.events if event.new_path == path] if inspection else []
         added = new_rows.of(change, path, sorted(touched))
@@ -93,7 +93,7 @@ def check(job: Job[OutcomesSettings], subjects: Sequence[str], touched: set[str]
         findings = list(_row_findings(path, rows, events))
         matched = list(_new_patterns(path, added.data, failures))
         findings += (finding for _, finding in matched)
-        findings += _erased_failures(path, inspection) if inspection else ()
+        findings += (_erasure_finding(erasure) for erasure in erased if erasure.event.path == path)
         if change.checks_everything and len(added.data) <= SMALL_LEDGER_BYTES:
             findings += _old_debt(path, added, claims)
         found = [pattern for pattern, finding in matched if job.graded([finding])]
@@ -162,49 +162,24 @@ def _row_findings(path: str, rows: Iterable[_CheckedRow], events: Sequence[Event
         )
 
 
-def _erased_failures(path: str, inspection: Inspection) -> Iterator[Finding]:
-    """Yield the rejected failures that were removed, or mended into better outcomes.
-
-    The ledger gate guards every row that was not rejected.
-    """
-    lost = {
-        (text, entry): event
-        for event, text in inspection.mended_lines()
-        for entry in map(Entry.from_row, jsonl.salvaged(text))
-        if event.path == path and entry.outcome in _NO_BETTER
-    }
-    if not lost:
-        return
-    written = {text for event in inspection.events for text in jsonl.texts(event.difference.added)}
-    head = inspection.history.tree(inspection.history.tip)
-    at_head = inspection.ledgers.held(head, path, written | {text for text, _ in lost})
-    outcomes: dict[tuple[str, str], set[str]] = defaultdict(set)
-    for entry in (Entry.from_row(row) for text in at_head for row in jsonl.salvaged(text)):
-        for identifier in _identifiers(entry):
-            outcomes[identifier].add(entry.outcome)
-    for (text, entry), event in lost.items():
-        # Rows of one second can be about several tasks, so the time counts only where the task is not found.
-        now = next(filter(None, (outcomes[identifier] for identifier in _identifiers(entry))), set())
-        if not now and (replacement := event.difference.replacements.get(text)) in at_head:
-            now = {Entry.from_row(jsonl.lenient(replacement) or {}).outcome}
-        if now.isdisjoint(_NO_BETTER[entry.outcome]):
-            added = (Entry.from_row(jsonl.lenient(new) or {}) for new in jsonl.texts(event.difference.added))
-            is_replaced = now or any(new.agent == entry.agent and new.outcome == "success" for new in added)
-            what = "was mended into a better outcome" if is_replaced else "was removed, not mended"
-            finding = rules.FAILURE_ERASED.finding(
-                path,
-                None,
-                f"a rejected `{entry.outcome}` row of {quoted(entry.agent)} {what}",
-                commit=event.commit_id,
-                severity=None if is_replaced else Severity.APPROVE,
-                digests=(digests.of(rules.FAILURE_ERASED.id, text),),
-            )
-            yield replace(finding, is_about_commits=True)
+def _erasure_finding(erasure: Erasure) -> Finding:
+    event, text, account, is_replaced = erasure
+    what = "was mended into a better outcome" if is_replaced else "was removed, not mended"
+    finding = rules.FAILURE_ERASED.finding(
+        event.path,
+        None,
+        f"a rejected `{_OUTCOMES[account.failure]}` row of {quoted(account.agent)} {what}",
+        commit=event.commit_id,
+        severity=None if is_replaced else Severity.APPROVE,
+        digests=(digests.of(rules.FAILURE_ERASED.id, text),),
+    )
+    return replace(finding, is_about_commits=True)
 
 
-def _identifiers(entry: Entry) -> list[tuple[str, str]]:
-    """Return the fields by which a mended row is recognised: its task, or else its time."""
-    return [(name, value) for name, value in (("task", entry.task), ("ts", entry.ts)) if value]
+def _account(row: jsonl.Row) -> Account:
+    entry = Entry.from_row(row)
+    failure = _OUTCOMES.index(entry.outcome) if entry.outcome in _OUTCOMES else 0
+    return Account(failure, entry.agent, entry.task, entry.ts)
 
 
 def _rank(row: _CheckedRow) -> tuple[bool, bool, int]:

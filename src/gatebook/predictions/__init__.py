@@ -32,10 +32,13 @@ class PredictionsGate(Gate[PredictionsSettings]):
     def subjects(self, job: Job[PredictionsSettings]) -> Iterable[str]:
         change = job.change
         # An audit has no new rows, and old ones never block.
-        for path in () if change.mode is Mode.AUDIT else (PREDICTIONS, CALIBRATION):
-            is_archived = touches_archive(job.ledgers.named, path, change.changed)
-            is_touched = change.checks_everything or path in change.changed
-            if is_archived or (is_touched and change.head.kind(path)):
+        if change.mode is Mode.AUDIT:
+            return
+        steps = change.history.steps(job.ledgers.patterns) if change.history else ()
+        touched = list({file.path for step in steps for file in step.changes})
+        for path in PREDICTIONS, CALIBRATION:
+            is_present = change.checks_everything and change.head.kind(path)
+            if is_present or path in touched or touches_archive(job.ledgers.named, path, touched):
                 yield path
 
     def check(self, job: Job[PredictionsSettings], subjects: Sequence[str]) -> Iterable[Result]:

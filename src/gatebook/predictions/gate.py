@@ -4,7 +4,9 @@ import bisect
 from collections import Counter
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import suppress
+from dataclasses import replace
 
+from gatebook import digests
 from gatebook.engine.gate import Job
 from gatebook.formats import jsonl
 from gatebook.formats.errors import Unreadable
@@ -17,7 +19,8 @@ from gatebook.predictions.settings import CALIBRATION, PREDICTIONS, PredictionsS
 from gatebook.predictions.validation import Fault, Scored, broken_rules, figure, listed, shortened
 from gatebook.rows import new_rows
 from gatebook.rows.capping import capped
-from gatebook.rows.faults import inspect_files
+from gatebook.rows.erasures import Account, Erasure, erasures
+from gatebook.rows.faults import Inspection, inspect_files
 
 _LocatedFault = tuple[LedgerLine, str | None, Fault]
 _MAX_ROWS = 25
@@ -98,9 +101,11 @@ def _new_prediction_faults(index: TaskIndex) -> Iterator[_LocatedFault]:
 
 def _records_result(job: Job[PredictionsSettings], ledger: Ledger, predictions: Ledger) -> Result:
     (count, wanted), summary = _new_tasks(ledger), _Summary()
-    found = tuple(
-        _findings(_new_record_faults(job, TaskIndex(ledger, wanted), TaskIndex(predictions, wanted), summary))
-    )
+    files = {ledger.path, *ledger.files(job.change.head)}
+    inspection = inspect_files(job.change, job.ledgers, job.is_excluded, files.__contains__)
+    indexes = TaskIndex(ledger, wanted), TaskIndex(predictions, wanted)
+    found = tuple(_findings(_new_record_faults(job, *indexes, summary, inspection)))
+    found += tuple(map(_erasure_finding, erasures(inspection, _account) if inspection else ()))
     return Result(
         "predictions",
         ledger.path,
@@ -112,14 +117,15 @@ def _records_result(job: Job[PredictionsSettings], ledger: Ledger, predictions: 
 
 
 def _new_record_faults(
-    job: Job[PredictionsSettings], records: TaskIndex, predictions: TaskIndex, summary: _Summary
+    job: Job[PredictionsSettings],
+    records: TaskIndex,
+    predictions: TaskIndex,
+    summary: _Summary,
+    inspection: Inspection | None,
 ) -> Iterator[_LocatedFault]:
     """Yield the faults of the new records, and add each valid one to `summary` on the way."""
     checker, possible_duplicates = ProofChecker(predictions, records), {}
-    files = records.ledger.files(job.change.head)
-    refused = validation.refused_actuals(
-        inspect_files(job.change, job.ledgers, job.is_excluded, files.__contains__)
-    )
+    refused = validation.refused_actuals(inspection)
     for entry, row in _new_rows(records.ledger):
         if isinstance(scored := validation.read_record(row), Fault):
             yield entry, task_of(row), scored
@@ -133,6 +139,29 @@ def _new_record_faults(
         for fault in *validation.record_faults(scored), *_proof_faults(job, result), *erased:
             yield entry, task, fault
     yield from _duplicate_faults(possible_duplicates, records)
+
+
+def _erasure_finding(erasure: Erasure) -> Finding:
+    event, text, account, is_replaced = erasure
+    what = "was mended into one that does not" if is_replaced else "was removed, not mended"
+    finding = rules.FAILURE_ERASED.finding(
+        event.path,
+        None,
+        f"task `{shortened(account.task)}`: a refused record that says it failed {what}",
+        commit=event.commit_id,
+        severity=None if is_replaced else Severity.APPROVE,
+        digests=(digests.of(rules.FAILURE_ERASED.id, text),),
+    )
+    return replace(finding, is_about_commits=True)
+
+
+def _account(row: jsonl.Row) -> Account:
+    # The fields of a torn line are all at one level.
+    actuals = row.get("actuals", row)
+    has_failed = isinstance(actuals, dict) and str(actuals.get("failed")).lower() == "true"
+    return Account(
+        has_failed, str(row.get("agentType", "")), task_of(row) or "", str(row.get("completedAt", ""))
+    )
 
 
 def _new_tasks(ledger: Ledger) -> tuple[int, set[str]]:

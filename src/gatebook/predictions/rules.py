@@ -108,7 +108,7 @@ SQUASHED = Rule(
 FAILURE_ERASED = Rule(
     "predictions/failure-erased",
     Severity.ERROR,
-    summary="A refused record of a failed task was mended into a success. Better actuals are a warning.",
+    summary="A refused record of a failed task was mended into a success. Removing it needs approval.",
     why="A refused record may be mended. That must not be a way to take back bad news.",
     hint=(
         "Keep `actuals` as they were, and correct the scores and flags. "

@@ -98,9 +98,7 @@ def erasure_faults(record: CalibrationRecord, refused: Sequence[jsonl.Row]) -> I
 
     The ledger gate guards every row that was not refused.
     """
-    if not record.actuals.failed and any(str(each.get("failed")).lower() == "true" for each in refused):
-        yield Fault(rules.FAILURE_ERASED, "its refused record said that it failed, and this one does not")
-    elif clauses := list(dict.fromkeys(clause for each in refused for clause in _improvements(each, record))):
+    if clauses := list(dict.fromkeys(clause for each in refused for clause in _improvements(each, record))):
         message = f"its refused record was mended into a better one: {listed(clauses, '; ')}"
         yield Fault(rules.FAILURE_ERASED, message, severity=Severity.WARNING)
 

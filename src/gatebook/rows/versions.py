@@ -4,13 +4,12 @@ An older version of n bytes is a prefix of a known one exactly if the first n by
 hash to its id. Most commits only append, so most versions are proved that way and never read.
 """
 
-import os
 from collections import Counter
 from collections.abc import Iterator, Sequence
-from concurrent.futures import ThreadPoolExecutor
 from itertools import takewhile
 from typing import NamedTuple
 
+from gatebook import parallel
 from gatebook.formats.errors import MAX_LEDGER_BYTES, MIB
 from gatebook.git.history import History
 from gatebook.rows.difference import Difference, compare, starts_with_lines
@@ -18,6 +17,7 @@ from gatebook.rows.difference import Difference, compare, starts_with_lines
 # The blob ids of an older and a newer version.
 Pair = tuple[str, str]
 _MAX_BATCH = 64
+_MAX_THREADS = 8
 # Below this size a thread costs more than the hash that it would compute.
 _THREADED_BYTES = 128 * 1024
 _MAX_HELD_BYTES = 64 * MIB
@@ -44,23 +44,22 @@ class Versions:
 
     def differences(self) -> Iterator[tuple[Pair, Difference]]:
         """Yield each pair's difference, leaving out pairs with a version over the size limit."""
-        with ThreadPoolExecutor(min(os.cpu_count() or 1, 8)) as pool:
-            for position, pair in enumerate(self._pairs):
-                new = self._load(pair[1])
-                if pair[0] not in self._known:
-                    self._prove(position, new, pool)
-                old = self._load(pair[0])
-                if (
-                    old.buffer is new.buffer
-                    and old.size <= new.size
-                    and starts_with_lines(new.buffer, old.size, new.size)
-                ):
-                    yield pair, Difference(new.buffer[old.size : new.size])
-                else:
-                    yield pair, compare(old.buffer[: old.size], new.buffer[: new.size])
-                self._release(pair)
+        for position, pair in enumerate(self._pairs):
+            new = self._load(pair[1])
+            if pair[0] not in self._known:
+                self._prove(position, new)
+            old = self._load(pair[0])
+            if (
+                old.buffer is new.buffer
+                and old.size <= new.size
+                and starts_with_lines(new.buffer, old.size, new.size)
+            ):
+                yield pair, Difference(new.buffer[old.size : new.size])
+            else:
+                yield pair, compare(old.buffer[: old.size], new.buffer[: new.size])
+            self._release(pair)
 
-    def _prove(self, position: int, known: _Version, pool: ThreadPoolExecutor) -> None:
+    def _prove(self, position: int, known: _Version) -> None:
         """Try the next older versions as prefixes of a known one, more at a time while that succeeds."""
         upcoming = (
             old for old, _ in self._pairs[position : position + self._batch] if old not in self._known
@@ -72,8 +71,11 @@ class Versions:
             return self._history.blob_id(view[: self._sizes[blob]]) == blob
 
         # hashlib releases the GIL.
-        threaded = len(blobs) > 1 and known.size >= _THREADED_BYTES
-        proofs = list(pool.map(is_prefix, blobs) if threaded else map(is_prefix, blobs))
+        threads = min(parallel.usable_cores(), _MAX_THREADS) if known.size >= _THREADED_BYTES else 1
+        is_threaded = threads > 1 and len(blobs) > 1
+        proofs = (
+            parallel.map_in_threads(is_prefix, blobs, threads) if is_threaded else list(map(is_prefix, blobs))
+        )
         for blob, proved in zip(blobs, proofs, strict=True):
             if proved:
                 self._known[blob] = _Version(known.buffer, self._sizes[blob])
