@@ -201,6 +201,8 @@ class Report:
     approval: Approval | None = None
     # The gates that `--only` named, sorted. `gates` can also hold the policy gate, unasked.
     only: tuple[str, ...] = ()
+    # Sentences on what the verdict does not cover, to be shown beside it.
+    remarks: tuple[str, ...] = ()
     # Gives every rule by its id, for the formats that describe rules. Loading them all is slow.
     rules: Callable[[], Mapping[str, Rule]] = field(default=dict, compare=False)
 

@@ -5,7 +5,7 @@ from itertools import product
 import pytest
 
 from gatebook.formats import jsonl
-from gatebook.rows.row_rules import unique_key
+from gatebook.rows.row_rules import UniqueKey
 from gatebook.rows.search import Search
 
 VALUES = [
@@ -36,9 +36,9 @@ def test_the_search_passes_every_spelling_of_a_key(field):
         f'{{"n": 5, {name}{colon}{value}{"}" * name.count("{")}}}'.encode()
         for name, colon, value in product(NAMES[field], (":", " \t: "), VALUES)
     ]
-    keys = [unique_key(jsonl.strict(text), field) for text in texts]
+    keys = [UniqueKey((field,)).of(jsonl.strict(text)) for text in texts]
     for key in set(keys):
-        passed = {line.text for line in Search.for_unique_keys(field, {key}).lines(b"\n".join(texts))}
+        passed = {line.text for line in UniqueKey((field,)).search({key}).lines(b"\n".join(texts))}
         assert {text for text, own in zip(texts, keys, strict=True) if own == key} <= passed < set(texts)
 
 

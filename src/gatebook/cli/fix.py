@@ -14,6 +14,7 @@ from gatebook.gates import GATES
 from gatebook.git import changes
 from gatebook.git.change import Change
 from gatebook.git.repository import Repository
+from gatebook.ledger import conflicts
 from gatebook.ledger import fix as ledger_fix
 from gatebook.model import CannotCheck
 from gatebook.policy.reader import plain_root
@@ -31,7 +32,7 @@ def fix(arguments: tuple[str, ...], base: str | None, history: bool, diff: bool)
     """Make the safe repairs to skills and ledgers in the working tree.
 
     In a skill: quotes a value that YAML misreads, drops a byte order mark, and renames skill.md.
-    In a ledger: puts lost rows back, keeps the new ones, and finishes the row of a killed writer.
+    In a ledger: resolves a merge conflict, puts lost rows back, and finishes the row of a killed writer.
     Exits 1 if it names a file that it could not mend.
 
     \b
@@ -56,9 +57,12 @@ def fix(arguments: tuple[str, ...], base: str | None, history: bool, diff: bool)
         change = replace(change, named=places.named(change, root, arguments))
         with console.progress() as progress:
             planned, left = skill_fixes.plan(GATES, change, root, progress)
-            ledger_error = None
+            resolutions, unresolved = _conflicts(change, repo)
+            planned, left, ledger_error = planned + resolutions, left + unresolved, None
             try:
-                planned += list(ledger_fix.plan(GATES, change, repo, progress)) if repo else []
+                repairs = ledger_fix.plan(GATES, change, repo, progress) if repo else ()
+                taken = {each.path for each in resolutions} | {each.path for each in unresolved}
+                planned += (repair for repair in repairs if repair.path not in taken)
             except CannotCheck as error:
                 # Skills need no history, so their repairs go ahead.
                 ledger_error = (
@@ -70,6 +74,14 @@ def fix(arguments: tuple[str, ...], base: str | None, history: bool, diff: bool)
             backups = repo.git_dir / "gatebook" / "before-fix" if repo else None
             with project.writing():
                 left += _write(planned, change, root, backups)
+            if repo and resolutions:
+                repo.git.run(
+                    "update-index",
+                    "--add",
+                    "-z",
+                    "--stdin",
+                    stdin="".join(f"{r.path}\0" for r in resolutions),
+                )
     for item in left:
         place = f"{item.path}:{item.line}" if item.line else item.path
         console.complain(f"could not mend {place}: {item.message}", item.hint)
@@ -78,6 +90,18 @@ def fix(arguments: tuple[str, ...], base: str | None, history: bool, diff: bool)
     if not (planned or left or finished):
         click.echo("Nothing to fix." + (" Older ledger losses need --history." if since else ""), err=diff)
     return int(bool(left) or (diff and bool(planned)))
+
+
+def _conflicts(
+    change: Change, repo: Repository | None
+) -> tuple[list[fixes.Fix], list[skill_fixes.Unrepaired]]:
+    """Return the resolutions of the ledgers that are in conflict, and the conflicts that have none."""
+    found = list(conflicts.plan(GATES, change, repo)) if repo else []
+    hint = "Choose between the marked rows, keep all the others, and `git add` the file."
+    unresolved = [
+        skill_fixes.Unrepaired(*each, hint) for each in found if isinstance(each, conflicts.Unresolved)
+    ]
+    return [each for each in found if isinstance(each, fixes.Fix)], unresolved
 
 
 def _is_shallow_without_ledgers(repo: Repository | None, change: Change) -> bool:

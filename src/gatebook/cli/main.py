@@ -17,10 +17,11 @@ _COMMANDS = {
     "Set up": ("init", "completion"),
     "Check": ("check", "audit", "report", "verify", "hook", "github"),
     "When blocked": ("explain", "fix", "waive"),
+    "Merge": ("merge-driver",),
     "Write and record": tuple(name for gate in GATES.all for name in gate.commands),
 }
 _MODULES = {
-    **{name: f"gatebook.cli.{name}" for names in _COMMANDS.values() for name in names},
+    **{name: f"gatebook.cli.{name.replace('-', '_')}" for names in _COMMANDS.values() for name in names},
     **{name: f"gatebook.{name}.cli" for name in ("init", "verify", "github")},
     **{name: f"{gate.package}.cli" for gate in GATES.all for name in gate.commands},
 }

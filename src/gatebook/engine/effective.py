@@ -62,9 +62,9 @@ def _policies(gates: Gates, change: Change) -> tuple[Policy, _Attempt | None, _A
     return trusted, proposed, former
 
 
-def usable(gates: Gates, tree: Tree) -> Policy:
+def usable(gates: Gates, tree: Tree, thorough: bool = True) -> Policy:
     """Return the policy of a past commit, or the defaults if it had none that worked."""
-    policy = _attempt(gates, tree, thorough=True)
+    policy = _attempt(gates, tree, thorough)
     return policy if isinstance(policy, Policy) else gates.defaults()
 
 

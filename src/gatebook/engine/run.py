@@ -32,6 +32,16 @@ def check(
                 chosen.append(POLICY_GATE)
                 results += _judged(POLICY_GATE, change, policies, progress)
             results += (replace(r, gate=POLICY_GATE.name) for r in exceptions if r.gate != POLICY_GATE.name)
+    remarks: tuple[str, ...] = ()
+    if results and change.mode is Mode.RANGE and change.history and change.base_id != change.history.start:
+        from gatebook.engine import landing
+
+        merged = landing.merged_change(change, policies)
+        if isinstance(merged, str):
+            remarks = (merged,)
+        elif again := [gate.name for gate in chosen if gate.name not in (tools or {})]:
+            found = check(gates, merged, again, progress).results
+            results = landing.with_merged_findings(results, found, merged.head_id)
     if change.history is None:
         results = _with_history_warning(results, Job(change, policies, levels=policies.applied.levels))
     names = [gate.name for gate in chosen]
@@ -39,7 +49,7 @@ def check(
     report = Report(
         change.mode, tuple(results), tuple(names), change.base_id, change.head_id, policies.applied.digest
     )
-    report = replace(report, only=tuple(sorted(set(only))))
+    report = replace(report, only=tuple(sorted(set(only))), remarks=remarks)
     return replace(report, rules=gates.rules, approval=approval.needed(report, change, policies.applied))
 
 
@@ -61,7 +71,7 @@ def make_job(gate: Gate[Own], change: Change, policies: Policies, progress: Prog
 
 
 def _subjects(gate: Gate[Own], job: Job[Own]) -> list[str]:
-    named = job.change.named
+    named = [*job.change.named, *map(job.ledgers.subject_of, job.change.named)]
     candidates = {subject for subject in gate.subjects(job) if not job.is_excluded(subject)}
     return sorted(_among(named, candidates) if named else candidates)
 

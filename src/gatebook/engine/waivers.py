@@ -58,7 +58,7 @@ class Waivers:
 
     @cached_property
     def all(self) -> Mapping[str, frozenset[str]]:
-        return _by_path(line for tree in {self._change.trusted, self._change.head} for line in lines(tree))
+        return digests_by_path({self._change.trusted, self._change.head})
 
     @cached_property
     def _unmerged(self) -> Mapping[str, frozenset[str]]:
@@ -74,6 +74,11 @@ class Waivers:
         A merged waiver was approved for the head that brought it, and so covers nothing new in a later one.
         """
         return digests.is_waived(digest, (self.all if merged_ones_too else self._unmerged).get(path, ()))
+
+
+def digests_by_path(trees: Iterable[Tree]) -> dict[str, frozenset[str]]:
+    """Return what the waivers in any of the trees cover."""
+    return _by_path(line for tree in trees for line in lines(tree))
 
 
 def _by_path(rows: Iterable[Line]) -> dict[str, frozenset[str]]:

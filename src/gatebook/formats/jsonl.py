@@ -84,6 +84,10 @@ def lenient(text: bytes) -> Row | None:
     return value if isinstance(value, dict) else None
 
 
+def is_conflict_marker(text: bytes) -> bool:
+    return bool(_CONFLICT_MARKER.match(text))
+
+
 def salvaged(text: bytes) -> Iterator[Row]:
     """Yield the row on a line. Of a torn or glued line, yield each part's plain fields, at any depth."""
     if (row := lenient(text)) is not None:
@@ -120,10 +124,8 @@ def strict(text: bytes) -> Row:
 
 
 def _why_not_json(text: bytes, error: json.JSONDecodeError) -> tuple[str, str]:
-    if _CONFLICT_MARKER.match(text):
-        hint = (
-            "Keep both sides' rows and remove the markers. `merge=union` in .gitattributes does that for you."
-        )
+    if is_conflict_marker(text):
+        hint = "Keep both sides' rows and remove the markers. Next time, `gatebook fix` can do that for you."
         return "a merge conflict marker is left in", hint
     if error.msg == "Extra data" and error.doc[error.pos] == "{":
         hint = "Put a newline between them, and have the writer end every row with one."

@@ -101,7 +101,7 @@ class History:
         published: Sequence[str] | None = None,
     ) -> None:
         """Bound the history. With `published`, its commits are all that a branch adds to those commits."""
-        self._repo = repo
+        self.repo = repo
         self._tip = tip
         self._pending = pending
         self._published = published
@@ -118,7 +118,7 @@ class History:
         """Return the commits that are already made, parents before children."""
         tips = set(self._last_commits).difference(self.settled)
         commits = self._walk(*sorted(tips), "--not", *self.settled) if tips else []
-        if any(commit.id in self._repo.shallow_commits for commit in commits):
+        if any(commit.id in self.repo.shallow_commits for commit in commits):
             raise self.too_shallow()
         return commits
 
@@ -147,30 +147,30 @@ class History:
         tips = self._last_commits
         # It is nearly always the last commit to touch the file, and finding that one is quick.
         for limit in ("--max-count=1", "--max-count=-1") if tips else ():
-            for commit in self._repo.git.run("rev-list", limit, *tips, "--", f":(top,literal){path}").split():
-                tree = self._repo.tree(commit)
+            for commit in self.repo.git.run("rev-list", limit, *tips, "--", f":(top,literal){path}").split():
+                tree = self.repo.tree(commit)
                 if tree.kind(path) and tree.blob_id(path) == blob_id:
                     return tree
         return None
 
     @property
     def is_shallow(self) -> bool:
-        return bool(self._repo.shallow_commits)
+        return bool(self.repo.shallow_commits)
 
     def too_shallow(self) -> CannotCheck:
         return CannotCheck("this is a shallow clone, and the history to check is not in it", UNSHALLOW)
 
     def tree(self, commit: str | None) -> Tree:
-        return self._pending if commit == UNCOMMITTED and self._pending else self._repo.tree(commit)
+        return self._pending if commit == UNCOMMITTED and self._pending else self.repo.tree(commit)
 
     def read(self, blob_id: str) -> bytes:
         if self._pending and blob_id in self._pending_files:
             return self._pending.read(self._pending_files[blob_id])
-        return self._repo.objects.read(blob_id)
+        return self.repo.objects.read(blob_id)
 
     def sizes(self, blob_ids: Sequence[str]) -> dict[str, int]:
         stored = [blob_id for blob_id in blob_ids if blob_id not in self._pending_files]
-        sizes = dict(zip(stored, self._repo.objects.sizes(stored), strict=True))
+        sizes = dict(zip(stored, self.repo.objects.sizes(stored), strict=True))
         on_disk = filter(self._pending_files.__contains__, blob_ids)
         return sizes | {blob: self.tree(UNCOMMITTED).size(self._pending_files[blob]) for blob in on_disk}
 
@@ -187,7 +187,7 @@ class History:
             return self._published
         if not (self._default_branch and self._last_commits):
             return [*self.settled[:1], *self.settled]
-        return [self._default_branch, *self._repo.merge_bases(self._default_branch, *self._last_commits)]
+        return [self._default_branch, *self.repo.merge_bases(self._default_branch, *self._last_commits)]
 
     @property
     def start(self) -> str | None:
@@ -207,7 +207,7 @@ class History:
 
     @cached_property
     def _default_branch(self) -> str | None:
-        return self._repo.default_branch()
+        return self.repo.default_branch()
 
     @property
     def _last_commits(self) -> tuple[str, ...]:
@@ -217,29 +217,27 @@ class History:
         if not (isinstance(old, ObjectTree) and isinstance(new, ObjectTree)):
             return {}
         if (old.id, new.id) not in self._renames:
-            self._renames[old.id, new.id] = diffs.renames(self._repo.git, old, new)
+            self._renames[old.id, new.id] = diffs.renames(self.repo.git, old, new)
         return self._renames[old.id, new.id]
 
     def _walk(self, *selection: str) -> list[Commit]:
         ending = () if "--" in selection else ("--",)
-        listing = self._repo.git.run(
-            "rev-list", "--topo-order", "--reverse", "--parents", *selection, *ending
-        )
+        listing = self.repo.git.run("rev-list", "--topo-order", "--reverse", "--parents", *selection, *ending)
         return [Commit(ids[0], tuple(ids[1:])) for ids in map(str.split, listing.splitlines())]
 
     def _steps_of(self, commits: Sequence[Commit], wanted: Sequence[str]) -> list[Step]:
         pairs = [(commit, parent) for commit in commits for parent in commit.parents or (None,)]
         changes = diffs.between_commits(
-            self._repo.git, [(commit.id, parent) for commit, parent in pairs], wanted
+            self.repo.git, [(commit.id, parent) for commit, parent in pairs], wanted
         )
         return [Step(*pair, tuple(found)) for pair, found in zip(pairs, changes, strict=True) if found]
 
     def _pending_steps(self, commit: Commit, wanted: Sequence[str]) -> list[Step]:
         new, steps = self.tree(UNCOMMITTED), []
         for parent in commit.parents or (None,):
-            old = self._repo.tree(parent)
+            old = self.repo.tree(parent)
             if isinstance(new, ObjectTree):
-                changes = tuple(diffs.between_trees(self._repo.git, old, new))
+                changes = tuple(diffs.between_trees(self.repo.git, old, new))
             else:
                 changes = tuple(diffs.by_listing(old, new, wanted))
                 self._pending_files |= {change.new.id: change.path for change in changes if change.new}

@@ -31,7 +31,7 @@ class Entry(NamedTuple):
         return cls(_KINDS.get(mode, Kind.FILE), object_id)
 
 
-class _Promisor:
+class Promisor:
     """Fetches a partial clone's missing objects together. Left to itself, git fetches them one by one."""
 
     def __init__(self, git: Git) -> None:
@@ -86,9 +86,9 @@ class Objects:
         self._process_id = os.getpid()
 
     @cached_property
-    def _promisor(self) -> _Promisor | None:
+    def promisor(self) -> Promisor | None:
         """Return the fetcher of missing objects, or None unless this is a partial clone."""
-        return _Promisor(self.git) if any(self._store.glob("pack/*.promisor")) else None
+        return Promisor(self.git) if any(self._store.glob("pack/*.promisor")) else None
 
     def blob_id(self, content: bytes | memoryview) -> str:
         return blob_id(content, self.algorithm)
@@ -103,8 +103,8 @@ class Objects:
     def sizes(self, object_ids: Iterable[str]) -> list[int]:
         wanted = list(object_ids)
         unknown = [object_id for object_id in dict.fromkeys(wanted) if object_id not in self._sizes]
-        if self._promisor:
-            self._promisor.fetch(unknown)
+        if self.promisor:
+            self.promisor.fetch(unknown)
         for start in range(0, len(unknown), _REQUESTS_PER_WRITE):
             batch = unknown[start : start + _REQUESTS_PER_WRITE]
             replies = self._ask("--batch-check", batch)

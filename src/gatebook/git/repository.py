@@ -3,6 +3,7 @@
 import os
 import re
 import shutil
+from collections.abc import Sequence
 from contextlib import ExitStack, suppress
 from datetime import UTC, datetime
 from functools import cached_property
@@ -95,7 +96,19 @@ class Repository:
         return found
 
     def default_branch(self) -> str | None:
-        return next(filter(None, map(self.find_commit, _DEFAULT_BRANCHES)), None)
+        return next(iter(self.default_branches()), None)
+
+    def default_branches(self) -> list[str]:
+        """Return the default branch's tip on the remote, and then in this clone, where there are such."""
+        fields = "--format=%(refname) %(objectname) %(symref:lstrip=3)"
+        lines = self.git.run("for-each-ref", fields, *_DEFAULT_BRANCHES).splitlines()
+        refs = {ref: rest for ref, *rest in map(str.split, lines)}
+        present = [ref for ref in _DEFAULT_BRANCHES if ref in refs]
+        remote = [refs[ref] for ref in present if ref.startswith("refs/remotes/")][:1]
+        local: Sequence[str | None] = [refs[ref][0] for ref in present if ref.startswith("refs/heads/")][:1]
+        if remote and remote[0][1:] not in ([], ["main"], ["master"]):
+            local = [self.find_commit(f"refs/heads/{remote[0][1]}")]
+        return list(dict.fromkeys(filter(None, [*(tip[0] for tip in remote), *local])))
 
     def shared_commits(self) -> list[str]:
         """Return where the user's work starts: the default branch, unless they are on it with no remote."""
@@ -128,8 +141,8 @@ class Repository:
         try:
             return ObjectTree(self.objects, self._write_tree())
         except GitFailed as error:
-            if self.git.run("ls-files", "--unmerged"):
-                cure = "Resolve the conflicts and `git add` the files."
+            if self.unmerged():
+                cure = "Resolve the conflicts and `git add` the files. `gatebook fix` does both for ledgers."
                 raise CannotCheck("the index has unresolved merge conflicts", cure) from None
             cure = "Make `git status` work here first."
             raise CannotCheck(f"cannot read the index: {error.reason}", cure) from None
@@ -147,6 +160,56 @@ class Repository:
         folder = self._cleanup.enter_context(tempfile.TemporaryDirectory(prefix="gatebook-"))
         self.objects.close()  # running readers would not look there
         return _write_tree_in(self.git, Path(folder))
+
+    @cached_property
+    def scratch_folder(self) -> Path:
+        """Return a temporary folder. While this is open, git also finds the objects under its `objects`."""
+        import tempfile
+
+        folder = Path(self._cleanup.enter_context(tempfile.TemporaryDirectory(prefix="gatebook-")))
+        (folder / "objects").mkdir()
+        self.objects.close()  # running readers would not look there
+        self.git.environment[_ALTERNATES] = _alternates(self.git, folder / "objects")
+        return folder
+
+    def object_folders(self) -> list[Path]:
+        """Return the folders that git reads objects from, apart from the scratch folder."""
+        listing = self.git.configured([("core.quotePath", "false")]).run("count-objects", "--verbose")
+        alternates = (
+            line.removeprefix("alternate: ")
+            for line in listing.splitlines()
+            if line.startswith("alternate: ")
+        )
+        own = (self.scratch_folder / "objects").resolve()
+        return [
+            _git_path(self.git, "objects"),
+            *(Path(folder) for folder in alternates if Path(folder) != own),
+        ]
+
+    def scratch_commit(self, tree_id: str, parents: Sequence[str]) -> str:
+        """Make a commit in the scratch folder. The same tree and parents always give the same id."""
+        fields = {"NAME": "gatebook", "EMAIL": "", "DATE": self.time(parents[-1])}
+        aside = self.git.configured(
+            (),
+            GIT_OBJECT_DIRECTORY=str(self.scratch_folder / "objects"),
+            **{_ALTERNATES: _alternates(self.git, _git_path(self.git, "objects"))},
+            **{
+                f"GIT_{role}_{name}": value
+                for role in ("AUTHOR", "COMMITTER")
+                for name, value in fields.items()
+            },
+        )
+        options = (option for parent in parents for option in ("-p", parent))
+        return aside.run("commit-tree", "--no-gpg-sign", *options, "-m", "Not committed", tree_id).strip()
+
+    def unmerged(self) -> dict[str, list[str | None]]:
+        """Return the files in conflict, each with the blob ids of its ancestor, ours and theirs."""
+        found: dict[str, list[str | None]] = {}
+        for record in self.git.records("ls-files", "-z", "--unmerged"):
+            about, _, path = record.partition("\t")
+            _, blob, stage = about.split(" ")
+            found.setdefault(path, [None] * 3)[int(stage) - 1] = blob
+        return found
 
     def merge_heads(self) -> tuple[str, ...]:
         """Return the other parents of the merge that is being committed, if one is."""

@@ -21,7 +21,7 @@ from gatebook.model import CannotCheck, Progress
 from gatebook.policy.settings import Policy
 from gatebook.rows import store
 from gatebook.rows.difference import compare
-from gatebook.rows.settings import LedgerEntry, LedgerSettings
+from gatebook.rows.settings import LedgerEntry, LedgerSettings, Shape
 from gatebook.rows.versions import Versions
 from gatebook.terminal import places
 from gatebook.wording import shell_word
@@ -210,7 +210,7 @@ class _FileHistories:
                 return _Growth(fault=step.commit.id)
             steps[old.id, new.id].append(step)
         grown = set()
-        for pair, difference in Versions(self._history, list(steps)).differences():
+        for pair, difference in Versions(self._history, list(steps), Shape()).differences():
             own = [step.commit.id for step in steps[pair] if not step.is_merge]
             if difference.lost or (difference.moved and own):
                 return _Growth(fault=own[0] if own else steps[pair][0].commit.id)

@@ -9,6 +9,7 @@ from gatebook.git import paths, patterns
 from gatebook.git.change import Change
 from gatebook.git.tree import Kind, Tree
 from gatebook.model import CannotCheck, Mode
+from gatebook.rows import records
 from gatebook.rows.settings import READ_BY_NAME, LedgerEntry, LedgerSettings
 
 LedgerJob = Job[LedgerSettings]
@@ -25,18 +26,25 @@ def with_named_ledgers(job: LedgerJob) -> LedgerJob:
 
 
 def find(job: LedgerJob) -> set[str]:
+    """Return the subjects. That is a file's own path, unless it is one of many that are written once."""
+    change, found = job.change, files(job)
+    if change.mode is not Mode.AUDIT:
+        return set(map(job.settings.subject_of, found.union(ignored(job), linked(change))))
+    subjects = set(map(job.settings.subject_of, found))
+    for path in change.named:
+        if not any(paths.is_within(ledger, path) for ledger in (*found, *subjects)):
+            cure = "Correct the path. A ledger has to be committed before it can be audited."
+            raise CannotCheck(f"no commit holds a ledger `{path}`", cure)
+    return subjects
+
+
+def files(job: LedgerJob) -> set[str]:
+    """Return the ledgers' files that the change concerns."""
     change, settings = job.change, job.settings
     seen = set(change.head.files()) if change.checks_everything else set()
     if change.history:
         seen |= {file.path for step in change.history.steps(settings.patterns) for file in step.changes}
-    found = set(filter(settings.covering, seen))
-    if change.mode is not Mode.AUDIT:
-        return found.union(ignored(job), linked(change))
-    for path in change.named:
-        if not any(paths.is_within(ledger, path) for ledger in found):
-            cure = "Correct the path. A ledger has to be committed before it can be audited."
-            raise CannotCheck(f"no commit holds a ledger `{path}`", cure)
-    return found
+    return {path for path in seen if records.ledger_of(path) or settings.covering(path)}
 
 
 def ignored(job: LedgerJob) -> dict[str, tuple[str, int] | None]:

@@ -13,10 +13,10 @@ from gatebook.git.change import Change
 from gatebook.git.history import UNCOMMITTED
 from gatebook.ledger import rules
 from gatebook.model import Finding, Rule, Severity
-from gatebook.rows import edits
+from gatebook.rows import edits, records
 from gatebook.rows.difference import Lines, among, without
 from gatebook.rows.faults import Fault, Inspection
-from gatebook.rows.settings import READ_BY_NAME
+from gatebook.rows.settings import READ_BY_NAME, Shape
 from gatebook.rows.store import content, substitute
 from gatebook.rows.timeline import Event, additions
 from gatebook.wording import shell_word
@@ -119,7 +119,8 @@ class HistoryFindings:
         )
         has_waivers = event.path in self._ledgers.settings.waived
         is_about_commits = has_waivers and self.is_about_commits(rule, event, lines)
-        return replace(finding, digests=covered, is_about_commits=is_about_commits)
+        line = None if self._ledgers.shape(event.path).format == "files" else finding.line
+        return replace(finding, line=line, digests=covered, is_about_commits=is_about_commits)
 
     def _of_fault(self, fault: Fault) -> Iterator[Finding]:
         event = fault.event
@@ -154,14 +155,19 @@ class HistoryFindings:
         tree = self._history.tree(event.commit)
         kind = tree.kind(event.new_path)
         losing = "losing its 1 row" if len(lost) == 1 else f"losing its {len(lost):,} rows"
-        if event.step.is_merge:
+        if self._ledgers.shape(event.path).format == "files":
+            rule, what = (rules.ROW_EDITED, "changed") if kind else (rules.DELETED, "deleted or renamed")
+            yield self._finding(rule, event, lost, f"the file was {what}, though it may only be written once")
+        elif event.step.is_merge:
             message = f"the merge drops {_rows(lost)} of its parent {(event.step.parent or '')[:10]}"
             edited = [_edited_fields(event, row) for row in islice(lost, _MAX_FINDINGS_PER_FAULT)]
             if fields := list(dict.fromkeys(field for names in edited for field in names or ())):
                 message += f"; {_changed(fields)}"
             yield self._finding(rules.MERGE_DROPPED, event, lost, message)
-        elif what := substitute(kind, content(tree, event.new_path)):
-            yield self._finding(rules.DELETED, event, lost, f"the ledger was replaced by {what}, {losing}")
+        elif other := substitute(kind, content(tree, event.new_path)):
+            yield self._finding(rules.DELETED, event, lost, f"the ledger was replaced by {other}, {losing}")
+        elif kind is None and records.ledger_of(event.path):
+            yield self._finding(rules.ROW_REMOVED, event, lost, "the record was deleted or renamed")
         elif kind is None:
             by_name = patterns.matches(READ_BY_NAME, event.path)
             how = "renamed, though it is read by this name" if by_name else "moved out of its policy entry"
@@ -171,7 +177,7 @@ class HistoryFindings:
 
     def _row_by_row(self, event: Event, lost: Lines) -> Iterator[Finding]:
         """Yield one finding for each run of neighbouring rows to which the same thing happened."""
-        rows = list(lost)
+        rows, is_text = list(lost), self._ledgers.shape(event.path).format == "lines"
 
         def fate(position: int) -> tuple[int, list[str] | None]:
             return lost[rows[position]] - position, _edited_fields(event, rows[position])
@@ -181,6 +187,7 @@ class HistoryFindings:
             lines = {rows[at]: lost[rows[at]] for at in (range(next(run), len(rows)) if is_last else run)}
             what = "reformatted, with the same values" if fields == [] else "removed"
             what = "also edited or removed" if is_last else f"edited: {_changed(fields)}" if fields else what
+            what = "edited" if fields == [] and is_text else what
             rule = rules.ROW_REMOVED if fields is None else rules.ROW_EDITED
             yield self._finding(rule, event, lines, f"{_were(lines)} {what}")
             if is_last:
@@ -190,6 +197,8 @@ class HistoryFindings:
         inspection, is_strict = self._inspection, self._ledgers.is_strict(event.path)
         # Each side of a merge sees the other's rows as inserted; one note says it.
         if not inserted or event.step.parent != event.step.commit.parents[0]:
+            return
+        if not (is_strict or self._ledgers.shape(event.path) == Shape()):
             return
         merged = (fault for fault in inspection.faults if is_strict and inspection.is_merged(fault.event))
         if back := among(inserted, {row for fault in merged for row in fault.reverted}):
@@ -227,7 +236,7 @@ class HistoryFindings:
 
     def _separate_writes(self, event: Event, copies: Lines) -> set[bytes]:
         """Return the rows of which the branch wrote more copies than it kept. Git's doubles do not count."""
-        if not self._history.is_whole_branch or self._ledgers.row_rules(event.path).unique_fields:
+        if not self._history.is_whole_branch or self._ledgers.row_rules(event.path).unique_keys:
             return set()
         trees = self._history.tree(event.step.parent), self._change.head
         before, now = (self._ledgers.counts(tree, event.path, copies) for tree in trees)

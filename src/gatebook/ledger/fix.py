@@ -22,7 +22,7 @@ from gatebook.git.change import Change
 from gatebook.git.history import History
 from gatebook.git.repository import Repository
 from gatebook.git.tree import Kind
-from gatebook.ledger import rules
+from gatebook.ledger import discovery, rules
 from gatebook.ledger.discovery import LedgerJob
 from gatebook.ledger.findings import HistoryFindings
 from gatebook.ledger.validation import Validation
@@ -30,15 +30,17 @@ from gatebook.model import CannotCheck, Progress, Rule, no_progress
 from gatebook.rows import edits
 from gatebook.rows.difference import Lines
 from gatebook.rows.faults import Fault, Inspection
-from gatebook.rows.row_rules import unique_key
 from gatebook.rows.store import Ledgers, content, substitute
 from gatebook.rows.timeline import Event, additions
 
 
 def plan(gates: Gates, change: Change, repo: Repository, progress: Progress) -> Iterator[Fix]:
     job, subjects = run.job_for(gates, ledger.GATE, change, progress)
+    chosen = set(subjects)
+    subjects = sorted(path for path in discovery.files(job) if job.settings.subject_of(path) in chosen)
+    subjects = [path for path in subjects if not job.is_excluded(path)]
     for path in subjects:
-        if change.head.kind(path) is Kind.FILE:
+        if change.head.kind(path) is Kind.FILE and job.settings.subject_of(path) == path:
             tail.refuse_oversize(path, change.head.size(path))
     if not (change.history and subjects):
         return
@@ -51,7 +53,8 @@ def plan(gates: Gates, change: Change, repo: Repository, progress: Progress) -> 
         converted = conversion.checked_out(repo.git, path, new)
         if raw and raw == old and converted.replace(b"\r\n", b"\n") == new:
             converted = new  # its writer ends lines with LF, whatever a checkout would
-        yield Fix(path, raw, converted, _summary(old, new), is_ledger=True)
+        is_ledger = job.settings.subject_of(path) == path
+        yield Fix(path, raw, converted, _summary(old, new) if is_ledger else "restored", is_ledger=is_ledger)
 
 
 def _summary(old: bytes, new: bytes) -> str:
@@ -101,15 +104,21 @@ class Restoration:
 
     def contents(self, subjects: Collection[str]) -> dict[str, bytes]:
         """Return the new content of each file that needs one."""
-        faults = [f for f in self._inspection.faults if not self._related(f.event).isdisjoint(subjects)]
+        wanted = set(subjects)
+        faults = [f for f in self._inspection.faults if not self._related(f.event).isdisjoint(wanted)]
         for path in subjects:
-            self._remove_returned(path)
+            if self._ledgers.settings.subject_of(path) == path:
+                self._remove_returned(path)
         # The latest fault is undone first, and base's order comes last.
         commits = [fault for fault in reversed(faults) if not fault.event.is_net]
         for fault in *commits, *(fault for fault in faults if fault.event.is_net):
             self._undo(fault)
         head = self._change.head
-        return {path: data for path, data in self._restored.items() if data != content(head, path)}
+        return {
+            path: data
+            for path, data in self._restored.items()
+            if data != content(head, path) or not head.kind(path)
+        }
 
     def _related(self, event: Event) -> set[str]:
         return self._ledgers.related_paths(event.path)
@@ -146,6 +155,11 @@ class Restoration:
         if not (lost or is_disordered):
             return
         reference = content(self._history.tree(event.step.parent), event.path)
+        if self._ledgers.settings.subject_of(event.path) != event.path:
+            # Whatever has taken the place of a file that is written once is an edit of it.
+            if self._history.tree(event.step.parent).kind(event.path) is Kind.FILE:
+                self._restored[event.path] = reference
+            return
         edited = self._certain_edits(event, lost, reference)
         # An edit is undone where the edited row is now, which may be an archive.
         holders = [
@@ -166,15 +180,15 @@ class Restoration:
         pairs = {old: new for old, new in event.difference.replacements.items() if old in lost}
         if not pairs:
             return set()
-        fields = self._ledgers.row_rules(event.path).unique_fields
+        fields = self._ledgers.row_rules(event.path).unique_keys
 
-        texts = list(jsonl.texts(reference))
+        texts, is_jsonl = list(jsonl.texts(reference)), self._ledgers.shape(event.path).format == "jsonl"
         last_kept = max((at for at, text in enumerate(texts) if text not in lost), default=0)
         before_the_end = {*texts[:last_kept], *(pairs[old] for old in texts[:last_kept] if old in pairs)}
 
         def keys(text: bytes) -> set[object]:
             row = jsonl.lenient(text) or {}
-            unique = {(field, key) for field in fields if (key := unique_key(row, field))}
+            unique = {(unique, key) for unique in fields if (key := unique.of(row))}
             # No appender writes before the end, so there a time to the second tells enough.
             is_telling = edits.has_exact_identity(text) or text in before_the_end
             return {*unique, *filter(None, [edits.identity(text)] if is_telling else [])}
@@ -190,7 +204,8 @@ class Restoration:
             for old, new in pairs.items()
             if all((e.commit, new) in editors for e in written.get(new, ()))
             and (
-                any(holders[key] == 1 for key in keys(old) & keys(new)) or not edits.changed_fields(old, new)
+                any(holders[key] == 1 for key in keys(old) & keys(new))
+                or (is_jsonl and not edits.changed_fields(old, new))
             )
         }
 
@@ -205,7 +220,7 @@ class Restoration:
         written = additions(inspection.events, new)
         unwanted = {line.number for line in (*validation.archived_rows(), *validation.merged_back_rows())}
         unwanted |= {number for number, text in redacted if text in new and edits.has_exact_identity(text)}
-        has_keys = bool(self._ledgers.row_rules(path).unique_fields)
+        has_keys = bool(self._ledgers.row_rules(path).unique_keys)
         by_merges = {text for text, events in written.items() if any(e.step.is_merge for e in events)}
         if doubled := {text for text in by_merges if has_keys or edits.identity(text)}:
             unwanted.update(_second_copies(validation.content, content(change.base, path), doubled))

@@ -29,26 +29,46 @@ def check(job: LedgerJob, subjects: Sequence[str]) -> Iterator[Result]:
         for finding in HistoryFindings(change, inspection).all():
             by_path[finding.path].append(finding)
     events = inspection.events if inspection else ()
-    commits = Counter(path for path, _ in {(event.path, event.commit) for event in events})
-    ignored, linked, reported = discovery.ignored(job), discovery.linked(change), set(subjects)
-    key_places = cache(partial(KeyPlaces, head)) if len(subjects) > _FEW_LEDGERS else None
-    for path in subjects:
-        # A ledger answers for what happened to it under names that are not being reported.
-        former = sorted(ledgers.names(path) - reported)
-        findings = [finding for name in (*former, path) for finding in by_path.pop(name, [])]
-        validation = Validation(change, ledgers, inspection, path, key_places)
-        if not any(finding.rule in (rules.DELETED.id, rules.TOO_LARGE.id) for finding in findings):
-            findings += validation.file_findings()
-        findings += validation.row_findings()
-        if path in linked:
-            message = f"a symlinked folder leads to {quoted(linked[path])}, where no gate guards the rows"
-            hint = "Put a real folder in the symlink's place, or `exclude` the ledger's path in the policy."
-            findings.append(rules.NOT_A_FILE.finding(path, None, message, hint=hint))
-        if path in ignored:
-            findings += _of_ignoring(job, path, ignored[path])
-        metrics = {"lines": jsonl.line_count(validation.content), "commits": commits[path]}
-        inputs = (path,) if head.kind(path) is Kind.FILE else ()
-        yield Result("ledger", path, tuple(findings), metrics=metrics, inputs=inputs)
+    subject_of = cache(job.settings.subject_of)
+    commits = Counter(subject for subject, _ in {(subject_of(event.path), event.commit) for event in events})
+    ignored, linked = discovery.ignored(job), discovery.linked(change)
+    members: dict[str, list[str]] = defaultdict(list)
+    for path in sorted(discovery.files(job).union(ignored, linked)):
+        if not job.is_excluded(path):
+            members[subject_of(path)].append(path)
+    reported = {path for subject in subjects for path in members[subject]}
+    key_places = cache(partial(KeyPlaces, head)) if len(reported) > _FEW_LEDGERS else None
+    for subject in subjects:
+        findings: list[Finding] = []
+        lines = 0
+        for path in members[subject] or [subject]:
+            # A ledger answers for what happened to it under names that are not being reported.
+            former = sorted(ledgers.names(path) - reported - {path})
+            own = [finding for name in (*former, path) for finding in by_path.pop(name, [])]
+            if ledgers.shape(path).format != "files":
+                validation = Validation(change, ledgers, inspection, path, key_places)
+                if not any(finding.rule in (rules.DELETED.id, rules.TOO_LARGE.id) for finding in own):
+                    own += validation.file_findings()
+                own += validation.row_findings()
+                lines += jsonl.line_count(validation.content)
+            findings += own
+            findings += _of_link(path, linked[path]) if path in linked else ()
+        # One line of .gitignore is one finding, however many records it hides.
+        if path_ignored := next((path for path in members[subject] if path in ignored), None):
+            findings += _of_ignoring(job, path_ignored, ignored[path_ignored])
+        inputs = tuple(path for path in members[subject] or [subject] if head.kind(path) is Kind.FILE)
+        metrics = {"lines": lines, "commits": commits[subject]}
+        if any(ledgers.shape(path).format == "files" for path in members[subject]):
+            metrics["files"] = sum(
+                1 for path in head.files(subject) if ledgers.entries(path) and subject_of(path) == subject
+            )
+        yield Result("ledger", subject, tuple(findings), metrics=metrics, inputs=inputs)
+
+
+def _of_link(path: str, target: str) -> Iterator[Finding]:
+    message = f"a symlinked folder leads to {quoted(target)}, where no gate guards the rows"
+    hint = "Put a real folder in the symlink's place, or `exclude` the ledger's path in the policy."
+    yield rules.NOT_A_FILE.finding(path, None, message, hint=hint)
 
 
 def _of_ignoring(job: LedgerJob, path: str, place: tuple[str, int] | None) -> Iterator[Finding]:

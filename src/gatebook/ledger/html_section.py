@@ -133,7 +133,7 @@ def gather(job: Job[LedgerSettings], overview: Overview) -> list[Ledger]:
         replace(
             each,
             growth=_growth(each, mainline, audit.time) if rank < _MOST_CHARTS else None,
-            is_committed=bool(mainline.versions[each.result.subject]),
+            is_committed=bool(each.result.metrics.get("commits") or mainline.versions[each.result.subject]),
         )
         for rank, each in enumerate(found)
     ]

@@ -37,9 +37,9 @@ MERGE_DROPPED = Rule(
     Severity.ERROR,
     summary="A merge left out rows that one of its parents had.",
     why="Resolving a conflict with one side's file loses the other side's rows, and `git log FILE` hides it.",
-    hint="Restore the rows with `gatebook fix`. With `merge=union` in .gitattributes, git keeps both sides.",
+    hint="Restore the rows with `gatebook fix`. After `gatebook install`, git keeps both sides.",
     before="git checkout --ours logs/events.jsonl",
-    after="echo '*.jsonl merge=union' >> .gitattributes",
+    after="gatebook fix",
 )
 REORDERED = Rule(
     "ledger/rows-reordered",

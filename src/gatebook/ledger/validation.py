@@ -1,6 +1,6 @@
 """The lines that a ledger has at head: new ones must be valid, and old ones never block."""
 
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
 from dataclasses import replace
 from functools import cached_property
 from itertools import chain, islice
@@ -15,11 +15,11 @@ from gatebook.git.change import Change
 from gatebook.git.tree import Kind, Tree
 from gatebook.ledger import rules
 from gatebook.model import Finding, Mode, State
-from gatebook.rows import edits, new_rows
+from gatebook.rows import edits, new_rows, records
 from gatebook.rows.capping import capped
 from gatebook.rows.faults import Inspection
 from gatebook.rows.new_rows import SMALL_LEDGER_BYTES, NewLines
-from gatebook.rows.row_rules import Problem, unique_key
+from gatebook.rows.row_rules import Problem, UniqueKey
 from gatebook.rows.search import Search
 from gatebook.rows.store import Ledgers, content, substitute
 from gatebook.rows.timeline import Event, additions
@@ -41,13 +41,13 @@ class Flaw(NamedTuple):
 class KeyPlaces:
     """Where the values of a `unique` field stand in some files. With a search, only those it passes."""
 
-    def __init__(self, tree: Tree, files: Sequence[str], field: str, search: Search | None) -> None:
+    def __init__(self, tree: Tree, files: Sequence[str], unique: UniqueKey, search: Search | None) -> None:
         # For a key, its last place in each file that has it, and a hash of the row there.
         self._places: dict[str, tuple[tuple[str, int, int], ...]] = {}
         for file in files:
             data = content(tree, file)
             for number, text in search.lines(data) if search else jsonl.lines(data):
-                if key := unique_key(jsonl.lenient(text) or {}, field):
+                if key := unique.of(jsonl.lenient(text) or {}):
                     elsewhere = [place for place in self._places.get(key, ()) if place[0] != file]
                     self._places[key] = (file, number, hash(text)), *elsewhere[:1]
 
@@ -66,7 +66,7 @@ class Validation:
         ledgers: Ledgers,
         inspection: Inspection | None,
         path: str,
-        key_places: Callable[[tuple[str, ...], str, Search | None], KeyPlaces] | None = None,
+        key_places: Callable[[tuple[str, ...], UniqueKey, Search | None], KeyPlaces] | None = None,
     ) -> None:
         """Take one ledger. Many that share archives pass a cached `key_places`, to read those once."""
         self._change, self._ledgers, self._inspection, self._path = change, ledgers, inspection, path
@@ -87,7 +87,7 @@ class Validation:
         elif is_utf16(self.content):
             message = "the ledger is UTF-16, so none of its lines is a row"
             yield rules.INVALID_ROW.finding(path, 1, message, hint=SAVE_AS_UTF8)
-        elif has_bom(self.content):
+        elif has_bom(self.content) and self._ledgers.shape(path).format == "jsonl":
             finding = rules.BOM.finding(path, 1, "the ledger starts with a byte order mark")
             is_old = self._is_audit or any(has_bom(content(base, path)) for base in self._bases)
             yield replace(finding, state=State.EXISTING) if is_old else finding
@@ -116,7 +116,7 @@ class Validation:
 
     def redacted_rows(self) -> list[Line]:
         """Return the rows that are back although their removal was waived, perhaps for a secret in them."""
-        waived, related = self._ledgers.settings.waived, self._ledgers.related_paths(self._path)
+        waived, related = self._ledgers.settings.waived, self._sources
         redacted = {digests.lost_row(digest) for name in related for digest in waived.get(name, ())}
         if not (redacted and self._inspection):
             return []
@@ -129,7 +129,7 @@ class Validation:
         change, path = self._change, self._path
         archives = (
             []
-            if self._is_audit or self._ledgers.is_archive(path)
+            if self._is_audit or self._ledgers.is_archive(path) or records.ledger_of(path)
             else self._ledgers.archives(change.head, path)
         )
         new = {line.text for line in self.new_lines} if archives and change.history else set()
@@ -139,8 +139,7 @@ class Validation:
         if not copies:
             return []
         # A rebase or a squash makes a commit of what a merge brought back. There, the row has to tell.
-        old = [text for data in self._ledgers.contents(change.base, path) for text in jsonl.texts(data)]
-        never_repeats = len(set(old)) == len(old)
+        never_repeats = not self._ledgers.repeats_rows(change.base, path)
         written = additions(self._events, copies)
         back = {row for row in copies if row not in written or (never_repeats and edits.identity(row))}
         return [line for line in self.new_lines if line.text in back]
@@ -155,12 +154,16 @@ class Validation:
 
     @cached_property
     def _events(self) -> list[Event]:
-        related = self._ledgers.related_paths(self._path)
-        return [e for e in self._inspection.events if e.new_path in related] if self._inspection else []
+        return self._inspection.events_of(self._sources) if self._inspection else []
+
+    @cached_property
+    def _sources(self) -> Collection[str]:
+        """Return the files from which rows may have come. None come into a record's file."""
+        return {self._path} if records.ledger_of(self._path) else self._ledgers.related_paths(self._path)
 
     @cached_property
     def new_lines(self) -> NewLines:
-        related = sorted(self._ledgers.related_paths(self._path))
+        related = sorted(self._sources)
         sources = (file for file in related if self._ledgers.row_rules(file).includes(self._rules))
         return new_rows.of(self._change, self._path, sources)
 
@@ -172,6 +175,14 @@ class Validation:
         for line in jsonl.lines(self.content) if every_line else new_lines:
             for problem in self._rules.problems(line.text):
                 yield Flaw(line, problem, line.number in new_lines)
+        if records.ledger_of(self._path):
+            problem = Problem(
+                rules.INVALID_ROW, "a record's file holds one row", "Give this row a file of its own."
+            )
+            yield from (
+                Flaw(line, problem, line.number in new_lines)
+                for line in islice(jsonl.lines(self.content), 1, None)
+            )
         archived = self.archived_rows()
         for line in archived:
             yield Flaw(line, Problem(rules.ARCHIVED_ROW_RESTORED, "this row was archived, and is back"), True)
@@ -184,56 +195,63 @@ class Validation:
             )
             problem = Problem(rules.MERGED_FAULT_UNDONE, message, hint)
             yield from (Flaw(line, problem, True) for line in merged_back if line.number not in known)
-        for field in self._rules.unique_fields:
-            yield from (f for f in self._repeated(field, new_lines, every_line) if f.line.number not in told)
+        for unique in self._rules.unique_keys:
+            yield from (f for f in self._repeated(unique, new_lines, every_line) if f.line.number not in told)
 
-    def _repeated(self, field: str, new_lines: NewLines | tuple[()], every_line: bool) -> Iterator[Flaw]:
+    def _repeated(
+        self, unique: UniqueKey, new_lines: NewLines | tuple[()], every_line: bool
+    ) -> Iterator[Flaw]:
         # Two old rows may clash in a merge.
         judges_all = every_line or len(self._bases) > 1
-        keys = self._few_keys(field, jsonl.lines(self.content) if judges_all else new_lines)
+        keys = self._few_keys(unique, jsonl.lines(self.content) if judges_all else new_lines)
         if keys == set():
             return
         # A row with no key cannot be searched for, and its digest counts its copies.
         sought = set() if keys is None or None in keys else set(filter(None, keys))
-        search = Search.for_unique_keys(field, sought) if sought else None
+        search = unique.search(sought) if sought else None
         candidates = search.lines(self.content) if search else jsonl.lines(self.content)
-        others = self._other_files(field, search)
+        others = self._other_files(unique, search)
         firsts: dict[str, int] = {}
+        # A branch may still have the file of a record that base has rolled up.
+        is_record = records.ledger_of(self._path)
         # Old rows go first, so that a new row is the one blamed, wherever it stands.
         for line in chain((line for line in candidates if line.number not in new_lines), new_lines):
             if (row := jsonl.lenient(line.text)) is None:
                 continue
-            key, new = unique_key(row, field), line.number in new_lines
+            key, new = unique.of(row), line.number in new_lines
             if search and key not in sought:
                 continue
             if key is None:
-                yield Flaw(line, Problem(rules.NO_UNIQUE_KEY, f"the row has no `{field}`"), new)
+                yield Flaw(line, Problem(rules.NO_UNIQUE_KEY, f"the row has no {unique}"), new)
             elif (first := firsts.setdefault(key, line.number)) != line.number:
-                problem = Problem(rules.NOT_UNIQUE, f"`{field}` is the same as on line {first}")
+                problem = Problem(rules.NOT_UNIQUE, f"{unique} is the same as on line {first}")
                 yield Flaw(line, problem, new or self._meet_in_merge(first, line))
-            elif place := others.elsewhere(key, self._path, None if new else line.text):
-                yield Flaw(line, Problem(rules.NOT_UNIQUE, f"`{field}` is the same as at `{place}`"), new)
+            elif place := others.elsewhere(key, self._path, None if new and not is_record else line.text):
+                yield Flaw(line, Problem(rules.NOT_UNIQUE, f"{unique} is the same as at `{place}`"), new)
 
-    def _few_keys(self, field: str, lines: Iterable[Line]) -> set[str | None] | None:
+    def _few_keys(self, unique: UniqueKey, lines: Iterable[Line]) -> set[str | None] | None:
         """Return the keys of the rows among the lines, or None where all of the ledger's are to be read."""
         if self._change.checks_everything:
             return None
         rest = iter(lines)
         rows = (jsonl.lenient(line.text) for line in islice(rest, _FEW_KEYS))
-        keys = {unique_key(row, field) for row in rows if row is not None}
+        keys = {unique.of(row) for row in rows if row is not None}
         return None if any(rest) else keys
 
-    def _other_files(self, field: str, search: Search | None) -> KeyPlaces:
+    def _other_files(self, unique: UniqueKey, search: Search | None) -> KeyPlaces:
         head, ledgers = self._change.head, self._ledgers
         files = ledgers.archives(head, self._path)
-        if ledgers.is_archive(self._path):
+        if (ledger := records.ledger_of(self._path) or self._path) in records.LEDGERS:
+            if split := records.files(head, ledger):
+                files = [*ledgers.archives(head, ledger), ledger, *split]
+        elif ledgers.is_archive(self._path):
             # With itself among them, each archive asks for the same keys as its ledger.
             files = sorted([*files, self._path]) if files else []
             if not self._is_audit and any(self.new_lines):
                 files += self._live_files()
         if self._key_places:
-            return self._key_places(tuple(files), field, None)
-        return KeyPlaces(head, files, field, search)
+            return self._key_places(tuple(files), unique, None)
+        return KeyPlaces(head, files, unique, search)
 
     def _live_files(self) -> list[str]:
         """Return the ledger that an archive belongs to, where that can be told."""

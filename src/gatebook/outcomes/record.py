@@ -19,8 +19,7 @@ from gatebook.outcomes.claims import ClaimChecker, Facts
 from gatebook.outcomes.patterns import WINDOW, Pattern, find_patterns, last_rows
 from gatebook.outcomes.row import Entry, normalized_blockers, verification_commands
 from gatebook.outcomes.settings import LEDGER, SUPERVIBE_LEDGER, OutcomesSettings
-from gatebook.rows.row_rules import NO_UNIQUE_KEY, NOT_UNIQUE, Problem, RowRules, unique_key
-from gatebook.rows.search import Search
+from gatebook.rows.row_rules import NO_UNIQUE_KEY, NOT_UNIQUE, Problem, RowRules
 from gatebook.rows.settings import LedgerSettings
 
 _COUNT = values.between(0, whole=True).read
@@ -169,10 +168,8 @@ def _ledger_problems(project: Project, path: str, row: jsonl.Row, line: bytes) -
         return
     row_rules = RowRules(LedgerSettings(entries, project.policy.schemas), path)
     yield from row_rules.problems(line)
-    for field in row_rules.unique_fields:
-        if (key := unique_key(row, field)) is None:
-            yield Problem(NO_UNIQUE_KEY, f"the row has no `{field}`")
-            continue
-        others = tail.rows(project.root / path, Search.for_unique_keys(field, {key}))
-        if any(unique_key(other, field) == key for other in others):
-            yield Problem(NOT_UNIQUE, f"`{field}` is the same as in an earlier row")
+    for unique in row_rules.unique_keys:
+        if (key := unique.of(row)) is None:
+            yield Problem(NO_UNIQUE_KEY, f"the row has no {unique}")
+        elif any(unique.of(other) == key for other in tail.rows(project.root / path, unique.search([key]))):
+            yield Problem(NOT_UNIQUE, f"{unique} is the same as in an earlier row")

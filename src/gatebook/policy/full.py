@@ -15,6 +15,7 @@ from gatebook.wording import nearest
 _SHAPES = {
     "tuple_type": "should be a list",
     "dataclass_type": "should be a mapping",
+    "too_short": "should not be empty",
     "dict_type": "should be a mapping",
 }
 
@@ -38,6 +39,9 @@ def json_schema(shape: type) -> dict[str, Any]:
     schema = _adapter(shape).json_schema()
     ledgers, rules = schema["properties"]["ledgers"], schema["properties"]["rules"]
     ledgers["items"] = {"anyOf": [{"type": "string"}, ledgers["items"]]}
+    entry = schema["$defs"]["LedgerEntry"]["properties"]
+    field_list = {key: entry["unique"].pop(key) for key in ("type", "items", "minItems")}
+    entry["unique"]["anyOf"] = [{"type": "string", "minLength": 1}, field_list]
     rules["additionalProperties"] = {"enum": [*rules["additionalProperties"]["enum"], False]}
     return {"$schema": "https://json-schema.org/draft/2020-12/schema", **schema, "title": "gatebook policy"}
 

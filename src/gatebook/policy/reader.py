@@ -154,13 +154,28 @@ def _spelled_out(written: Any, shape: type[Settings]) -> dict[str, Any]:
         if isinstance(data.get(key), str | dict):
             data[key] = [data[key]]
     if isinstance(data.get("ledgers"), list):
-        data["ledgers"] = [{"path": item} if isinstance(item, str) else item for item in data["ledgers"]]
+        data["ledgers"] = list(map(_spelled_out_entry, data["ledgers"]))
     if isinstance(data.get("rules"), dict):
         # YAML reads a bare `off` as false.
         data["rules"] = {
             rule: "off" if level is False else str(level).lower() for rule, level in data["rules"].items()
         }
     return data
+
+
+def _spelled_out_entry(item: Any) -> Any:
+    if not isinstance(item, dict):
+        return {"path": item} if isinstance(item, str) else item
+    unique = (
+        {"unique": [item["unique"]] if item["unique"] else []}
+        if isinstance(item.get("unique", ()), str | None)
+        else {}
+    )
+    return (
+        item
+        | unique
+        | {key: item[key].lower() for key in ("format", "order") if isinstance(item.get(key), str)}
+    )
 
 
 # What YAML makes of a backslash in double quotes, a word processor's quotes, and a drive letter.

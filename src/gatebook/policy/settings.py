@@ -80,7 +80,7 @@ class PolicyFormat:
         self.declarations = {gate.name: gate for gate in gates}
         self.other_files = {gate.name: file for gate in gates if (file := gate.other_settings_file)}
         self.rules = cache(lambda: {rule.id: rule for gate in gates for rule in gate.rules()})
-        ledgers = described("Append-only JSONL files, beside the default ones.", default=())
+        ledgers = described("Append-only files, beside the default ones.", default=())
         rules: Any = field(default_factory=dict, metadata={"description": "Severities, by rule id."})
         exclude = described("Subjects to leave out, in the style of .gitignore.", default=())
         fields = [
@@ -145,8 +145,11 @@ class Policy:
 
         Defaults are left out, so that a release which adds a setting still verifies older evidence.
         """
+        values = asdict(self.settings) | {
+            "ledgers": tuple(entry.as_written() for entry in self.settings.ledgers)
+        }
         canonical = json.dumps(
-            [_unlike(*(asdict(each) for each in (self.format.shape(), self.settings))), self.schemas],
+            [_unlike(asdict(self.format.shape()), values), self.schemas],
             sort_keys=True,
             default=float,
         )

@@ -2,7 +2,7 @@
 
 import dataclasses
 import json
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, replace
 from typing import Any, get_args
 
@@ -124,17 +124,22 @@ def _losses(entry: LedgerEntry, successors: Sequence[LedgerEntry]) -> Iterator[s
     if not successors:
         yield "is no longer a ledger"
         return
-    for name, value in _demands(entry).items():
-        if value and all(_demands(other)[name] != value for other in successors):
-            yield f"loses `{name}: {_shown(getattr(entry, name))}`"
+    for name, is_kept in _demands(entry).items():
+        if not any(map(is_kept, successors)):
+            value = getattr(entry, name)
+            yield f"loses `{name}: {_shown(value[0] if name == 'unique' and len(value) == 1 else value)}`"
 
 
-def _demands(entry: LedgerEntry) -> dict[str, object]:
+def _demands(entry: LedgerEntry) -> dict[str, Callable[[LedgerEntry], bool]]:
+    """Return, for each thing that an entry asks of its files, whether another entry asks as much."""
     return {
-        "schema": entry.schema_path,
-        "unique": entry.unique,
-        "strict": entry.strict,
-        "archive": entry.patterns[1:],
+        "schema": lambda other: entry.schema_path in (None, other.schema_path),
+        # The fewer fields a key has, the more rows it forbids.
+        "unique": lambda other: not entry.unique or set() < set(other.unique) <= set(entry.unique),
+        "strict": lambda other: other.strict or not entry.strict,
+        "archive": lambda other: entry.patterns[1:] in ((), other.patterns[1:]),
+        "format": lambda other: entry.format in ("lines", other.format),
+        "order": lambda other: entry.order in ("any", other.order),
     }
 
 
@@ -156,7 +161,9 @@ def _includes(wide: LedgerEntry, narrow: LedgerEntry) -> bool:
     pattern, other = narrow.patterns[0], wide.patterns[0]
     anchored = "/" in pattern.rstrip("/") or "/" not in other.rstrip("/")
     simple = not any(mark in pattern for mark in ("**", "[")) and not any(mark in other for mark in "?[")
-    return pattern == other or (anchored and simple and LedgerEntry(other).covers(pattern.lstrip("/")))
+    return pattern == other or (
+        anchored and simple and LedgerEntry(other, format=wide.format).covers(pattern.lstrip("/"))
+    )
 
 
 def _overlap(one: LedgerEntry, other: LedgerEntry) -> bool:

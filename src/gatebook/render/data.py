@@ -30,6 +30,7 @@ def as_data(report: Report) -> dict[str, object]:
         "head": report.head,
         "approval": report.approval and report.approval.value,
         "gates": list(report.gates),
+        **({"remarks": list(map(encodable, report.remarks))} if report.remarks else {}),
         "results": [_result(result) for result in report.results],
     }
 

@@ -110,7 +110,11 @@ def _footer(links: Links, notes: list[str]) -> str:
 def _page(report: Report, links: Links, head: str | None, detail: _Detail) -> str:
     parts = [f"## {_header(report)}"]
     if report.results:
-        parts += [_gates_table(report), *_exceptions_section(report, links, detail.blocking)]
+        parts += [
+            *map(prose, report.remarks),
+            _gates_table(report),
+            *_exceptions_section(report, links, detail.blocking),
+        ]
         parts += [
             *_blocking_section(report, links, detail),
             *_scores_section(report, links, detail),
@@ -118,7 +122,7 @@ def _page(report: Report, links: Links, head: str | None, detail: _Detail) -> st
             *_folded_sections(report, links, detail),
         ]
     else:
-        parts.append(closing_line(report))
+        parts.append(prose(closing_line(report)) if report.remarks else closing_line(report))
     checked = [f"checked {links.commit(head)}"] if head else []
     if head and report.base:
         checked[0] += f" against {links.commit(report.base)}"

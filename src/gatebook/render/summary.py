@@ -3,6 +3,7 @@
 from collections import Counter
 
 from gatebook.model import Approval, Mode, Report, Severity, State
+from gatebook.render.printable import printable
 from gatebook.wording import counted
 
 _NOTHING_TO_CHECK = {
@@ -14,6 +15,10 @@ _NOTHING_TO_CHECK = {
 
 
 def closing_line(report: Report) -> str:
+    return " ".join([_verdict(report), *map(printable, report.remarks)])
+
+
+def _verdict(report: Report) -> str:
     if not report.results:
         return f"Nothing to check: {_NOTHING_TO_CHECK[report.mode]}."
     new = Counter(finding.severity.reported for finding in report.findings() if finding.state is State.NEW)

@@ -3,16 +3,18 @@
 from bisect import bisect_left
 from codecs import BOM_UTF8
 from collections import Counter, defaultdict
-from collections.abc import Collection, Container, Iterable, Mapping, Sequence
+from collections.abc import Callable, Collection, Container, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 from functools import lru_cache
 from itertools import pairwise
 
 from gatebook.formats import jsonl
 from gatebook.rows import edits
+from gatebook.rows.settings import Shape
 
 # Distinct lines in their order, each with the number of its first copy.
 Lines = Mapping[bytes, int]
+_JSONL = Shape()
 _STEP_BYTES = 1 << 16
 # The merges of a history show the same rows again and again.
 _is_row = lru_cache(maxsize=1 << 14)(jsonl.is_row)
@@ -65,7 +67,8 @@ def starts_with_lines(new: bytes, size: int, end: int) -> bool:
     return size in (0, end) or new[size - 1 : size] == b"\n" or new.startswith((b"\n", b"\r\n"), size, end)
 
 
-def compare(old: bytes, new: bytes) -> Difference:
+def compare(old: bytes, new: bytes, shape: Shape = _JSONL) -> Difference:
+    is_row = _row_test(shape)
     if new.startswith(old) and starts_with_lines(new, len(old), len(new)):
         return Difference(new[len(old) :])
     start, tail = _common_ends(old, new)
@@ -74,12 +77,12 @@ def compare(old: bytes, new: bytes) -> Difference:
     before, after = list(jsonl.texts(old_part)), list(jsonl.texts(new_part))
     had, has = Counter(before), Counter(after)
     fewer = {text for text, count in had.items() if has.get(text, 0) < count}
-    moved = out_of_order(before, after) if not has.keys().isdisjoint(had) else set()
-    non_rows = {text for text in (*fewer, *moved) if not _is_row(text)}
+    moved = out_of_order(before, after, shape=shape) if not has.keys().isdisjoint(had) else set()
+    non_rows = {text for text in (*fewer, *moved) if not is_row(text)}
     kept = jsonl.find_lines(new, fewer - non_rows)
     lost, moved = numbered(old_part, fewer - non_rows - kept, first_number), moved - non_rows
-    rows_follow = any(map(_is_row, jsonl.texts(old[len(old) - tail :])))
-    replacements, inserted = _placements(before, after, lost, non_rows, rows_follow)
+    rows_follow = any(map(is_row, jsonl.texts(old[len(old) - tail :])))
+    replacements, inserted = _placements(before, after, lost, non_rows, rows_follow, is_row)
     copies = jsonl.find_lines(old, replacements.values())
     return Difference(
         added=b"\n".join((has - had).elements()),
@@ -93,6 +96,11 @@ def compare(old: bytes, new: bytes) -> Difference:
         follows={text: above for above, text in pairwise(jsonl.texts(new)) if text in moved} if moved else {},
         reencoded=_first_reencoded(old_part, new_part, has, first_number),
     )
+
+
+def _row_test(shape: Shape) -> Callable[[bytes], bool]:
+    """Return what tells a row from another line. In a text log, every line is one."""
+    return bool if shape.format == "lines" else _is_row
 
 
 def common_start(old: bytes, new: bytes) -> int:
@@ -128,13 +136,13 @@ def is_subsequence(part: Iterable[bytes], whole: Iterable[bytes]) -> bool:
     return all(text in rest for text in part)
 
 
-def out_of_order(before: Sequence[bytes], after: Sequence[bytes]) -> set[bytes]:
+def out_of_order(before: Sequence[bytes], after: Sequence[bytes], *, shape: Shape = _JSONL) -> set[bytes]:
     """Return the fewest lines whose moving explains the new order of the lines that both versions have."""
     shared = set(before).intersection(after)
-    if _keeps_order(*_only(shared, before, after)):
+    if not shape.is_ordered or _keeps_order(*_only(shared, before, after)):
         return set()
     # Parsing is the slow part, so it waits until the order is in doubt. A torn line displaces no row.
-    rows = set(filter(_is_row, shared))
+    rows = set(filter(_row_test(shape), shared))
     old, new = _only(rows, before, after)
     if _keeps_order(old, new):
         return _displaced(*_only(shared, before, after)) - rows or shared - rows
@@ -175,7 +183,12 @@ def _displaced(old: Sequence[bytes], new: Sequence[bytes]) -> set[bytes]:
 
 
 def _placements(
-    before: Sequence[bytes], after: Sequence[bytes], lost: Lines, non_rows: set[bytes], rows_follow: bool
+    before: Sequence[bytes],
+    after: Sequence[bytes],
+    lost: Lines,
+    non_rows: set[bytes],
+    rows_follow: bool,
+    is_row: Callable[[bytes], bool],
 ) -> tuple[dict[bytes, bytes], set[bytes]]:
     """Sort the new rows into replacements, insertions and appends, by the kept line that they follow."""
     came: dict[bytes | None, list[bytes]] = defaultdict(list)
@@ -186,11 +199,11 @@ def _placements(
         if spare.get(text):
             spare[text] -= 1
             kept.append(text)
-        elif _is_row(text):
+        elif is_row(text):
             anchor = kept[-1] if kept else None
             came[anchor].append(text)
             kept_before.setdefault(anchor, len(kept))
-    last_row = next((at for at in reversed(range(len(kept))) if _is_row(kept[at])), -1)
+    last_row = next((at for at in reversed(range(len(kept))) if is_row(kept[at])), -1)
     at_end = {anchor for anchor, count in kept_before.items() if count > last_row and not rows_follow}
     went: dict[bytes | None, list[bytes]] = defaultdict(list)
     anchor, present = None, set(kept)

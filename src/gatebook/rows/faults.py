@@ -17,6 +17,7 @@ from gatebook.formats import jsonl
 from gatebook.git.change import Change
 from gatebook.git.history import History, Step
 from gatebook.model import CannotCheck, Mode, Progress, no_progress
+from gatebook.rows import records
 from gatebook.rows.difference import Lines, among, out_of_order, without
 from gatebook.rows.repairs import Repairs
 from gatebook.rows.settings import LedgerSettings
@@ -79,6 +80,18 @@ class Inspection:
         """Return the rows that were lost and have come back."""
         return {row for fault in self.faults for row in (*fault.reverted, *fault.misplaced)}
 
+    def events_of(self, paths: Collection[str]) -> list[Event]:
+        """Return the change's events that leave their lines in any of the files, in their order."""
+        places = sorted(place for path in paths for place in self._places.get(path, ()))
+        return [self.events[place] for place in places]
+
+    @cached_property
+    def _places(self) -> dict[str, list[int]]:
+        places = defaultdict(list)
+        for place, event in enumerate(self.events):
+            places[event.new_path].append(place)
+        return places
+
     def mended_lines(self) -> Iterator[tuple[Event, bytes]]:
         """Yield the rejected lines, rows or not, that the change wrote and then mended or removed."""
         for fault in self.faults:
@@ -103,11 +116,11 @@ class Inspection:
         doubtful = {event.path for event in own if self._may_undo_something(event)}
         if not (doubtful and history.settled):
             return _Judgement(self, [], own).faults
-        entries = (entry for path in doubtful for entry in self.ledgers.entries(path))
+        entries = {entry for path in doubtful for entry in self.ledgers.entries(path)}
+        wanted = sorted({pattern for entry in entries for pattern in entry.patterns})
+        wanted += [records.PATTERN] if any(map(records.ledger_of, doubtful)) else []
         try:
-            steps = history.earlier_steps(
-                sorted({pattern for entry in entries for pattern in entry.patterns})
-            )
+            steps = history.earlier_steps(wanted)
             faults = _Judgement(
                 self, Timeline(history, self.ledgers, steps, self._progress).events, own
             ).faults
@@ -206,7 +219,12 @@ class _Judgement:
         fault.lost, fault.reverted = without(fault.lost, reverted | edits), reverted
         if event in self._own:
             fault.undoing = among(edits, self._inspection.on_base_branch(event.path, edits))
-        if fault.reverted_by and not self._is_in_place(reverted, event, fault.reverted_by.commit):
+        is_ordered = self._ledgers.shape(event.path).is_ordered
+        if (
+            is_ordered
+            and fault.reverted_by
+            and not self._is_in_place(reverted, event, fault.reverted_by.commit)
+        ):
             fault.misplaced, fault.reverted = reverted, {}
 
     def _is_free_to_go(self, row: bytes, loss: Event) -> bool:
@@ -273,9 +291,9 @@ class _Judgement:
         for fault in errors[-_UNDOABLE_REORDERINGS:]:
             event, tip = fault.event, self._history.tip
             orders = (self._texts(commit, event.path) for commit in (event.step.parent, tip))
-            if self._is_held_or_redacted({**fault.moved, **fault.misplaced}, event.path) and not _disagree(
-                *orders
-            ):
+            if self._is_held_or_redacted(
+                {**fault.moved, **fault.misplaced}, event.path
+            ) and not self._disagree(event.path, *orders):
                 self._close(fault, None)
         return unresolved if merged is None else merged
 
@@ -312,7 +330,11 @@ class _Judgement:
             reference = self._texts(fault.event.step.parent, event.path)
             known = set(reference)
             others = ([text for text in texts if text not in known] for texts in (before, after))
-            if _disagree(reference, before) and not _disagree(reference, after) and not _disagree(*others):
+            if (
+                self._disagree(event.path, reference, before)
+                and not self._disagree(event.path, reference, after)
+                and not self._disagree(event.path, *others)
+            ):
                 since = preceding(
                     f for f in unresolved[unresolved.index(fault) + 1 :] if f.moved or f.misplaced
                 )
@@ -348,6 +370,12 @@ class _Judgement:
         then = [text for text in dict.fromkeys(self._texts(fault.step.parent, fault.path)) if text in now]
         return all(now[one] < now[two] for one, two in pairwise(then) if one in rows or two in rows)
 
+    def _disagree(self, path: str, one: Sequence[bytes], other: Sequence[bytes]) -> bool:
+        return any(
+            self._ledgers.is_row(path, text)
+            for text in out_of_order(one, other, shape=self._ledgers.shape(path))
+        )
+
     def _texts(self, commit: str | None, path: str) -> list[bytes]:
         files = self._ledgers.contents(self._history.tree(commit), path)
         return [text for data in files for text in jsonl.texts(data)]
@@ -356,7 +384,3 @@ class _Judgement:
 def _may_change_order(event: Event) -> bool:
     """Return whether a later commit may have reason to go back to the order before this event."""
     return event.step.is_merge or bool(event.difference.removed_copies)
-
-
-def _disagree(one: Sequence[bytes], other: Sequence[bytes]) -> bool:
-    return any(map(jsonl.is_row, out_of_order(one, other)))

@@ -30,10 +30,10 @@ class NewLines:
         for start, tail in tails:
             if tail:
                 known |= Counter(jsonl.texts(tail)) - Counter(jsonl.texts(data[start : self._start]))
+        own: set[bytes] = set()
         for departed in filter(None, moved_in):
-            known.update(
-                {text: departed[text] for text in jsonl.texts(data[self._start :]) if text in departed}
-            )
+            own = own or set(jsonl.texts(data[self._start :]))
+            known.update({text: departed[text] for text in departed.keys() & own})
         self._is_old = bytearray(jsonl.line_count(data) + 1)
         for number, text in self._tail() if known else ():
             if known.get(text):

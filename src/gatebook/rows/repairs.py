@@ -5,9 +5,9 @@ from functools import cache, cached_property
 
 from gatebook.formats import jsonl
 from gatebook.git.history import History
-from gatebook.rows import edits
+from gatebook.rows import edits, records
 from gatebook.rows.difference import Lines, among, numbered, out_of_order, without
-from gatebook.rows.row_rules import RowRules, unique_key
+from gatebook.rows.row_rules import RowRules, UniqueKey
 from gatebook.rows.store import Ledgers, content
 from gatebook.rows.timeline import Event, additions
 
@@ -31,8 +31,8 @@ class Repairs:
         """Return those of the lost rows that were free to go."""
         rules = self._rules_of_unmerged(fault, lost) if lost else {}
         free = {row for row, own in rules.items() if own.rejects(row)}
-        for field in {field for own in rules.values() for field in own.unique_fields}:
-            free |= self._repeats(fault, field, [row for row in rules if field in rules[row].unique_fields])
+        for unique in {unique for own in rules.values() for unique in own.unique_keys}:
+            free |= self._repeats(fault, unique, [row for row in rules if unique in rules[row].unique_keys])
         return among(lost, free | self._refused_insertions(fault)) if lost else {}
 
     def moved_insertions(self, fault: Event) -> Lines:
@@ -63,14 +63,14 @@ class Repairs:
             # row that was refused from the start can have been mended in time.
             elif self._are_on_mainline(addition, fault):
                 rules = self._rules_at(addition.step.parent or addition.commit, fault.path)
-                if (rules.unique_fields or rules.rejects(row)) and looks_mended(rules):
+                if (rules.unique_keys or rules.rejects(row)) and looks_mended(rules):
                     found[row] = rules
         return found
 
     def _looks_mended(self, fault: Event, rules: RowRules) -> bool:
         """Return whether a loss leaves no better news, and no sign that such rows used to be accepted."""
         lost, settings = fault.difference.lost, self._ledgers.settings
-        weigh = settings.bad_news.get(fault.path, lambda text: 0)
+        weigh = settings.bad_news.get(records.ledger_of(fault.path) or fault.path, lambda text: 0)
         if sum(map(weigh, jsonl.texts(fault.difference.added))) < sum(map(weigh, lost)):
             return False
         if rules.has_policy:
@@ -113,10 +113,10 @@ class Repairs:
     def _landed_before(self, addition: Event, fault: Event) -> bool:
         return self._history.landing(addition.commit) not in (None, self._history.landing(fault.commit))
 
-    def _repeats(self, fault: Event, field: str, rows: Sequence[bytes]) -> set[bytes]:
+    def _repeats(self, fault: Event, unique: UniqueKey, rows: Sequence[bytes]) -> set[bytes]:
         """Return the rows whose key another row had first. The first holder of a key never goes."""
-        keys = {row: key for row in rows if (key := unique_key(jsonl.lenient(row) or {}, field)) is not None}
-        holders = self._holders(fault, field, set(keys.values())) if keys else {}
+        keys = {row: key for row in rows if (key := unique.of(jsonl.lenient(row) or {})) is not None}
+        holders = self._holders(fault, unique, set(keys.values())) if keys else {}
         added = additions(self._events, {row for group in holders.values() for row in group} | set(keys))
         precedes = self._history.graph.precedes
 
@@ -130,7 +130,7 @@ class Repairs:
                 return False
             merged = self._landed_before(theirs, fault) if self._is_audit else self._published(fault, [other])
             # Between two branches neither is first, so the row may take a new key and nothing more.
-            return precedes(theirs.commit, mine.commit) or bool(merged) or _is_rekeyed(fault, row, field)
+            return precedes(theirs.commit, mine.commit) or bool(merged) or _is_rekeyed(fault, row, unique)
 
         return {
             row
@@ -138,13 +138,13 @@ class Repairs:
             if any(other != row and yields_to(row, other, holders[key]) for other in holders.get(key, ()))
         }
 
-    def _holders(self, fault: Event, field: str, keys: set[str]) -> dict[str, list[bytes]]:
+    def _holders(self, fault: Event, unique: UniqueKey, keys: set[str]) -> dict[str, list[bytes]]:
         # In a merge the other holder of a key comes from another parent.
         commit = fault.commit if fault.step.is_merge else fault.step.parent
         holders: dict[str, list[bytes]] = {}
         for data in self._ledgers.contents(self._history.tree(commit), fault.path):
             for text in jsonl.texts(data):
-                if (key := unique_key(jsonl.lenient(text) or {}, field)) and key in keys:
+                if (key := unique.of(jsonl.lenient(text) or {})) and key in keys:
                     holders.setdefault(key, []).append(text)
         return holders
 
@@ -153,6 +153,7 @@ class Repairs:
         return RowRules(settings.of_tree(self._history.tree(commit)) if commit else settings, path)
 
 
-def _is_rekeyed(fault: Event, row: bytes, field: str) -> bool:
-    only_key = ([field], [field.split(".")[0]])
-    return any(edits.changed_fields(row, text) in only_key for text in jsonl.texts(fault.difference.added))
+def _is_rekeyed(fault: Event, row: bytes, unique: UniqueKey) -> bool:
+    names = {name for each in unique.fields for name in (each, each.split(".")[0])}
+    changed = (edits.changed_fields(row, text) for text in jsonl.texts(fault.difference.added))
+    return any(each and names.issuperset(each) for each in changed)

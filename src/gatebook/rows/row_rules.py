@@ -1,15 +1,16 @@
 """What the policy asks of each row of a ledger."""
 
 import json
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from functools import cached_property
 from typing import Any, NamedTuple
 
 from gatebook.formats import jsonl
 from gatebook.formats.errors import Unreadable
 from gatebook.model import Rule, Severity
-from gatebook.rows import schemas
-from gatebook.rows.settings import LedgerSettings
+from gatebook.rows import records, schemas
+from gatebook.rows.search import Search
+from gatebook.rows.settings import LedgerSettings, Shape
 
 _MAX_SCHEMA_PROBLEMS = 3
 _CANONICAL = json.JSONEncoder(sort_keys=True)
@@ -56,31 +57,54 @@ class Problem(NamedTuple):
     hint: str | None = None
 
 
-def unique_key(row: jsonl.Row, field: str) -> str | None:
-    """Return the row's value for a `unique` field, which may be nested (`meta.id`), as text to compare."""
+class UniqueKey(NamedTuple):
+    """The fields of a `unique` setting. Each may be nested, as in `meta.id`."""
+
+    fields: tuple[str, ...]
+
+    def __str__(self) -> str:
+        return " and ".join(f"`{field}`" for field in self.fields)
+
+    def of(self, row: jsonl.Row) -> str | None:
+        """Return the row's key as text to compare, or None if it lacks a field."""
+        values = [_value(row, field) for field in self.fields]
+        return None if any(value is None for value in values) else "\n".join(map(_CANONICAL.encode, values))
+
+    def search(self, keys: Iterable[str]) -> Search:
+        """Return a filter that passes every row with one of the keys."""
+        firsts = {key.partition("\n")[0] for key in keys}
+        return Search(self.fields[0], {json.loads(key) if key.startswith('"') else key for key in firsts})
+
+
+def _value(row: jsonl.Row, field: str) -> object:
     value: Any = row
     for name in [field] if field in row else field.split("."):
         value = value.get(name) if isinstance(value, dict) else None
-    if isinstance(value, float) and value.is_integer():
-        value = int(value)
-    return None if value is None else _CANONICAL.encode(value)
+    return int(value) if isinstance(value, float) and value.is_integer() else value
 
 
 class RowRules:
     def __init__(self, settings: LedgerSettings, path: str) -> None:
         self._settings = settings
-        self._accepts = settings.accepts.get(path)
+        self._accepts = settings.accepts.get(records.ledger_of(path) or path)
         entries = settings.covering(path)
+        self._is_jsonl = Shape.of(entries).format == "jsonl"
         self._schemas = {entry.schema_path for entry in entries if entry.schema_path}
-        self.unique_fields = sorted({entry.unique for entry in entries if entry.unique})
+        self.unique_keys = sorted({UniqueKey(entry.unique) for entry in entries if entry.unique})
         self.has_policy = settings.has_policy
 
     def includes(self, other: "RowRules") -> bool:
         """Return whether a row that passed these rules has passed the other's too."""
-        return self._schemas >= other._schemas and set(self.unique_fields) >= set(other.unique_fields)
+        has_same_keys = set(self.unique_keys) >= set(other.unique_keys)
+        return self._is_jsonl >= other._is_jsonl and self._schemas >= other._schemas and has_same_keys
 
     def problems(self, text: bytes) -> Iterator[Problem]:
         """Yield what is wrong with a line by itself."""
+        if not self._is_jsonl:
+            # A rule of equals signs is also how Markdown underlines a heading.
+            if jsonl.is_conflict_marker(text) and not text.startswith(b"="):
+                yield Problem(INVALID_ROW, "a merge conflict marker is left in", "Keep both sides' lines.")
+            return
         try:
             row = jsonl.strict(text)
         except Unreadable as error:

@@ -5,7 +5,7 @@ import json
 import re
 from collections.abc import Callable, Iterator, Set
 from itertools import compress
-from typing import BinaryIO, Self
+from typing import BinaryIO
 
 from gatebook.formats import jsonl
 from gatebook.formats.errors import MAX_ROW_BYTES
@@ -30,11 +30,6 @@ class Search:
         names = (re.escape(name.encode(errors="surrogatepass")) for name in {field, field.rpartition(".")[2]})
         self._field = re.compile(rb'"(?:%b)"[ \t\r]*+:[ \t\r]*+(%b)' % (b"|".join(names), _VALUE))
         self._escaped_key = re.compile(rb"\\(?:%b)" % b"|".join(map(_escapes, sorted(set(field)))))
-
-    @classmethod
-    def for_unique_keys(cls, field: str, keys: Set[str]) -> Self:
-        """Return the search for keys as `unique_key` gives them."""
-        return cls(field, {json.loads(key) if key.startswith('"') else key for key in keys})
 
     def lines(self, data: bytes) -> Iterator[Line]:
         """Return the lines that pass, oldest first."""

@@ -2,17 +2,32 @@
 
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
-from typing import TYPE_CHECKING
+from typing import Literal, NamedTuple, get_args
 
 from gatebook.formats.sections import Section, described
 from gatebook.git import paths, patterns
 from gatebook.git.tree import Tree
+from gatebook.rows import records
 
-# None where the key is left out. The policy's readers see `str`, and so refuse a key that is left empty.
-if TYPE_CHECKING:
-    _TextIfGiven = str | None
-else:
-    _TextIfGiven = str
+Format = Literal["lines", "jsonl", "files"]
+# Each protects more of a file than the one before it.
+_FORMATS: tuple[Format, ...] = get_args(Format)
+_NOT_FOR = {"lines": ("schema", "unique"), "files": ("schema", "unique", "archive", "strict")}
+
+
+class Shape(NamedTuple):
+    """What counts as a row of a file, and whether the rows' order is a part of the record."""
+
+    format: Format = "jsonl"
+    is_ordered: bool = True
+
+    @classmethod
+    def of(cls, entries: Sequence["LedgerEntry"]) -> "Shape":
+        """Return the strictest that any of a file's entries asks for."""
+        if not entries:
+            return cls()
+        strictest = max(entries, key=lambda entry: _FORMATS.index(entry.format))
+        return cls(strictest.format, any(entry.order == "kept" for entry in entries))
 
 
 @dataclass(frozen=True)
@@ -21,13 +36,24 @@ class LedgerEntry(Section):
 
     path: str = described("The ledger files, as a pattern in the style of .gitignore.", min_length=1)
     schema: str | None = described("A JSON Schema file that each new row must satisfy.", default=None)
-    unique: _TextIfGiven = described("A field whose value no two rows may share.", default=None, min_length=1)
+    unique: tuple[str, ...] = described(
+        "A field, or several together, whose value no two rows may share.", default=(), min_length=1
+    )
     archive: str | None = described("Files that the oldest rows may be moved to.", default=None)
     strict: bool = described("Refuse rows that are inserted before the end.", default=False)
+    format: Format = described(
+        "`jsonl` has a JSON object on each line, `lines` is any text, and `files` are each written once.",
+        default="jsonl",
+    )
+    order: Literal["kept", "any"] = described("With `any`, rows may change places.", default="kept")
 
     def __post_init__(self) -> None:
-        if self.unique is not None and not self.unique.strip():
+        if not all(field.strip() for field in self.unique):
             raise ValueError("`unique` is blank, and should name a field such as `id`")
+        if unfit := [name for name in _NOT_FOR.get(self.format, ()) if getattr(self, name)]:
+            raise ValueError(f"`{unfit[0]}` does not apply to `format: {self.format}`")
+        if self.strict and self.order == "any":
+            raise ValueError("`strict` keeps new rows at the end, which `order: any` contradicts")
         for pattern in self.patterns:
             if pattern.startswith(("!", "#")) or ".." in pattern.split("/") or not pattern.strip("/. "):
                 raise ValueError(f"`{pattern}` can match no file; use `exclude` to leave files out")
@@ -46,21 +72,33 @@ class LedgerEntry(Section):
         return patterns.fixed_folder(self.patterns[-1])
 
     def covers(self, path: str) -> bool:
-        return any(_matches(pattern, path) for pattern in self.patterns)
+        path = records.ledger_of(path) or path
+        return any(self._matches(pattern, path) for pattern in self.patterns)
 
     def archives(self, path: str) -> bool:
         """Return whether `path` is one of this entry's archive files."""
-        return bool(self.archive) and _matches(self.patterns[1], path)
+        return bool(self.archive) and self._matches(self.patterns[1], path)
 
+    def as_written(self) -> dict[str, object]:
+        """Return the entry for the policy's digest, in which later keys count only where they are set."""
+        unique = self.unique if len(self.unique) > 1 else next(iter(self.unique), None)
+        values = vars(self) | {"unique": unique}
+        return {
+            key: value
+            for key, value in values.items()
+            if (key, value) not in (("format", "jsonl"), ("order", "kept"))
+        }
 
-def _matches(pattern: str, path: str) -> bool:
-    # A pattern that takes a whole folder means its ledgers, not its README or .gitkeep.
-    takes_folder = pattern.endswith(("/", "*")) or "." not in paths.name(pattern)
-    return not (takes_folder and _is_housekeeping(path)) and patterns.matches([pattern], path)
-
-
-def _is_housekeeping(path: str) -> bool:
-    return paths.name(path).startswith(".git") or path.lower().endswith((".md", ".json", ".yml", ".yaml"))
+    def _matches(self, pattern: str, path: str) -> bool:
+        # A pattern that takes a whole folder means its ledgers, not its README or .gitkeep.
+        takes_folder = pattern.endswith(("/", "*")) or "." not in paths.name(pattern)
+        is_index = paths.name(path).lower().partition(".")[0] == "readme" and paths.name(
+            pattern
+        ) != paths.name(path)
+        is_other = path.lower().endswith((".md", ".json", ".yml", ".yaml")) and takes_folder
+        is_git = takes_folder and paths.name(path).startswith(".git")
+        is_housekeeping = is_git or (is_other if self.format == "jsonl" else is_index)
+        return not is_housekeeping and patterns.matches([pattern], path)
 
 
 def archives_of(
@@ -90,10 +128,7 @@ DEFAULTS = tuple(
 READ_BY_NAME = (
     ".supervibe/memory/effectiveness.jsonl",
     ".gepa/agents/*/calibration/runs.jsonl",
-    *(
-        f".gatebook/{name}.jsonl"
-        for name in ("effectiveness", "predictions", "calibration", "reflections", "waivers")
-    ),
+    *records.LEDGERS,
 )
 
 
@@ -120,7 +155,12 @@ class LedgerSettings:
 
     @property
     def patterns(self) -> tuple[str, ...]:
-        return tuple(pattern for entry in self.entries for pattern in entry.patterns)
+        return (*(pattern for entry in self.entries for pattern in entry.patterns), records.PATTERN)
 
     def covering(self, path: str) -> list[LedgerEntry]:
         return [entry for entry in self.entries if entry.covers(path)]
+
+    def subject_of(self, path: str) -> str:
+        """Return what a file is reported under: a record's ledger, or the folder if it is written once."""
+        is_written_once = any(entry.format == "files" and entry.covers(path) for entry in self.named)
+        return records.ledger_of(path) or (paths.parent(path) if is_written_once else path)

@@ -6,8 +6,9 @@ from collections.abc import Callable, Collection, Iterator
 from gatebook.formats import jsonl
 from gatebook.formats.errors import MAX_LEDGER_BYTES
 from gatebook.git.tree import Kind, Tree
+from gatebook.rows import records
 from gatebook.rows.row_rules import RowRules
-from gatebook.rows.settings import LedgerEntry, LedgerSettings, archives_of
+from gatebook.rows.settings import LedgerEntry, LedgerSettings, Shape, archives_of
 
 LFS_POINTER = b"version https://git-lfs"
 
@@ -16,6 +17,11 @@ def content(tree: Tree, path: str | None) -> bytes:
     """Return a ledger's bytes, which are empty for a missing file, a symlink, or a file over the limit."""
     readable = path and tree.kind(path) is Kind.FILE and tree.size(path) <= MAX_LEDGER_BYTES
     return tree.read(path) if path and readable else b""
+
+
+def file_row(kind: Kind, blob_id: str) -> bytes:
+    """Return the one row that a file which is written once amounts to."""
+    return f'{{"{kind.value}": "{blob_id}"}}\n'.encode()
 
 
 def substitute(kind: Kind | None, data: bytes) -> str | None:
@@ -40,13 +46,34 @@ class Ledgers:
     def entries(self, path: str) -> list[LedgerEntry]:
         """Return the entries that make `path` a ledger."""
         if path not in self._entries:
-            self._entries[path] = [] if self._is_excluded(path) else self.settings.covering(path)
+            ledger = records.ledger_of(path)
+            entries = self.entries(ledger) if ledger else self.settings.covering(path)
+            self._entries[path] = [] if entries and self._is_excluded(path) else entries
         return self._entries[path]
 
     def row_rules(self, path: str) -> RowRules:
+        path = records.ledger_of(path) or path
         if path not in self._row_rules:
             self._row_rules[path] = RowRules(self.settings, path)
         return self._row_rules[path]
+
+    def shape(self, path: str) -> Shape:
+        return Shape.of(self.entries(path))
+
+    def is_row(self, path: str, text: bytes) -> bool:
+        return self.shape(path).format == "lines" or jsonl.is_row(text)
+
+    def content(self, tree: Tree, path: str) -> bytes:
+        """Return a ledger's rows, as the text of a file."""
+        if self.shape(path).format != "files":
+            return content(tree, path)
+        kind = tree.kind(path)
+        return file_row(kind, tree.blob_id(path)) if kind and kind is not Kind.FOLDER else b""
+
+    def repeats_rows(self, tree: Tree, path: str) -> bool:
+        """Return whether the ledger holds any row twice."""
+        texts = [text for data in self.contents(tree, path) for text in jsonl.texts(data)]
+        return len(set(texts)) < len(texts)
 
     def is_strict(self, path: str) -> bool:
         return any(entry.strict for entry in self.entries(path))
@@ -80,13 +107,15 @@ class Ledgers:
             self._archives[tree, rotating] = sorted(
                 filter(self.entries, archives_of(rotating, path, tree.files))
             )
-        return [file for file in self._archives[tree, rotating] if file != path]
+        # A record's row moves to the ledger's own file when it is rolled up.
+        rolled_up = filter(None, [records.ledger_of(path)])
+        return [file for file in (*self._archives[tree, rotating], *rolled_up) if file != path]
 
     def contents(self, tree: Tree, path: str) -> Iterator[bytes]:
         """Yield the ledger's files in `tree`: its archives, and then itself under any of its names."""
         files = {*self.related_paths(path), *self.archives(tree, path)}
         for file in sorted(files, key=lambda file: (not self.is_archive(file), file)):
-            yield content(tree, file)
+            yield self.content(tree, file)
 
     def held(self, tree: Tree, path: str, texts: Collection[bytes]) -> set[bytes]:
         """Return those of the lines that the ledger has in `tree`."""

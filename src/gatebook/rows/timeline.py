@@ -13,9 +13,10 @@ from gatebook.git.diffs import FileChange
 from gatebook.git.history import UNCOMMITTED, History, Step
 from gatebook.git.tree import Kind
 from gatebook.model import Progress
+from gatebook.rows import records
 from gatebook.rows.difference import Difference, among, compare, is_subsequence, numbered, without
-from gatebook.rows.settings import READ_BY_NAME
-from gatebook.rows.store import Ledgers, content
+from gatebook.rows.settings import READ_BY_NAME, Shape
+from gatebook.rows.store import Ledgers, content, file_row
 from gatebook.rows.versions import Pair, Versions
 
 _FEW_FILES = 8
@@ -59,51 +60,67 @@ class Timeline:
         ]
         self.events = [self._without_inherited(event) if event.step.is_merge else event for event in events]
 
-    def _compare(self, steps: Sequence[Step], progress: Progress) -> dict[Pair, Difference]:
+    def _compare(self, steps: Sequence[Step], progress: Progress) -> dict[tuple[Pair, Shape], Difference]:
         by_ledger: dict[str, list[Pair]] = defaultdict(list)
         for step in reversed(steps):
             for change in step.changes:
-                if (pair := _blobs(change)) and self._ledgers.entries(change.path):
+                if self._ledgers.entries(change.path) and (pair := self._blobs(change)):
                     by_ledger[change.path].append(pair)
-        pairs = list(dict.fromkeys(pair for own in by_ledger.values() for pair in own))
-        differences = {}
-        for pair, difference in Versions(self._history, pairs).differences():
-            differences[pair] = difference
-            progress("Comparing ledger versions", len(differences), len(pairs))
+        by_shape: dict[Shape, dict[Pair, None]] = defaultdict(dict)
+        for path, pairs in by_ledger.items():
+            by_shape[self._ledgers.shape(path)] |= dict.fromkeys(pairs)
+        differences, total = {}, sum(map(len, by_shape.values()))
+        for shape, distinct in by_shape.items():
+            for pair, difference in Versions(self._history, list(distinct), shape).differences():
+                differences[pair, shape] = difference
+                progress("Comparing ledger versions", len(differences), total)
         return differences
 
-    def _in_place(self, step: Step, differences: dict[Pair, Difference]) -> Iterator[Event]:
+    def _blobs(self, change: FileChange) -> Pair | None:
+        """Return the two versions of a file that has rows in both."""
+        old, new = change.old, change.new
+        has_rows = self._ledgers.shape(change.path).format != "files"
+        return (old.id, new.id) if has_rows and old and new and old.kind is new.kind is Kind.FILE else None
+
+    def _in_place(self, step: Step, differences: dict[tuple[Pair, Shape], Difference]) -> Iterator[Event]:
         """Yield each ledger's change against the file of the same name."""
         for change in step.changes:
             if not self._ledgers.entries(change.path):
                 continue
-            pair = _blobs(change)
-            difference = differences.get(pair) if pair else self._created_or_deleted(change)
+            pair, shape = self._blobs(change), self._ledgers.shape(change.path)
+            difference = differences.get((pair, shape)) if pair else self._whole_file(change, shape)
             if difference is None:
                 self.oversized.append((step, change))
             else:
                 yield Event(step, change.path, change.path, difference)
 
-    def _created_or_deleted(self, change: FileChange) -> Difference | None:
-        blobs = [
-            entry.id if entry and entry.kind is Kind.FILE else None for entry in (change.old, change.new)
-        ]
+    def _whole_file(self, change: FileChange, shape: Shape) -> Difference | None:
+        """Compare a file that is created, deleted or written once. Return None if it is too large."""
+        entries = change.old, change.new
+        if shape.format == "files":
+            old, new = (file_row(entry.kind, entry.id) if entry else b"" for entry in entries)
+            return compare(old, new)
+        blobs = [entry.id if entry and entry.kind is Kind.FILE else None for entry in entries]
         present = list(filter(None, blobs))
         if any(self._history.sizes(present)[blob] > MAX_LEDGER_BYTES for blob in present):
             return None
-        return compare(*(self._history.read(blob) if blob else b"" for blob in blobs))
+        old, new = (self._history.read(blob) if blob else b"" for blob in blobs)
+        return compare(old, new, shape)
 
     def _without_inherited(self, event: Event) -> Event:
         """Leave out of a merge what one of its other parents had already done, so that it is told once."""
         own, parent, tree = event.difference, event.step.parent, self._history.tree
         if not (parent and (own.removes_lines or own.moved or own.reencoded)):
             return event
+        shape = self._ledgers.shape(event.path)
         for other in (other for other in event.step.commit.parents if other != parent):
             absent = without(own.lost, self._ledgers.held(tree(other), event.path, own.lost))
             own = replace(own, lost=without(own.lost, self._held_at_fork(absent, event.path, parent, other)))
             for fork in self._history.merge_bases(parent, other):
                 if own.moved or own.removed_copies or own.changed_non_rows or own.reencoded:
-                    theirs = compare(content(tree(fork), event.path), content(tree(other), event.new_path))
+                    theirs = compare(
+                        content(tree(fork), event.path), content(tree(other), event.new_path), shape
+                    )
                     own = replace(
                         own,
                         moved={} if theirs.moved else own.moved,
@@ -153,6 +170,8 @@ class _Moves:
         self._step = step
         self._events = {event.path: event for event in events}
         self._gains: dict[str, Counter[bytes]] = {}
+        # By ledger: the rows of the step's deleted records, each with the file that has it now.
+        self._rolled_up: dict[str, dict[bytes, str]] = {}
 
     def followed(self) -> Iterator[Event]:
         """Yield the step's events, in which a line that only moved is neither removed nor added."""
@@ -184,6 +203,10 @@ class _Moves:
 
     def _follow(self, event: Event) -> Event:
         path, ledgers = event.path, self._ledgers
+        if ledgers.shape(path).format == "files":
+            return event
+        if ledger := records.ledger_of(path):
+            return self._follow_record(event, ledger)
         old, new = self._history.tree(self._step.parent), self._history.tree(event.commit)
         archives = ledgers.archives(new, path)
         if len(self._events) > 1:
@@ -197,20 +220,43 @@ class _Moves:
             )
         return replace(event, difference=own)
 
+    def _follow_record(self, event: Event, ledger: str) -> Event:
+        """Let a record file's rows go if its ledger has them: they were rolled up, now or before."""
+        if ledger not in self._rolled_up:
+            new = self._history.tree(event.commit)
+            lost = {
+                row
+                for path, e in self._events.items()
+                if records.ledger_of(path) == ledger
+                for row in e.difference.lost
+            }
+            files = [*self._ledgers.archives(new, ledger), ledger]
+            self._rolled_up[ledger] = {
+                row: file for file in files for row in jsonl.find_lines(content(new, file), lost)
+            }
+        rolled_up, own = self._rolled_up[ledger], event.difference
+        for row in filter(rolled_up.__contains__, own.lost):
+            self._ledgers.note_rotation(rolled_up[row], event.path)
+            if rolled_up[row] in self._events:
+                self._gained(rolled_up[row])[row] -= 1
+        return replace(event, difference=replace(own, lost=without(own.lost, rolled_up)))
+
     def _follow_moves(self, event: Event, before: bytes, archives: Sequence[str]) -> Event:
         path, own, new_path = event.path, event.difference, event.path
         new = self._history.tree(event.commit)
         left, misplaced = self._without_rotated(path, before, archives)
         if left != before:
-            own = compare(left, content(new, path))
+            own = compare(left, content(new, path), self._ledgers.shape(path))
         if own.removes_lines and (rename := self._renamed_to(path, left, own)):
             new_path, own = rename
             self._ledgers.note_rename(path, new_path)
             if own.inserted and self._ledgers.is_archive(path) and not self._ledgers.is_archive(new_path):
                 # An archive's rows are older than the ledger's, so they may only go back to its start.
-                misplaced.update(filter(jsonl.is_row, jsonl.texts(left)))
+                misplaced.update(jsonl.texts(left))
             short = numbered(left, self._not_handed_over(path, left, new_path, own))
             own = replace(own, removed_copies={**own.removed_copies, **short})
+        is_ordered = self._ledgers.shape(path).is_ordered
+        misplaced = {text for text in misplaced if is_ordered and self._ledgers.is_row(path, text)}
         moved = dict(sorted({**own.moved, **numbered(before, misplaced)}.items(), key=lambda line: line[1]))
         return Event(event.step, path, new_path, replace(own, moved=moved))
 
@@ -238,7 +284,7 @@ class _Moves:
                 gone[text] -= 1
                 rotated[archive].append(text)
                 lines[index], latest = b"", archive
-            elif is_oldest and gone[text] <= 0 and jsonl.is_row(text):
+            elif is_oldest and gone[text] <= 0 and self._ledgers.is_row(path, text):
                 is_oldest = False
         for archive, texts in rotated.items():
             self._ledgers.note_rotation(path, archive)
@@ -246,7 +292,7 @@ class _Moves:
                 misplaced.update(texts)
             elif not self._ledgers.is_archive(path):
                 misplaced.update(filter(self._events[archive].difference.inserted.__contains__, texts))
-        return b"\n".join(lines), set(filter(jsonl.is_row, misplaced))
+        return b"\n".join(lines), misplaced
 
     def _renamed_to(self, path: str, before: bytes, in_place: Difference) -> tuple[str, Difference] | None:
         """Return the file of the same policy entry that took over the lines, and what happened to them."""
@@ -255,9 +301,13 @@ class _Moves:
         gone = [*in_place.lost, *in_place.removed_copies, *in_place.changed_non_rows]
         best: tuple[str, Difference] | None = None
         for other in self._receivers(gone) if entries else ():
-            if other == path or not any(entry in entries for entry in self._ledgers.entries(other)):
+            if (
+                other == path
+                or records.ledger_of(other)
+                or not any(entry in entries for entry in self._ledgers.entries(other))
+            ):
                 continue
-            difference = compare(before, content(new, other))
+            difference = compare(before, content(new, other), self._ledgers.shape(path))
             # A rename that also edits is still a rename, so that the edit is what gets reported.
             is_plain = not (old.kind(other) or new.kind(path) or self._ledgers.is_archive(other))
             missing = len(difference.lost) + len(difference.removed_copies) + len(difference.changed_non_rows)
@@ -296,8 +346,3 @@ class _Moves:
             for text in set(jsonl.texts(content(self._history.tree(self._step.commit.id), file))):
                 holders[text].append(file)
         return holders
-
-
-def _blobs(change: FileChange) -> Pair | None:
-    old, new = change.old, change.new
-    return (old.id, new.id) if old and new and old.kind is new.kind is Kind.FILE else None

@@ -13,6 +13,7 @@ from gatebook import parallel
 from gatebook.formats.errors import MAX_LEDGER_BYTES, MIB
 from gatebook.git.history import History
 from gatebook.rows.difference import Difference, compare, starts_with_lines
+from gatebook.rows.settings import Shape
 
 # The blob ids of an older and a newer version.
 Pair = tuple[str, str]
@@ -31,9 +32,9 @@ class _Version(NamedTuple):
 
 
 class Versions:
-    def __init__(self, history: History, pairs: Sequence[Pair]) -> None:
+    def __init__(self, history: History, pairs: Sequence[Pair], shape: Shape) -> None:
         """Take the pairs of versions to compare, newest first."""
-        self._history = history
+        self._history, self._shape = history, shape
         self._sizes = history.sizes([blob for pair in pairs for blob in pair])
         self._pairs = [
             p for p in dict.fromkeys(pairs) if max(map(self._sizes.__getitem__, p)) <= MAX_LEDGER_BYTES
@@ -56,7 +57,7 @@ class Versions:
             ):
                 yield pair, Difference(new.buffer[old.size : new.size])
             else:
-                yield pair, compare(old.buffer[: old.size], new.buffer[: new.size])
+                yield pair, compare(old.buffer[: old.size], new.buffer[: new.size], self._shape)
             self._release(pair)
 
     def _prove(self, position: int, known: _Version) -> None:

@@ -33,5 +33,5 @@ class LazyGroup(click.Group):
                 )
 
     def _load(self, name: str) -> click.Command:
-        command: click.Command = getattr(importlib.import_module(self._modules[name]), name)
+        command: click.Command = getattr(importlib.import_module(self._modules[name]), name.replace("-", "_"))
         return command
