@@ -44,7 +44,7 @@ def test_odd_names_become_patterns_that_match_nothing_else(repo):
     files = repo.git("ls-files", "-z")
     records = repo.git("check-attr", "-z", "--stdin", "merge", stdin=files).split("\0")
     assert {
-        path for path, value in zip(records[::3], records[2::3], strict=False) if value == "union"
+        path for path, value in zip(records[::3], records[2::3], strict=False) if value == "gatebook"
     } == set(odd)
 
 
@@ -63,7 +63,6 @@ def test_a_merge_that_drops_a_side_is_a_rewrite_and_a_union_is_not(repo):
     out = init(repo)
     assert listed(out, "Proposed") == [f"{LOG} (grew in 2 commits)"]
     assert listed(out, "dropped or reordered")[0].startswith("lossy.jsonl")
-    assert repo.read(".gitattributes") == f"{LOG} merge=union\n"
 
 
 def test_a_file_that_would_block_the_adoption_is_left_out(repo):

@@ -121,7 +121,7 @@ def test_a_hook_that_runs_gatebook_is_left_and_a_comment_is_not_one(repo):
     install(repo, "plain", "pre-push")
     script(repo, "pre-commit", "# gatebook hook pre-commit")
     written = listed(adopt(repo), "Written")
-    assert [line.split()[0] for line in written[:-1]] == [
+    assert [line.split()[0] for line in written[:-2]] == [
         ".git/hooks/pre-commit",
         ".git/hooks/pre-merge-commit",
     ]
@@ -185,7 +185,8 @@ def test_lefthook_is_told_of_until_it_runs_gatebook(repo, tmp_path):
     out = adopt(repo)
     assert_guarded(repo)
     clone.write({"lefthook.yml": "\n".join(listed(out, "Add this to lefthook.yml"))})
-    assert "Nothing to change." in adopt(clone)
+    assert "lefthook" not in adopt(clone)
+    assert not (clone.path / ".git/hooks/pre-commit").exists()
 
 
 @pytest.mark.parametrize("name", [HOOKS, ".pre-commit-config.yml", "prek.toml"])

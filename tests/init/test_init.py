@@ -70,7 +70,9 @@ def test_without_consent_nothing_is_written_and_the_diff_is_what_yes_writes(inde
     assert listed(out, "To install")[0].startswith(".git/hooks/pre-commit ")
     indebted.git("apply", stdin=out[out.index("diff --git") :])
     assert loaded(indebted, POLICY) == {"ledgers": [LOG], "overrides": {"approval": "required"}}
-    assert "Nothing to change." in init(indebted, "--skip=hook")
+    assert {line.split("  ")[0] for line in listed(init(indebted, "--skip=hook"), "Written")} == {
+        "git's config"
+    }
 
 
 def test_with_no_commits_it_passes_and_warns_of_work_that_would_not(repo):
@@ -108,7 +110,7 @@ def test_in_a_terminal_it_asks(repo):
 def test_a_policy_is_added_to_only_on_request(repo):
     grow(repo)
     policy = "# ours\r\nledgers: [audit/*.jsonl]  # keep\r\nskills: {profile: sep2640}"
-    repo.write({".gatebook.yaml": policy, ".gitattributes": "*.png binary\r\n*.sh eol=lf"})
+    repo.write({".gatebook.yaml": policy, ".gitattributes": "*.png -text\r\n*.sh eol=lf"})
     assert f"gatebook init --ledger {LOG}" in init(repo)
     assert repo.read(".gatebook.yaml") == policy
     init(repo, "--ledger", LOG, "--solo")
@@ -116,7 +118,9 @@ def test_a_policy_is_added_to_only_on_request(repo):
         repo.read(".gatebook.yaml")
         == policy.replace("]", f", {LOG}]") + "\r\noverrides: {approval: none}\r\n"
     )
-    assert repo.read(".gitattributes") == f"*.png binary\r\n*.sh eol=lf\r\n{LOG} merge=union\r\n"
+    attributes = repo.read(".gitattributes")
+    assert attributes.startswith("*.png -text\r\n*.sh eol=lf\r\naudit/*.jsonl merge=gatebook\r\n")
+    assert attributes.endswith(f"\r\n{LOG} merge=gatebook\r\n")
     assert not (repo.path / POLICY).exists()
 
 
@@ -127,7 +131,8 @@ def test_a_policy_is_added_to_only_on_request(repo):
 def test_a_hook_and_a_workflow_under_any_name_are_kept(repo, hook, step):
     workflow = f"jobs:\n  a:\n    steps:\n    - {step}\n"
     repo.commit({POLICY: "", HOOKS: f"repos:\n- hooks:\n  - {hook}\n", ".github/workflows/ci.yaml": workflow})
-    assert "Nothing to change." in init(repo)
+    assert "To do" not in init(repo, "--skip=union")
+    assert repo.git("status", "--porcelain") == ""
 
 
 def test_a_mention_in_a_comment_is_no_hook_or_workflow(repo):
@@ -143,7 +148,7 @@ def test_a_mention_in_a_comment_is_no_hook_or_workflow(repo):
 )
 def test_a_file_that_cannot_be_edited_is_left_and_the_entry_is_printed(repo, content):
     repo.commit({HOOKS: content, ".github": "a file"})
-    out = init(repo, *SOURCE)
+    out = init(repo, *SOURCE, "--skip=union")
     assert "- id: gatebook" in listed(out, f"To do: {HOOKS}")
     assert "uses: acme/gatebook@v1.2" in out
     assert repo.git("status", "--porcelain") == f"?? {POLICY}"

@@ -14,7 +14,7 @@ from gatebook.terminal import console
 from gatebook.terminal.lazy import LazyGroup
 
 _COMMANDS = {
-    "Set up": ("init", "completion"),
+    "Set up": ("init", "install", "completion"),
     "Check": ("check", "audit", "report", "verify", "hook", "github"),
     "When blocked": ("explain", "fix", "waive"),
     "Merge": ("merge-driver",),
@@ -23,6 +23,7 @@ _COMMANDS = {
 _MODULES = {
     **{name: f"gatebook.cli.{name.replace('-', '_')}" for names in _COMMANDS.values() for name in names},
     **{name: f"gatebook.{name}.cli" for name in ("init", "verify", "github")},
+    "install": "gatebook.init.cli",
     **{name: f"{gate.package}.cli" for gate in GATES.all for name in gate.commands},
 }
 CANNOT_CHECK, INTERNAL_ERROR, INTERRUPTED = 2, 3, 130

@@ -37,10 +37,13 @@ def merge_driver(ancestor: Path, ours: Path, theirs: Path, path: str, marker_siz
     try:
         versions = [text.read(file, MAX_LEDGER_BYTES) for file in (ancestor, ours, theirs)]
         with Repository.require(Path.cwd()) as repo:
-            merged = conflicts.merge_in(GATES, repo)[1].merge(path, *versions)
+            ledgers, rows = conflicts.merge_in(GATES, repo)
+            if ledgers.is_left_out(path):
+                return _merge_as_text(ancestor, ours, theirs, marker_size)
+            merged = rows.merge(path, *versions)
     except Exception as error:
         # git would leave only our side in the file, which looks resolved and has lost the other's rows.
-        Git(Path.cwd()).run("merge-file", "--", *map(str, (ours, ancestor, theirs)), allowed=range(256))
+        _merge_as_text(ancestor, ours, theirs, marker_size)
         if isinstance(error, Unreadable):
             raise CannotCheck(f"{path}: {error.message}", error.hint) from None
         raise
@@ -50,3 +53,11 @@ def merge_driver(ancestor: Path, ours: Path, theirs: Path, path: str, marker_siz
             f"{path}: {merged.reasons}", "Choose between the marked rows, and `git add` the file."
         )
     return int(bool(merged.conflicts))
+
+
+def _merge_as_text(ancestor: Path, ours: Path, theirs: Path, marker_size: int) -> int:
+    options = (f"--marker-size={marker_size}", "-L", "ours", "-L", "base", "-L", "theirs")
+    files = (str(file.absolute()) for file in (ours, ancestor, theirs))
+    with Git(Path.cwd()).start("merge-file", *options, *files) as process:
+        process.communicate()
+    return int(bool(process.returncode))

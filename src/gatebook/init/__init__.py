@@ -1,1 +1,1 @@
-"""`gatebook init`: what a repository needs in order to adopt the gate."""
+"""`gatebook init` and `gatebook install`: what a repository and each of its clones need."""

@@ -1,4 +1,4 @@
-"""`gatebook init`: its options, its questions and what it prints."""
+"""`gatebook init` and `gatebook install`: their options, their questions and what they print."""
 
 import os
 import shutil
@@ -17,17 +17,18 @@ from gatebook.gates import GATES
 from gatebook.git import changes
 from gatebook.git.change import Change
 from gatebook.git.repository import Repository
-from gatebook.init import debt, discovery, hook_file, workflow_file
+from gatebook.init import attributes_file, debt, discovery, hook_file, workflow_file
 from gatebook.init import source as sources
+from gatebook.init.attributes_file import MergeAttributes
 from gatebook.init.discovery import Candidate, LedgerFinder, Reason
-from gatebook.init.git_hooks import PROGRAM
-from gatebook.init.plan import Plan, plan_policy, plan_union, without_merge_driver
+from gatebook.init.install import DRIVER, SETTINGS, Installation
+from gatebook.init.plan import Plan, plan_policy
 from gatebook.model import CannotCheck
 from gatebook.policy import reader
 from gatebook.policy.settings import Policy
 from gatebook.render.printable import log_safe, printable
 from gatebook.terminal import console
-from gatebook.wording import counted, shell_word
+from gatebook.wording import counted, first_few, shell_word
 
 _MAX_LISTED = 5
 _MAX_WIDTH = 100
@@ -58,7 +59,7 @@ _DIFF_COLOURS = {"+": "green", "-": "red", "@": "cyan"}
     "--skip",
     multiple=True,
     type=click.Choice(("hook", "workflow", "union"), case_sensitive=False),
-    help="Leave this part out. Repeatable.",
+    help="Leave this part out; `union` is the lines in .gitattributes. Repeatable.",
 )
 @click.option(
     "--source",
@@ -78,11 +79,11 @@ def init(
     rev: str | None,
     verbose: bool,
 ) -> None:
-    """Set up this repository: the policy, the hook and the workflow.
+    """Set up this repository: the policy, the merge driver, the hook and the workflow.
 
-    Proposes as ledgers the JSONL files that have only ever gained rows. It only adds to files that
-    exist, commits nothing, and changes nothing when run again. The hook is a set of plain git hooks,
-    unless the repository already uses pre-commit or prek.
+    Proposes as ledgers the JSONL files that have only ever gained rows. It keeps what you wrote in
+    files that exist, commits nothing, and changes nothing when run again. The hook is a set of plain
+    git hooks, unless the repository already uses pre-commit or prek. In other clones, run `gatebook install`.
 
     \b
     Examples:
@@ -104,15 +105,13 @@ def init(
             [c for c in candidates if c.path not in chosen], bool(repo.shallow_commits), verbose
         )
 
-        plan = Plan(repo.root)
+        plan = Plan(repo.root, Installation(repo))
         questions = _Questions(plan, policy, asks)
         proposed = [c.path for c in candidates if c.reason is Reason.GROWS and c.path not in chosen]
         chosen += questions.accepted(repo, proposed)
         added = discovery.new_patterns(policy, chosen)
-        ledgers = sorted({*chosen, *(c.path for c in candidates if c.reason is Reason.COVERED)})
-        driverless = [] if "union" in skip else without_merge_driver(repo, ledgers)
-        if driverless and questions.wants_union():
-            plan_union(plan, driverless)
+        if "union" not in skip:
+            _plan_attributes(plan, MergeAttributes(repo, work.head, policy, added), questions)
         plan_policy(plan, policy, added, questions.is_alone(work, solo))
         if "hook" not in skip:
             hook_file.plan_hook(plan, repo, source)
@@ -125,13 +124,41 @@ def init(
         if dry_run or plan.is_empty:
             _print_preview(plan)
         elif yes or questions.may_write():
-            plan.apply()
-            _print_edits(plan, "Written:")
+            _apply(plan)
             _print_manual_steps(plan)
             uses_pre_commit = "hook" not in skip and hook_file.uses_pre_commit(repo.root)
             _print_next_steps(plan, repo, uses_pre_commit)
         else:
             _print_paragraph("Nothing was written.")
+
+
+@click.command()
+def install() -> None:
+    """Set up this clone: the merge driver and the hooks.
+
+    Run it once in each clone of a repository that uses gatebook; linked worktrees share the result. It
+    changes no tracked file, and nothing when run again. Where the repository uses pre-commit or prek,
+    that tool installs the hooks.
+
+    \b
+    Example:
+      gatebook install
+    """
+    with _repository() as repo:
+        plan = Plan(repo.root, Installation(repo))
+        hook_file.plan_clone_hooks(plan, repo)
+        work = changes.working_tree(repo).head
+        policy = effective.usable(GATES, work, thorough=False)
+        if ledgers := MergeAttributes(repo, work, policy).without_driver():
+            advice = f"{attributes_file.FILE} does not give the driver {first_few(ledgers, _MAX_LISTED)}."
+            plan.add_manual_step(f"{advice} To change that, run this and commit:", "gatebook init")
+        if plan.installation.has_other_driver():
+            _print_paragraph(f"{DRIVER} has a command of your own, which is left as it is.")
+        if plan.is_empty:
+            _print_paragraph("Nothing to change.")
+        else:
+            _apply(plan)
+        _print_manual_steps(plan)
 
 
 @dataclass(frozen=True)
@@ -152,8 +179,11 @@ class _Questions:
             self.plan.add_manual_step(advice, _init_command(repo, proposed))
         return []
 
-    def wants_union(self) -> bool:
-        return self._agrees("Have merges keep both sides' rows (merge=union)?", True)
+    def wants_driver(self) -> bool:
+        return self._agrees("Have git merge the ledgers by their rows (merge=gatebook)?", True)
+
+    def replaces_union(self) -> bool:
+        return self._agrees("Replace merge=union, which can double rows, with merge=gatebook?", True)
 
     def is_alone(self, work: Change, solo: bool | None) -> bool:
         if self.policy.settings.overrides.approval == "none":
@@ -170,7 +200,7 @@ class _Questions:
         return bool(solo)
 
     def may_write(self) -> bool:
-        _print_edits(self.plan, "To write:")
+        _print_table("To write:", _edit_rows(self.plan))
         if not self.is_interactive:
             cure = "Add --yes to write these files, or --dry-run to see the diff."
             raise CannotCheck("there is no terminal to ask in, so nothing was written", cure)
@@ -184,6 +214,25 @@ class _Questions:
         answer = click.confirm(question, default=safe_answer)
         console.say("\n")
         return answer
+
+
+def _plan_attributes(plan: Plan, attributes: MergeAttributes, questions: _Questions) -> None:
+    old = text = plan.read(attributes_file.FILE)
+    if old and (replaced := attributes.with_own_unions_replaced(old)) != old and questions.replaces_union():
+        text = replaced
+    missing = attributes.missing(text or "")
+    attributes_file.plan_attributes(plan, missing if missing and questions.wants_driver() else [], text)
+    if unions := attributes.other_unions(old or ""):
+        plan.add_manual_step(
+            f"A line of your own gives merge=union to {first_few(unions, _MAX_LISTED)}. It can double rows, "
+            "and bring back archived ones. Change it to merge=gatebook."
+        )
+
+
+def _apply(plan: Plan) -> None:
+    written = _edit_rows(plan)
+    plan.apply()
+    _print_table("Written:", written)
 
 
 def _repository() -> Repository:
@@ -243,21 +292,23 @@ def _print_debt(errors: debt.Debt) -> None:
         _print_paragraph(heading, _first_few(errors.blocked))
 
 
-def _print_edits(plan: Plan, heading: str) -> None:
-    _print_table(heading, [*((edit.path, edit.summary) for edit in plan.edits), *_hook_rows(plan)])
+def _edit_rows(plan: Plan) -> list[tuple[str, str]]:
+    return [*((edit.path, edit.summary) for edit in plan.edits), *_installation_rows(plan)]
 
 
-def _hook_rows(plan: Plan) -> Iterator[tuple[str, str]]:
+def _installation_rows(plan: Plan) -> Iterator[tuple[str, str]]:
     def shown(path: Path) -> str:
         return (path.relative_to(plan.root) if path.is_relative_to(plan.root) else path).as_posix()
 
-    for hook in plan.installation.hooks if plan.installation else ():
+    for hook in plan.installation.hooks.scripts:
         if hook.kept_in:
             yield shown(hook.path), f"the hook; the one that was there is kept in {shown(hook.kept_in)}"
         else:
             yield shown(hook.path), "the hook, added to the script that is there" if hook.old else "the hook"
-    if plan.installation and plan.installation.program:
-        yield "git's config", f"{PROGRAM}, for a client whose PATH lacks gatebook"
+    if runner := plan.installation.runner:
+        yield "git's hooks", f"by `{runner} install`"
+    for key in plan.installation.settings():
+        yield "git's config", f"{key}, {SETTINGS[key]}"
 
 
 def _print_table(heading: str, rows: Sequence[tuple[str, str]]) -> None:
@@ -276,7 +327,7 @@ def _print_diff(plan: Plan) -> None:
 def _print_preview(plan: Plan) -> None:
     if plan.edits:
         _print_diff(plan)
-    if installed := list(_hook_rows(plan)):
+    if installed := list(_installation_rows(plan)):
         _print_table("To install:", installed)
     _print_manual_steps(plan)
     _print_paragraph("Nothing to change." if plan.is_empty else "This was a dry run: nothing was written.")
@@ -289,17 +340,14 @@ def _print_manual_steps(plan: Plan) -> None:
 
 def _print_next_steps(plan: Plan, repo: Repository, uses_pre_commit: bool) -> None:
     steps = []
-    if uses_pre_commit and (folder := repo.git.run("config", "core.hooksPath", allowed=(0, 1)).strip()):
-        _print_paragraph(
-            f"To do: git runs the hooks in {folder}. Have its pre-commit hook run:", ["pre-commit run"]
-        )
+    if uses_pre_commit and (step := hook_file.step_for_hooks_path(repo)):
+        _print_paragraph(f"To do: {step.text}", [step.snippet])
     elif uses_pre_commit:
-        manager = next(filter(shutil.which, ("pre-commit", "prek")), None)
-        steps += [f"{manager} install"] if manager else ["pipx install pre-commit", "pre-commit install"]
+        steps += hook_file.runner_commands(repo.root)
     if paths := [edit.path for edit in plan.edits]:
         force = ["--force"] if Project(GATES, repo.root, repo).ignore_warnings(paths) else []
         steps.append(" ".join(["git add", *force, *(_as_argument(repo, path) for path in paths)]))
-    hooks = plan.installation.hooks if plan.installation else []
+    hooks = plan.installation.hooks.scripts
     if kept := _to_commit(repo, {hook.kept_in for hook in hooks if hook.kept_in}):
         steps.append(f"git add {kept}")
     if scripts := _to_commit(repo, {hook.path for hook in hooks}):

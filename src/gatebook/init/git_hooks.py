@@ -9,7 +9,7 @@ import os
 import re
 import shlex
 import shutil
-import sysconfig
+from collections.abc import Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
 
@@ -20,8 +20,10 @@ from gatebook.git.repository import Repository
 from gatebook.model import CannotCheck
 
 STAGES = ("pre-commit", "pre-merge-commit", "pre-push")
-# In the clone's own config: where the hooks find gatebook when PATH lacks it, as in a GUI client.
+# In the clone's own config: where gatebook is when PATH lacks it, as in a GUI client.
 PROGRAM = "gatebook.program"
+# And whether hooks in a folder that many repositories share are to check this one.
+OPT_IN = "gatebook.hooks"
 
 _MARK = "# Added by gatebook"
 _SHEBANG = re.compile(r"#!.*\n?")
@@ -74,51 +76,45 @@ class Hook:
 
 
 @dataclass
-class Installation:
-    """What a clone lacks. Nothing is written before `apply`."""
+class Hooks:
+    """The hooks that a clone lacks."""
 
-    repo: Repository
-    hooks: list[Hook] = field(default_factory=list)
+    scripts: list[Hook] = field(default_factory=list)
     # Hooks that are left as they are, each with the reason.
     left: dict[Path, str] = field(default_factory=dict)
-    # The value that the `PROGRAM` setting is to get, if it needs one.
-    program: str | None = None
-
-    def apply(self) -> None:
-        for hook in self.hooks:
-            if hook_scripts.read(hook.path) != hook.old:
-                raise CannotCheck(f"{hook.path} changed meanwhile", "Run this again.")
-        if self.program:
-            self.repo.git.run("config", "--local", PROGRAM, self.program)
-        try:
-            for folder, kept_in in {(hook.path.parent, hook.kept_in) for hook in self.hooks if hook.kept_in}:
-                _copy_aside(folder, kept_in, {hook.path for hook in self.hooks if hook.kept_in})
-            for hook in self.hooks:
-                writing.write(hook.path, encode(hook.new))
-                mode = hook.path.stat().st_mode
-                hook.path.chmod(mode | (mode & 0o444) >> 2)
-        except OSError as error:
-            cure = "Make the hooks folder, and the one above it, writable. Then run this again."
-            raise CannotCheck(f"cannot install the hooks: {error}", cure) from None
+    # Whether other repositories use their folder too, so that this clone needs `OPT_IN`.
+    are_shared: bool = False
 
 
-def prepare(repo: Repository, may_change_tracked: bool = True) -> Installation:
-    installation = Installation(repo)
+def prepare(repo: Repository, may_change_tracked: bool = True) -> Hooks:
     active, husky = hook_scripts.folder(repo), repo.root / ".husky"
+    hooks = Hooks(are_shared=not _is_own(repo, active))
     # husky takes over from git's own folder at the next `npm install`.
     is_pending = husky != active and husky.is_dir() and not husky.is_symlink()
     for folder, stage in itertools.product([active, husky] if is_pending else [active], STAGES):
         path = folder / stage
         if hook := _hook(repo, path):
-            if reason := _obstacle(repo, hook, may_change_tracked):
-                installation.left[path] = reason
+            if reason := _obstacle(hook, may_change_tracked):
+                hooks.left[path] = reason
             else:
-                installation.hooks.append(hook)
-    recorded = repo.git.run("config", "--local", PROGRAM, allowed=(0, 1)).removesuffix("\n")
-    is_used = installation.hooks or any(PROGRAM in hook_scripts.read(active / stage) for stage in STAGES)
-    if is_used and not shutil.which(recorded) and (program := _own_program()) != recorded:
-        installation.program = program
-    return installation
+                hooks.scripts.append(hook)
+    return hooks
+
+
+def write(hooks: Sequence[Hook]) -> None:
+    for hook in hooks:
+        if hook_scripts.read(hook.path) != hook.old:
+            raise CannotCheck(f"{hook.path} changed meanwhile", "Run this again.")
+    try:
+        for folder, kept_in in {(hook.path.parent, hook.kept_in) for hook in hooks if hook.kept_in}:
+            _copy_aside(folder, kept_in, {hook.path for hook in hooks if hook.kept_in})
+        for hook in hooks:
+            writing.write(hook.path, encode(hook.new))
+            mode = hook.path.stat().st_mode
+            hook.path.chmod(mode | (mode & 0o444) >> 2)
+    except OSError as error:
+        cure = "Make the hooks folder, and the one above it, writable. Then run this again."
+        raise CannotCheck(f"cannot install the hooks: {error}", cure) from None
 
 
 def _hook(repo: Repository, path: Path) -> Hook | None:
@@ -145,27 +141,33 @@ def _hook(repo: Repository, path: Path) -> Hook | None:
 
 def _block(stage: str, is_shared: bool) -> str:
     """Return the lines that run gatebook; in a shared folder, only for the clones that installed it."""
-    opted_in = f"git config --local {PROGRAM} > /dev/null && " if is_shared else ""
+    opted_in = f"git config --local {OPT_IN} > /dev/null && " if is_shared else ""
     template = _ON_PUSH if stage == "pre-push" else _ON_COMMIT
     return template.format(mark=_MARK, opted_in=opted_in, find=_FIND, stage=stage)
 
 
-def _obstacle(repo: Repository, hook: Hook, may_change_tracked: bool) -> str | None:
+def _obstacle(hook: Hook, may_change_tracked: bool) -> str | None:
     folder = hook.path.parent
     nearest = next(filter(os.path.exists, (folder, *folder.parents)))
     if not (nearest.is_dir() and os.access(nearest, os.W_OK)):
         return f"{nearest} is not a folder that can be written to"
     if hook.path.is_dir():
         return "a folder has its name"
-    is_spared = not may_change_tracked and hook.path.is_relative_to(repo.root)
-    if is_spared and repo.git.run(
-        "ls-files", "--", f":(literal){hook.path.relative_to(repo.root).as_posix()}"
-    ):
+    if not may_change_tracked and _is_tracked(hook.path):
         return "git tracks it"
     others = (path for path in folder.iterdir() if path.name not in STAGES) if hook.kept_in else ()
     if link := next((p for p in others if p.is_symlink() and p.readlink().name == hook.path.name), None):
         return f"{link.name} is a link to it"
     return None
+
+
+def _is_tracked(path: Path) -> bool:
+    """Return whether a checkout tracks the file: this one, another worktree, or the user's dotfiles."""
+    owner = Repository.find(path.parent) if os.path.lexists(path) else None
+    if owner is None or not owner.has_work_tree:
+        return False
+    with owner:
+        return bool(owner.git.run("ls-files", "--", f":(literal){path}"))
 
 
 def _is_own(repo: Repository, path: Path) -> bool:
@@ -191,8 +193,3 @@ def _copy_aside(folder: Path, kept: Path, displaced: set[Path]) -> None:
             shutil.copytree(path, kept / path.name)
         elif path.suffix != ".sample":
             (kept / path.name).symlink_to(Path("..", folder.name, path.name))
-
-
-def _own_program() -> str:
-    found = shutil.which("gatebook", path=sysconfig.get_path("scripts")) or shutil.which("gatebook")
-    return Path(found).absolute().as_posix() if found else "gatebook"

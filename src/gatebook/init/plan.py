@@ -1,6 +1,5 @@
-"""The plan of what `init` writes and what it leaves to the user, with the policy and .gitattributes."""
+"""The plan of what `init` writes and what it leaves to the user, and the policy's part of it."""
 
-import json
 import os
 from collections.abc import Sequence
 from dataclasses import dataclass, field
@@ -10,13 +9,10 @@ from gatebook.files import writing, yaml_editor
 from gatebook.files.fixes import Fix, on_disk
 from gatebook.formats.errors import MAX_DOCUMENT_BYTES
 from gatebook.formats.text import is_utf16
-from gatebook.git.repository import Repository
-from gatebook.init.discovery import pattern_for
-from gatebook.init.git_hooks import Installation
+from gatebook.init.install import Installation
 from gatebook.model import CannotCheck
 from gatebook.policy.settings import POLICY_FILES, Policy
 
-_ATTRIBUTES_FILE = ".gitattributes"
 _NO_APPROVAL = {"approval": "none"}
 _NEW_POLICY = """\
 # gatebook's policy. Every key is optional, and skills, specs and judges are found without one.
@@ -45,15 +41,13 @@ class ManualStep:
 @dataclass
 class Plan:
     root: Path
+    installation: Installation
     edits: list[Fix] = field(default_factory=list)
     manual_steps: list[ManualStep] = field(default_factory=list)
-    # None where the plain git hooks are not wanted.
-    installation: Installation | None = None
 
     @property
     def is_empty(self) -> bool:
-        hooks = self.installation
-        return not (self.edits or (hooks and (hooks.hooks or hooks.program)))
+        return not self.edits and self.installation.is_empty
 
     def read(self, path: str) -> str | None:
         """Return a file's exact text; empty if there is no file, None if it is not safe to edit."""
@@ -84,8 +78,7 @@ class Plan:
         for edit in self.edits:
             if on_disk(self.root, edit.path) != edit.old:
                 raise CannotCheck(f"{edit.path} changed meanwhile", "Nothing was written. Run this again.")
-        if self.installation:
-            self.installation.apply()
+        self.installation.apply()
         for edit in self.edits:
             writing.write(self.root / edit.path, edit.new)
 
@@ -115,31 +108,3 @@ def plan_policy(plan: Plan, policy: Policy, ledgers: Sequence[str], is_alone: bo
         else:
             plan.add_manual_step(f"In {path}, set:", "overrides: {approval: none}")
     plan.edit(path, old or "", text or "", "more settings")
-
-
-def without_merge_driver(repo: Repository, ledgers: Sequence[str]) -> list[str]:
-    """Return the ledgers for which nobody has chosen a way to merge."""
-    asked = "".join(f"{path}\0" for path in ledgers if pattern_for(path))
-    records = repo.git.records("check-attr", "-z", "--stdin", "merge", stdin=asked)
-    return [path for path, value in zip(records[::3], records[2::3], strict=True) if value == "unspecified"]
-
-
-def plan_union(plan: Plan, ledgers: Sequence[str]) -> None:
-    """Plan `merge=union` for the ledgers, with which git keeps the rows of both sides of a merge."""
-    if not ledgers:
-        return
-    lines = [f"{_attribute_pattern(pattern_for(path) or path)} merge=union" for path in ledgers]
-    old = plan.read(_ATTRIBUTES_FILE)
-    if old is None:
-        plan.add_manual_edit(_ATTRIBUTES_FILE, "\n".join(lines))
-        return
-    end = yaml_editor.line_end(old)
-    opening = end if old and not old.endswith("\n") else ""
-    missing = "".join(line + end for line in lines if line not in old.splitlines())
-    plan.edit(
-        _ATTRIBUTES_FILE, old, old + opening + missing if missing else old, "merge=union for the ledgers"
-    )
-
-
-def _attribute_pattern(pattern: str) -> str:
-    return json.dumps(pattern, ensure_ascii=False) if " " in pattern else pattern

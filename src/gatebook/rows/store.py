@@ -5,6 +5,7 @@ from collections.abc import Callable, Collection, Iterator
 
 from gatebook.formats import jsonl
 from gatebook.formats.errors import MAX_LEDGER_BYTES
+from gatebook.git import patterns
 from gatebook.git.tree import Kind, Tree
 from gatebook.rows import records
 from gatebook.rows.row_rules import RowRules
@@ -50,6 +51,10 @@ class Ledgers:
             entries = self.entries(ledger) if ledger else self.settings.covering(path)
             self._entries[path] = [] if entries and self._is_excluded(path) else entries
         return self._entries[path]
+
+    def is_left_out(self, path: str) -> bool:
+        """Return whether a ledger's pattern matches a file that is no ledger, such as its folder's README."""
+        return not self.entries(path) and patterns.matches(self.settings.patterns, path)
 
     def row_rules(self, path: str) -> RowRules:
         path = records.ledger_of(path) or path
