@@ -1,6 +1,5 @@
 import pytest
 
-from gatebook.gates import GATES
 from tests.e2e import gitea
 from tests.e2e.act import ROOT, Act, only_loopback
 from tests.e2e.project import Project, Team
@@ -22,4 +21,4 @@ def team():
 @pytest.fixture
 def project(team, repo, tmp_path):
     act = Act(BUILD / "tools/bin/act", BUILD / "wheels", tmp_path / "runner", team.bot.token)
-    return Project(GATES, team, act, repo, tmp_path.name)
+    return Project(team, act, repo, tmp_path.name)
