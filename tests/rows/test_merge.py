@@ -92,6 +92,11 @@ TEXTS = {
     "sections": ("a:\nb:\n", "a:\n- 1\nb:\n- 2\n", "a:\n- 3\nb:\n", "a:\n- 1\n- 3\nb:\n- 2\n"),
     "one new heading": ("x\n", "x\n## Today\n- a\n", "x\n## Today\n- b\n", "x\n## Today\n- a\n- b\n"),
     "stacked on a squash": (OLD, OLD + C + A, OLD + A + B, OLD + C + A + B),
+    "first entries": (LOG_HEAD, LOG_HEAD + A, LOG_HEAD + B, LOG_HEAD + A + B),
+    "subheadings": ("", "## A\n### Result\n", "## B\n### Result\n", "## A\n### Result\n## B\n### Result\n"),
+    "indented": ("", "- a\n  ok\n", "- b\n  ok\n", "- a\n  ok\n- b\n  ok\n"),
+    "shared after its own": ("", C + A, B + A, C + A + B),
+    "shared item": ("", "- c\n- a\n", "- b\n- a\n", "- c\n- a\n- b\n"),
     "redacted": ("a\nb\nc\n", "a\nB\nc\n", "a\nb\nc\nd", "a\nB\nc\nd\n"),
 }
 

@@ -4,11 +4,10 @@ from collections.abc import Sequence
 from dataclasses import replace
 
 from gatebook.engine.gate import Policies
-from gatebook.formats.errors import MAX_LEDGER_BYTES
 from gatebook.git import changes, merging
 from gatebook.git.change import Change
 from gatebook.model import CannotCheck, Finding, Result, State
-from gatebook.rows.merge import LedgerMerge
+from gatebook.rows.merge import LedgerResolver
 from gatebook.rows.store import Ledgers
 from gatebook.wording import first_few
 
@@ -23,18 +22,14 @@ def merged_change(change: Change, policies: Policies) -> Change | str:
     assert change.head_id
     repo = change.history.repo
     ledgers = Ledgers(policies.ledgers, policies.applied.excludes)
-    rows = LedgerMerge(ledgers, [change.trusted])
-
-    def resolve(path: str, *versions: bytes) -> bytes | None:
-        is_mergeable = ledgers.entries(path) and max(map(len, versions)) <= MAX_LEDGER_BYTES
-        return rows.merge(path, *versions).with_both_sides() if is_mergeable else None
-
+    # With both rows of a clash in the result, the gate says what is wrong with them.
+    resolver = LedgerResolver(ledgers, change.trusted, keeps_clashes=True)
     try:
-        merge = merging.merge(repo, change.base_id, change.head_id, resolve)
+        merge = merging.merge(repo, change.base_id, change.head_id, resolver)
     except CannotCheck as error:
         return f"{_NOT_JUDGED}: {error.cause}."
     if merge.tree is None:
-        files = first_few([f"`{path}`" for path in sorted(set(merge.conflicts))], _MAX_LISTED)
+        files = first_few([f"`{path}`" for path in sorted(merge.conflicts)], _MAX_LISTED)
         return f"{_NOT_JUDGED}: it conflicts in {files}."
     commit = repo.scratch_commit(merge.tree, [change.base_id, change.head_id])
     return replace(changes.between(repo, change.base_id, commit), named=change.named, landed=change.landed)

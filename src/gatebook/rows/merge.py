@@ -1,6 +1,8 @@
 """A three-way merge that knows rows. The merge driver, `fix`, `sync` and `check --base` all use it."""
 
 import io
+import math
+import re
 from codecs import BOM_UTF8
 from collections import Counter, defaultdict
 from collections.abc import Collection, Iterator, Sequence
@@ -10,6 +12,7 @@ from typing import NamedTuple
 
 from gatebook import digests
 from gatebook.formats import jsonl
+from gatebook.formats.errors import MAX_LEDGER_BYTES
 from gatebook.formats.text import is_utf16
 from gatebook.git.tree import Kind, Tree
 from gatebook.rows import edits
@@ -19,6 +22,8 @@ from gatebook.rows.settings import Shape
 from gatebook.rows.store import Ledgers, content, substitute
 
 _LINES_TO_SAMPLE = 100
+_HEADING = re.compile(rb"(#{1,6})\s")
+_BELOW_HEADINGS = 7
 
 
 class Conflict(NamedTuple):
@@ -86,7 +91,10 @@ class LedgerMerge:
             parts = list(_merged_lines(ancestor[:start], old, first, second, gone))
         else:
             keys = self._ledgers.row_rules(path).unique_keys
-            parts = list(_merged_rows(old, first, second, gone, keys, shape))
+            # Only a rotation that took all of the ancestor's rows can have taken later ones.
+            is_rotated = keys and not start and set(_texts(old)).isdisjoint(_texts(first))
+            archived = self._archived(path).difference(_texts([*old, *second])) if is_rotated else set()
+            parts = list(_merged_rows(old, first, second, gone, archived, keys, shape))
             if not shape.is_ordered and all(_is_sorted(data) for data in (ours, theirs)):
                 rows = [*_lines(ancestor[:start]), *(part for part in parts if isinstance(part, bytes))]
                 start, parts = 0, [*sorted(rows), *(part for part in parts if isinstance(part, Conflict))]
@@ -100,11 +108,15 @@ class LedgerMerge:
         rows = list(map(jsonl.is_row, islice(jsonl.texts(data), _LINES_TO_SAMPLE)))
         return Shape("jsonl" if 2 * sum(rows) >= len(rows) else "lines")
 
-    def _rank(self, path: str, data: bytes, old: Sequence[bytes], side: Sequence[bytes]) -> list[int]:
+    def _rank(self, path: str, data: bytes, old: Sequence[bytes], side: Sequence[bytes]) -> list[float]:
         """Return how much of a side's news the default branch has. git does not say which side that is."""
         added = set(_texts(side)).difference(_texts(old))
         versions = (content(tip, path) for tip in self._tips)
-        return [len(added) if tip == data else len(jsonl.find_lines(tip, added)) for tip in versions]
+        return [math.inf if tip == data else len(jsonl.find_lines(tip, added)) for tip in versions]
+
+    def _archived(self, path: str) -> set[bytes]:
+        files = (content(tip, file) for tip in self._tips for file in self._ledgers.archives(tip, path))
+        return {text for data in files for text in jsonl.texts(data)}
 
     def _gone(self, path: str, rows: set[bytes]) -> set[bytes]:
         """Return those of the new rows that the default branch has had, and archived or redacted."""
@@ -119,11 +131,29 @@ class LedgerMerge:
         return gone.difference(*(jsonl.find_lines(content(tip, path), gone) for tip in self._tips if gone))
 
 
+class LedgerResolver:
+    """Merges the ledgers in a merge of two commits, of which `base` is the first."""
+
+    def __init__(self, ledgers: Ledgers, base: Tree, *, keeps_clashes: bool = False) -> None:
+        self._ledgers, self._rows, self._keeps_clashes = ledgers, LedgerMerge(ledgers, [base]), keeps_clashes
+
+    def handles(self, path: str) -> bool:
+        return bool(self._ledgers.entries(path))
+
+    def resolve(self, path: str, ancestor: bytes, ours: bytes, theirs: bytes) -> bytes | str:
+        if max(map(len, (ancestor, ours, theirs))) > MAX_LEDGER_BYTES:
+            return f"it is over {MAX_LEDGER_BYTES >> 20} MiB"
+        merged = self._rows.merge(path, ancestor, ours, theirs)
+        data = merged.with_both_sides() if self._keeps_clashes or not merged.conflicts else None
+        return merged.reasons if data is None else data
+
+
 def _merged_rows(
     old: list[bytes],
     first: list[bytes],
     second: list[bytes],
     gone: Collection[bytes],
+    archived: Collection[bytes],
     keys: Sequence[UniqueKey],
     shape: Shape,
 ) -> Iterator[bytes | Conflict]:
@@ -144,7 +174,7 @@ def _merged_rows(
             yield Conflict("both sides reordered the rows", b"".join(first), b"".join(second))
             return
     in_conflict = {edit for pair in disputed.values() for edit in pair if edit}
-    clashes = _clashes(keys, (one - had) - (two - had), to_add, in_conflict)
+    clashes = _clashes(keys, [*sorted(archived), *(one - had) - (two - had)], to_add, in_conflict)
     in_conflict.update(row for pair in clashes for row in pair[1:])
     for line in first:
         text = jsonl.bare(line)
@@ -161,7 +191,8 @@ def _merged_rows(
         )
         yield Conflict(reason, written[own] if own else b"", written[other] if other else b"")
     for key, own, other in clashes:
-        yield Conflict(f"both sides added a row with the same {key}", written[own], written[other], True)
+        reason = f"both sides added a row with the same {key}"
+        yield Conflict(reason, written.get(own, b""), written[other], True)
     left_out = {*gone, *in_conflict}
     yield from (line for line in _last_copies(second, to_add) if jsonl.bare(line) not in left_out)
 
@@ -245,23 +276,35 @@ def _merged_lines(
 
 
 def _drop_shared_entries(one: _Changes, two: _Changes, novel: set[bytes]) -> None:
-    """Take out of the second side each run that the first added too and that opens with a novel line."""
+    """Take out of the second side each run that the first added too and that opens with a novel line.
+
+    None opens inside an entry that only the second side has: its status is its own, however usual.
+    """
     runs = [line for lines in one.added.values() for line in (*map(jsonl.bare, lines), None)]
     starts: dict[bytes | None, list[int]] = defaultdict(list)
     for position, text in enumerate(runs):
         starts[text].append(position)
     for lines in two.added.values():
-        kept, at = [], None
+        kept, at, entry_depth = [], None, math.inf
         for line in lines:
             text = jsonl.bare(line)
+            if text.strip() and _depth(line) <= entry_depth:
+                entry_depth = math.inf
             if at is None or runs[at] != text:
-                candidates = starts[text] if text in novel else ()
+                candidates = starts[text] if text in novel and entry_depth == math.inf else ()
                 at = next((position for position in candidates if runs[position] == text), None)
             if at is None:
                 kept.append(line)
+                entry_depth = min(entry_depth, _depth(line)) if text.strip() else entry_depth
             else:
                 runs[at], at = None, at + 1
         lines[:] = kept
+
+
+def _depth(line: bytes) -> int:
+    """Return how deep a line is nested: headings by their level, and then other lines by their indent."""
+    heading = _HEADING.match(line)
+    return len(heading[1]) if heading else _BELOW_HEADINGS + len(line) - len(line.lstrip())
 
 
 def _changes(old: Sequence[bytes], side: Sequence[bytes]) -> _Changes:
