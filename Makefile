@@ -37,7 +37,7 @@ bench-scale: compiled
 e2e: e2e-action e2e-image
 
 e2e-action: .venv/ready $(E2E)/tools/ready $(E2E)/wheels/ready
-	scripts/e2e-isolate $(BIN)/pytest --quiet tests/e2e/test_action.py
+	scripts/e2e-isolate $(BIN)/pytest --numprocesses 2 --quiet tests/e2e/test_action.py
 
 # Not isolated, because it downloads what it builds with.
 e2e-image: .venv/ready

@@ -5,8 +5,11 @@ branding:
   color: green
 
 inputs:
+  mode:
+    description: "`check`, or `sync` to merge the default branch into the open pull requests that conflict with it only in ledgers."
+    default: check
   token:
-    description: The token that fetches history, reads reviews, and writes the comment and statuses.
+    description: The token that fetches history, reads reviews, and writes the comment and statuses. To sync, a GitHub App's or a personal one.
     default: ${{ github.token }}
   comment:
     description: Whether to keep a comment on the pull request, `true` or `false`.
@@ -35,7 +38,7 @@ inputs:
 
 outputs:
   verdict:
-    description: "`pass`, `fail`, or `error` when the change could not be checked. On `workflow_run`, `none` if no comment was due."
+    description: "`pass`, `fail`, or `error` when the change could not be checked. On `workflow_run`, `none` if no comment was due. A sync gives `none` or `error`."
     value: ${{ steps.check.outputs.verdict || 'error' }}
   evidence-path:
     description: The folder that holds `gatebook.yml` and the other evidence. Empty on `error`.
@@ -96,6 +99,8 @@ runs:
         GATEBOOK_PYTHON: ${{ steps.install.outputs.python }}
         # The runner does not reliably set GITHUB_ACTION_REPOSITORY in a composite action.
         GATEBOOK_ACTION_REPOSITORY: ${{ github.action_repository }}
+        GATEBOOK_JOB_TOKEN: ${{ github.token }}
+        GATEBOOK_MODE: ${{ inputs.mode }}
         GATEBOOK_COMMENT: ${{ inputs.comment }}
         GATEBOOK_COMMENT_AUTHOR: ${{ inputs.comment-author }}
         GATEBOOK_STATUSES: ${{ inputs.statuses }}
@@ -105,10 +110,14 @@ runs:
       run: |
         set -f
         args=(github "--comment-author=$GATEBOOK_COMMENT_AUTHOR" "--comment=${GATEBOOK_COMMENT:-true}")
-        args+=("--statuses=${GATEBOOK_STATUSES:-false}")
+        args+=("--mode=${GATEBOOK_MODE:-check}" "--statuses=${GATEBOOK_STATUSES:-false}")
         if [ -n "$GATEBOOK_SARIF" ]; then args+=("--sarif=$GATEBOOK_SARIF"); fi
         for gate in ${GATEBOOK_ONLY//,/ }; do args+=("--only=$gate"); done
         if [ -n "$GATEBOOK_EVIDENCE" ]; then args+=("--evidence=$GATEBOOK_EVIDENCE"); fi
+
+        # A push made with the job's own token would start no workflow.
+        if [ "$GITHUB_TOKEN" != "$GATEBOOK_JOB_TOKEN" ]; then export GATEBOOK_SYNC_TOKEN=$GITHUB_TOKEN; fi
+        unset GATEBOOK_JOB_TOKEN
 
         # -I keeps the change's own modules, and PYTHONPATH, off the import path.
         start='import sys; sys.path.insert(0, sys.argv.pop(1)); from gatebook.cli.main import main; main()'

@@ -20,9 +20,10 @@ def only_loopback():
 
 
 class Act:
-    def __init__(self, program, wheels, home, token):
+    def __init__(self, program, wheels, home, token, sync_token):
         assert only_loopback(), "act reaches outward unless it has no network"
-        self._program, self._wheels, self._home, self._token = program, wheels, home, token
+        self._program, self._wheels, self._home = program, wheels, home
+        self._secrets = {"GITHUB_TOKEN": token, "GATEBOOK_SYNC_TOKEN": sync_token}
         self._action = home / "action"
         for folder in "src", "requirements":
             shutil.copytree(
@@ -30,7 +31,7 @@ class Act:
             )
         shutil.copy(ROOT / "action.yml", self._action)
 
-    def run(self, event, payload, *, ref, sha):
+    def run(self, event, payload, *, ref, sha, mode):
         event_file = self._home / "event.json"
         event_file.write_text(json.dumps(payload))
         variables = {
@@ -45,7 +46,8 @@ class Act:
         command = [
             *(self._program, event, "--workflows", WORKFLOW, "--eventpath", event_file),
             *("--platform", "ubuntu-latest=-self-hosted", "--action-offline-mode", "--no-cache-server"),
-            *("--local-repository", f"your-org/gatebook@v0={self._action}", "--secret", "GITHUB_TOKEN"),
+            *("--local-repository", f"your-org/gatebook@v0={self._action}", f"--var=MODE={mode}"),
+            *(f"--secret={name}" for name in self._secrets),
             *(f"--env={name}={value}" for name, value in variables.items()),
         ]
         environment = {
@@ -53,7 +55,7 @@ class Act:
             "PATH": os.pathsep.join([str(Path(sys.base_prefix, "bin")), os.defpath]),
             "HOME": str(self._home),
             "TMPDIR": str(self._home),
-            "GITHUB_TOKEN": self._token,
+            **self._secrets,
             "ACT_DISABLE_VERSION_CHECK": "1",
             "DOCKER_HOST": f"unix://{self._home}/no-docker.sock",
         }

@@ -15,10 +15,12 @@ def team():
     if not only_loopback():
         pytest.fail("Run `make e2e-action`, which cuts these tests off from the network.", pytrace=False)
     with gitea.serving(BUILD / "tools/bin/gitea") as server:
-        yield Team(*map(server.add_user, ["owner", "author", "reviewer", "reader", "workflow"]))
+        yield Team(*map(server.add_user, ["owner", "author", "reviewer", "reader", "workflow", "syncer"]))
 
 
 @pytest.fixture
 def project(team, repo, tmp_path):
-    act = Act(BUILD / "tools/bin/act", BUILD / "wheels", tmp_path / "runner", team.bot.token)
+    act = Act(
+        BUILD / "tools/bin/act", BUILD / "wheels", tmp_path / "runner", team.bot.token, team.syncer.token
+    )
     return Project(team, act, repo, tmp_path.name)

@@ -12,14 +12,16 @@ from pathlib import Path
 
 import requests
 
-# The network namespace is the tests' own, so the port is free.
-HOST = "127.0.0.1:3000"
+# The network namespace is the tests' own, so the port is free. Each of pytest's workers has a server.
+PORT = 3000 + int(os.getenv("PYTEST_XDIST_WORKER", "gw0").removeprefix("gw"))
+HOST = f"127.0.0.1:{PORT}"
 URL = f"http://{HOST}"
 API = f"{URL}/api/v1"
 
 SETTINGS = f"""\
 [server]
 HTTP_ADDR = 127.0.0.1
+HTTP_PORT = {PORT}
 ROOT_URL = {URL}/
 DISABLE_SSH = true
 OFFLINE_MODE = true

@@ -17,6 +17,7 @@ class Team:
     reviewer: User
     reader: User
     bot: User
+    syncer: User
 
 
 class Project:
@@ -29,7 +30,7 @@ class Project:
         owner.call("POST", "/user/repos", name=name, private=True, default_branch="main")
         # Unlike GitHub, Gitea tells only an admin what access a reviewer has.
         access = {team.author: "write", team.reviewer: "write", team.reader: "read", team.bot: "admin"}
-        for user, permission in access.items():
+        for user, permission in (access | {team.syncer: "write"}).items():
             owner.call("PUT", f"{self.path}/collaborators/{user.name}", permission=permission)
 
         shutil.copytree(ROOT / "examples", repo.path, dirs_exist_ok=True)
@@ -46,48 +47,55 @@ class Project:
     def push(self, branch):
         self.repo.git("push", "--quiet", "origin", branch)
         sha = self.repo.git("rev-parse", branch)
-        eventually(f"the push to {branch}", lambda: self._tips().get(branch) == sha)
+        eventually(f"the push to {branch}", lambda: self.tips().get(branch) == sha)
 
-    def _tips(self):
+    def tips(self):
         return {branch["name"]: branch["commit"]["id"] for branch in self.get("/branches") or []}
 
     def read(self, name):
         """A file as main has it on the server."""
         return self.team.owner.request("GET", f"{self.path}/raw/main/{name}").text
 
-    def open_pull(self):
-        self.push("topic")
-        pull = self.team.author.call("POST", f"{self.path}/pulls", base="main", head="topic", title="Work")
-        return Pull(self, pull["number"])
+    def open_pull(self, branch="topic"):
+        self.push(branch)
+        pull = self.team.author.call("POST", f"{self.path}/pulls", base="main", head=branch, title="Work")
+        return Pull(self, pull["number"], branch)
 
-    def check_main(self):
+    def run_on_main(self, mode="check"):
         """Run the workflow for the push that a merge made."""
-        before, after = self.repo.git("rev-parse", "main"), self._tips()["main"]
+        before, after = self.repo.git("rev-parse", "main"), self.tips()["main"]
         assert before != after
         payload = {"ref": "refs/heads/main", "before": before, "after": after}
-        return self.run_workflow("push", payload, payload["ref"], after)
+        return self.run_workflow("push", payload, payload["ref"], after, mode)
 
-    def run_workflow(self, event, payload, ref, sha):
+    def run_workflow(self, event, payload, ref, sha, mode="check"):
         """The Action's `verdict` output, which the job's own result must agree with."""
-        run = self.act.run(event, {**payload, "repository": self.get("")}, ref=ref, sha=sha)
+        run = self.act.run(event, {**payload, "repository": self.get("")}, ref=ref, sha=sha, mode=mode)
         (verdict,) = re.findall(r"\| The verdict is (\w+)\.", run.out)
-        assert (run.code == 0) == (verdict == "pass")
+        assert (run.code == 0) == (verdict in ("pass", "none"))
         return verdict
 
 
 class Pull:
-    def __init__(self, project, number):
+    def __init__(self, project, number, branch):
+        self._branch = branch
         self._project = project
         self._number = number
         self._path = f"/pulls/{number}"
 
     @property
     def head(self):
-        return self._project.repo.git("rev-parse", "topic")
+        return self._project.tips()[self._branch]
 
     def _current(self):
         pull = self._project.get(self._path)
         return pull if pull["head"]["sha"] == self.head and pull["mergeable"] else None
+
+    def conflicts(self):
+        """Ask git, since Gitea answers the same for a conflict as while it is finding out."""
+        repo = self._project.repo
+        repo.git("fetch", "--quiet", "origin")
+        return repo.try_git("merge-tree", "--write-tree", "origin/main", self.head).code == 1
 
     def check(self, event="pull_request", **payload):
         """Gitea has no test merge, so the job starts from the head."""

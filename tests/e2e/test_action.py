@@ -11,6 +11,15 @@ def edit_a_row(repo):
     repo.commit({LEDGER: repo.read(LEDGER).replace('"cents": 3100', '"cents": 1550')})
 
 
+def edit_and_waive_a_row(repo):
+    edit_a_row(repo)
+    waived = repo.gatebook(
+        "waive", "ledger/row-edited", LEDGER, "--base", "main", "--reason", "It was paid once."
+    )
+    assert waived.code == 0, waived.err
+    repo.commit()
+
+
 def headline(comment):
     return comment["body"].splitlines()[1]
 
@@ -44,13 +53,40 @@ def test_an_edited_row_blocks_the_merge_until_it_is_reverted(project, repo):
     assert project.read(LEDGER) == honest
 
 
+def test_three_conflicting_pull_requests_all_land(project, repo, team):
+    start, pulls = repo.read(LEDGER), []
+    rows = [NEW_ROW.replace("rf-200", f"rf-20{number}") for number in range(3)]
+    for number, row in enumerate(rows):
+        repo.git("switch", "--quiet", "--create", f"agent/{number}", "main")
+        repo.commit({LEDGER: start + row})
+        if row is rows[-1]:
+            edit_and_waive_a_row(repo)
+        pulls.append(project.open_pull(f"agent/{number}"))
+    first, second, third = pulls
+    approved = third.approve(team.reviewer)["commit_id"]
+
+    assert first.check() == "pass"
+    assert first.merge() == "merged"
+    assert second.conflicts()
+    assert third.conflicts()
+    assert project.run_on_main("sync") == "none"
+
+    assert second.check() == "pass"
+    assert second.merge("squash") == "merged"
+    assert third.conflicts()
+    assert project.run_on_main("sync") == "none"
+
+    assert third.check() == "pass"
+    assert f"`reviewer` approved commit `{approved[:7]}`, and only" in third.comments()[0]["body"]
+    assert third.merge() == "merged"
+    assert project.read(LEDGER) == start.replace('"cents": 3100', '"cents": 1550') + "".join(rows)
+    repo.git("pull", "--quiet", "--ff-only", "origin", "main")
+    assert repo.git("rev-parse", "HEAD^2^^") == approved
+    assert not repo.verdict("audit").blocked
+
+
 def test_a_waiver_blocks_the_merge_until_another_writer_approves(project, repo, team):
-    edit_a_row(repo)
-    waived = repo.gatebook(
-        "waive", "ledger/row-edited", LEDGER, "--base", "main", "--reason", "It was paid once."
-    )
-    assert waived.code == 0, waived.err
-    repo.commit()
+    edit_and_waive_a_row(repo)
     pull = project.open_pull()
 
     assert pull.check() == "fail"
@@ -73,4 +109,4 @@ def test_a_waiver_blocks_the_merge_until_another_writer_approves(project, repo, 
     assert pull.merge("squash") == "merged"
     assert project.read(LEDGER) == repo.read(LEDGER)
 
-    assert project.check_main() == "pass"
+    assert project.run_on_main() == "pass"

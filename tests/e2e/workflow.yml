@@ -22,6 +22,8 @@ jobs:
       - id: gatebook
         uses: your-org/gatebook@v0
         with:
+          mode: ${{ vars.MODE }}
+          token: ${{ vars.MODE == 'sync' && secrets.GATEBOOK_SYNC_TOKEN || github.token }}
           statuses: true
       - name: Show the output
         if: always()

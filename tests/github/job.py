@@ -39,7 +39,12 @@ class Job:
     def push(self, files):
         """Commit to the pull request, and check out its test merge as actions/checkout does."""
         self.repo.switch("topic")
-        head = self.github.head = self.repo.commit(files)
+        self.repo.commit(files)
+        return self.propose()
+
+    def propose(self):
+        """Start a job for the pull request's branch as it is."""
+        head = self.github.head = self.repo.git("rev-parse", "topic")
         base = {"sha": self.base, "ref": "main"}
         pull = {"number": NUMBER, "base": base, "head": {"sha": head}, "user": {"login": AUTHOR}}
         self.event("pull_request", pull_request=pull)

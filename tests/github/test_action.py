@@ -21,9 +21,10 @@ ACTION = yaml.safe_load((ROOT / "action.yml").read_text(encoding="utf-8"))
 STEPS = {step["id"]: step for step in ACTION["runs"]["steps"]}
 
 
-def run_step(job, step_id, inputs, action_path=ROOT):
+def run_step(job, step_id, inputs, action_path=ROOT, job_token=TOKEN):
     values = {f"inputs.{name}": inputs.get(name, spec["default"]) for name, spec in ACTION["inputs"].items()}
-    values |= {"inputs.token": TOKEN, "steps.install.outputs.python": sys.executable}
+    values |= {"inputs.token": inputs.get("token", TOKEN), "github.token": job_token}
+    values |= {"steps.install.outputs.python": sys.executable}
     values["github.action_repository"] = "acme/merge-gate"
     step = STEPS[step_id]
     env = {name: values[expression.strip("${} ")] for name, expression in step["env"].items()}
@@ -51,6 +52,17 @@ def test_the_check_step_knows_its_own_repository_by_any_name(job):
     job.push({".gatebook.yml": "ledgers: []\n", ".github/workflows/check.yml": workflow})
     assert job.run().code == 1
     assert run_step(job, "check", {}).returncode == 0
+
+
+@pytest.mark.parametrize(
+    ("token", "job_token", "code"), [(TOKEN, TOKEN, 2), ("", TOKEN, 2), (TOKEN, "the-jobs-own", 0)]
+)
+def test_syncing_refuses_the_jobs_own_token(job, token, job_token, code):
+    job.repo.git("remote", "add", "origin", job.repo.path.as_uri())
+    job.event("push", ref="refs/heads/main", before=job.base, after=job.base)
+    done = run_step(job, "check", {"mode": "sync", "token": token}, job_token=job_token)
+    assert (done.returncode, job.outputs["verdict"]) == (code, "error" if code else "none")
+    assert ("GITHUB_TOKEN starts no workflow" in done.stderr) == bool(code)
 
 
 @pytest.mark.parametrize(

@@ -18,7 +18,7 @@ ONE, TWO = ".github/workflows/one.yml", ".github/workflows/two.yml"
 
 def decide(github, author=AUTHOR):
     pull = PullRequest(NUMBER, "b" * 40, github.head, author=author)
-    return reviews.decide(Api(github.url, TOKEN), REPOSITORY, pull)
+    return reviews.decide(Api(github.url, TOKEN), REPOSITORY, pull, lambda commit: False)
 
 
 def approval(job):

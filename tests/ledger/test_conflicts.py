@@ -2,20 +2,11 @@
 
 import pytest
 
-from tests.support.ledgers import LOG, POLISHED, START, names, policy, row, rows
+from tests.support.ledgers import LOG, POLISHED, START, diverge, names, row, rows
 from tests.support.repo import Folder, Repo
 from tests.support.skills import skill_file
 
 ARCHIVE = "old/1.jsonl"
-ATTRIBUTES = {".gitattributes": "*.jsonl merge=gatebook\n"}
-
-
-def diverge(repo, topic, main, start=START, **settings):
-    repo.fork(policy(**settings) | ATTRIBUTES | {LOG: start})
-    repo.commit(topic)
-    repo.switch("main")
-    repo.commit(main)
-    repo.switch("topic")
 
 
 @pytest.fixture

@@ -9,7 +9,7 @@ from gatebook.git import diffs, paths
 from gatebook.git.change import Change
 from gatebook.git.history import UNCOMMITTED, Commit, History
 from gatebook.git.objects import ObjectTree
-from gatebook.git.repository import UNSHALLOW, Repository
+from gatebook.git.repository import Repository
 from gatebook.git.tree import Kind, Tree
 from gatebook.model import CannotCheck, Mode
 
@@ -36,12 +36,7 @@ def staged(repo: Repository) -> Change:
 def between(repo: Repository, base_revision: str, head_revision: str) -> Change:
     """Return the change of the commits that base lacks, under the policy at base's tip."""
     base_tip, head_id = repo.commit(base_revision), repo.commit(head_revision)
-    forks = repo.merge_bases(base_tip, head_id)
-    if not forks and repo.shallow_commits:
-        raise CannotCheck(f"this shallow clone lacks the commit where head left `{base_revision}`", UNSHALLOW)
-    if not forks:
-        cure = "Name the branch that this one is to be merged into."
-        raise CannotCheck(f"`{base_revision}` and `{head_revision}` have no history in common", cure)
+    forks = repo.forks(base_tip, head_id, base_revision, head_revision)
     history = History(repo, head_id, [base_tip], published=[base_tip, *forks])
     change = _range(repo, repo.tree(forks[0]), repo.tree(head_id), head_id, history)
     return replace(change, trusted=repo.tree(base_tip), base_id=base_tip)

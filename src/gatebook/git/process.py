@@ -94,6 +94,12 @@ class Git:
         other.folder = folder
         return other
 
+    def in_worktree(self, folder: Path) -> "Git":
+        """Return a copy for another worktree, without the variables that tie a hook to its own."""
+        other = self.at(folder)
+        other.environment = {k: v for k, v in other.environment.items() if k not in _PATH_VARIABLES}
+        return other
+
     def start(self, *args: str, stderr: int | IO[bytes] = subprocess.PIPE) -> subprocess.Popen[bytes]:
         pipe = subprocess.PIPE
         try:

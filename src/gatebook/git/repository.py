@@ -22,6 +22,10 @@ _DEFAULT_BRANCHES = (
 )
 _WRITE_TREE = ("write-tree", "--missing-ok")
 _ALTERNATES = "GIT_ALTERNATE_OBJECT_DIRECTORIES"
+# A CI job has no identity of its own.
+_OWN_IDENTITY = {
+    f"GIT_{role}_{part}": "gatebook" for role in ("AUTHOR", "COMMITTER") for part in ("NAME", "EMAIL")
+}
 
 
 class Repository:
@@ -202,6 +206,21 @@ class Repository:
         options = (option for parent in parents for option in ("-p", parent))
         return aside.run("commit-tree", "--no-gpg-sign", *options, "-m", "Not committed", tree_id).strip()
 
+    def commit_merge(self, tree_id: str, parents: Sequence[str], message: str) -> str:
+        """Copy a tree from the scratch folder, and commit it on no branch, as the user if there is one."""
+        wanted = [tree_id, *(f"^{self.tree(parent).id}" for parent in parents)]
+        pack = self.git.run("pack-objects", "--quiet", "--revs", "--stdout", stdin="\n".join([*wanted, ""]))
+        # git writes no object that it finds in an alternate.
+        self.git.configured((), **{_ALTERNATES: ""}).run("unpack-objects", "-q", stdin=pack)
+        git = self.git.configured([("user.useConfigOnly", "true")])
+        if not all(git.run("var", f"GIT_{role}_IDENT", allowed=(0, 128)) for role in ("AUTHOR", "COMMITTER")):
+            git = git.configured((), **_OWN_IDENTITY)
+        options = [option for parent in parents for option in ("-p", parent)]
+        # commit-tree does not read this setting.
+        if git.run("config", "--type=bool", "commit.gpgSign", allowed=(0, 1)).strip() == "true":
+            options.append("--gpg-sign")
+        return git.run("commit-tree", *options, tree_id, stdin=message).strip()
+
     def unmerged(self) -> dict[str, list[str | None]]:
         """Return the files in conflict, each with the blob ids of its ancestor, ours and theirs."""
         found: dict[str, list[str | None]] = {}
@@ -221,6 +240,15 @@ class Repository:
 
     def merge_bases(self, *commits: str) -> list[str]:
         return self.git.run("merge-base", "--all", *commits, allowed=(0, 1)).split()
+
+    def forks(self, base: str, head: str, base_name: str, head_name: str) -> list[str]:
+        """Return the merge bases of two commits, or raise CannotCheck if they have none."""
+        if forks := self.merge_bases(base, head):
+            return forks
+        if self.shallow_commits:
+            raise CannotCheck(f"this shallow clone lacks the commit where head left `{base_name}`", UNSHALLOW)
+        cure = "Name the branch that this one is to be merged into."
+        raise CannotCheck(f"`{base_name}` and `{head_name}` have no history in common", cure)
 
     @cached_property
     def shallow_commits(self) -> frozenset[str]:
@@ -244,12 +272,8 @@ def commit_tracked_files(git: Git, parent: str) -> str | None:
         aside = _with_copied_index(git, Path(folder))
         aside.run("add", "--update")
         tree_id = aside.run(*_WRITE_TREE).strip()
-    # A CI job has no identity of its own.
-    identity = {
-        f"GIT_{role}_{part}": "gatebook" for role in ("AUTHOR", "COMMITTER") for part in ("NAME", "EMAIL")
-    }
     return (
-        git.configured((), **identity)
+        git.configured((), **_OWN_IDENTITY)
         .run("commit-tree", "-p", parent, "-m", "Not committed", tree_id)
         .strip()
     )

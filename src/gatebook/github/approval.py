@@ -1,12 +1,14 @@
 """The approval of a pull request's exceptions: reading its reviews, and running the check again after one."""
 
 import re
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass
+from functools import cache
 from urllib.parse import quote
 
 from gatebook.engine.approval import settle
 from gatebook.formats.errors import Unreadable
+from gatebook.gates import GATES
 from gatebook.git.change import Change
 from gatebook.git.repository import Repository
 from gatebook.git.tree import Tree
@@ -14,6 +16,7 @@ from gatebook.github.api import Api, ApiError, dig, retrying
 from gatebook.github.event import PullRequest
 from gatebook.github.runner import Runner
 from gatebook.init import workflow_file
+from gatebook.ledger import sync
 from gatebook.model import Approval, CannotCheck, Report
 
 _REVIEWS_CURE = "Run the job again. Its token needs `pull-requests: read` to see who has approved."
@@ -47,8 +50,14 @@ def settled(report: Report, runner: Runner, pull: PullRequest, repo: Repository,
     bases = [change.trusted, *(repo.tree(tip) for tip in [repo.default_branch()] if tip)]
     if _first_adds_workflow(runner, change.head, bases):
         return settle(report, Approval.NOT_REQUIRED, "this pull request first adds gatebook's workflow")
+
+    @cache
+    def is_only_synced_since(commit: str) -> bool:
+        assert change.base_id
+        return sync.is_only_synced_since(GATES, repo, commit, pull.head, change.base_id)
+
     try:
-        decision = retrying(lambda: decide(runner.api(), runner.repository, pull))
+        decision = retrying(lambda: decide(runner.api(), runner.repository, pull, is_only_synced_since))
     except ApiError as error:
         cause = f"this pull request's exceptions need approval, and its reviews cannot be read: {error}"
         if not report.blocked:
@@ -58,9 +67,12 @@ def settled(report: Report, runner: Runner, pull: PullRequest, repo: Repository,
     return settle(report, Approval.GRANTED if decision.is_approved else Approval.MISSING, decision.why)
 
 
-def decide(api: Api, repository: str, pull: PullRequest) -> Decision:
+def decide(
+    api: Api, repository: str, pull: PullRequest, is_only_synced_since: Callable[[str], bool]
+) -> Decision:
     """Decide whether someone with write access, other than the author, has approved the present head.
 
+    An approval of an earlier commit counts if head has only been synced since.
     Raises ApiError where what could not be read might have changed the answer.
     """
     address = f"/repos/{repository}/pulls/{pull.number}"
@@ -71,12 +83,14 @@ def decide(api: Api, repository: str, pull: PullRequest) -> Decision:
     objections, unreadable = [], None
     for review in (review for review in latest.values() if review.approves):
         try:
-            objection = _objection(review, author, pull.head) or _lack_of_access(api, repository, review)
+            objection = _objection(review, author, pull.head, is_only_synced_since)
+            objection = objection or _lack_of_access(api, repository, review)
         except ApiError as error:
             unreadable = error
             continue
         if not objection:
-            return Decision(True, f"`{review.login}` approved commit `{pull.head[:7]}`")
+            since = "" if review.commit == pull.head else ", and only recomputed merges of base follow it"
+            return Decision(True, f"`{review.login}` approved commit `{review.commit[:7]}`{since}")
         objections.append(f"`{review.login}` {objection}")
     if unreadable:
         raise unreadable
@@ -121,12 +135,14 @@ def _decisive_reviews(items: Iterable[object]) -> Iterator[_Review]:
             yield _Review(login, is_bot, approves, dig(item, "commit_id"))
 
 
-def _objection(review: _Review, author: str, head: str) -> str | None:
+def _objection(
+    review: _Review, author: str, head: str, is_only_synced_since: Callable[[str], bool]
+) -> str | None:
     if review.is_bot:
         return "is a bot"
     if review.login.lower() == author.lower():
         return "is the author"
-    return None if review.commit == head else "approved another commit"
+    return None if review.commit == head or is_only_synced_since(review.commit) else "approved another commit"
 
 
 def _lack_of_access(api: Api, repository: str, review: _Review) -> str | None:

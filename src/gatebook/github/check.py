@@ -9,7 +9,7 @@ from pathlib import Path
 from gatebook.engine import run
 from gatebook.files.writing import write, write_all
 from gatebook.gates import GATES
-from gatebook.git import changes, fetching
+from gatebook.git import changes, origin
 from gatebook.git.change import Change
 from gatebook.git.repository import UNSHALLOW, Repository
 from gatebook.github import approval
@@ -19,9 +19,6 @@ from gatebook.model import CannotCheck, Mode, Progress, Report
 from gatebook.render import formats
 from gatebook.render.evidence import documents
 
-_NO_CHECKOUT = (
-    "Run actions/checkout before this step. If it has a `path`, give the same as `working-directory` here."
-)
 _CANNOT_FETCH = "Give the job `contents: read` and run it again, or give actions/checkout `fetch-depth: 0`."
 _DISCARDED = (
     "If the server no longer has it, push it to a spare branch from a clone that does, and run the job "
@@ -74,20 +71,11 @@ def _evidence_folder(runner: Runner, repo: Repository) -> Path:
 
 @contextmanager
 def _open_change(runner: Runner, event: Checkable) -> Iterator[tuple[Repository, Change]]:
-    workspace = runner.variable("GITHUB_WORKSPACE")
-
-    def open_checkout() -> Repository:
-        # In a container job, the workspace belongs to the runner's user.
-        repo = Repository.find(Path.cwd(), Path(workspace) if workspace else None)
-        if repo is None:
-            raise CannotCheck("the working directory is not a git checkout", _NO_CHECKOUT)
-        return repo
-
     server, token = runner.variable("GITHUB_SERVER_URL"), runner.variable("GITHUB_TOKEN")
-    with open_checkout() as unsigned, fetching.signed_in(unsigned, server, token):
-        with open_checkout() as incomplete:
+    with runner.checkout() as unsigned, origin.signed_in(unsigned, server, token):
+        with runner.checkout() as incomplete:
             failure = _fetch(incomplete, event)
-        with open_checkout() as repo:
+        with runner.checkout() as repo:
             try:
                 yield repo, _change(repo, event)
             except CannotCheck as error:
@@ -114,9 +102,9 @@ def _fetch(repo: Repository, event: Checkable) -> str | None:
         case Audit():
             commits = [repo.find_commit("HEAD")]
     branches.pop("", None)
-    failure = fetching.complete(repo, list(filter(None, commits)), branches)
+    failure = origin.complete(repo, list(filter(None, commits)), branches)
     if event.default_branch:
-        fetching.set_default_branch(repo, event.default_branch)
+        origin.set_default_branch(repo, event.default_branch)
     return failure
 
 
@@ -158,7 +146,7 @@ def _pull_request_change(repo: Repository, pull: PullRequest) -> Change:
 def _base(repo: Repository, pull: PullRequest, head: str, parent: str | None) -> str:
     """Return the tip of the base branch, as well as it is known. `parent` is the test merge's first."""
     # Without a test merge, a local branch of that name may be the head, checked out from a fork.
-    names = [fetching.tracking(pull.base_branch), *([f"refs/heads/{pull.base_branch}"] if parent else [])]
+    names = [origin.tracking(pull.base_branch), *([f"refs/heads/{pull.base_branch}"] if parent else [])]
     tip = next(filter(None, map(repo.find_commit, names)), None)
     if tip and not _reaches(repo, tip, head):
         return tip
@@ -190,7 +178,7 @@ def _side_branch_change(repo: Repository, push: Push) -> Change:
     The push's `before` is no base, since it may hold a fault or have been discarded.
     """
     head = _commit(repo, push.head)
-    default = repo.find_commit(fetching.tracking(push.default_branch))
+    default = repo.find_commit(origin.tracking(push.default_branch))
     if default is None:
         raise _NotFetched(f"the checkout lacks the default branch `{push.default_branch}`", _CANNOT_FETCH)
     if not (repo.merge_bases(default, head) or repo.shallow_commits):

@@ -7,9 +7,10 @@ from pathlib import Path
 import click
 
 from gatebook.gates import GATES
-from gatebook.github import check, event, relay
+from gatebook.github import check, event, relay, sync
 from gatebook.github.publish import Publisher
 from gatebook.github.runner import Runner
+from gatebook.ledger.sync import Status
 from gatebook.model import CannotCheck, Report
 from gatebook.render import annotations, formats
 from gatebook.render.printable import log_safe
@@ -42,6 +43,13 @@ class _Step(click.Command):
 
 # Eager, so that they are known even when another option is refused.
 @click.command(cls=_Step)
+@click.option(
+    "--mode",
+    type=click.Choice(("check", "sync"), case_sensitive=False),
+    default="check",
+    is_eager=True,
+    help="With sync, merge the default branch into pull requests that conflict only in ledgers.",
+)
 @click.option("--comment", type=bool, default=True, is_eager=True, help="Keep a comment.  [default: true]")
 @click.option(
     "--comment-author", metavar="LOGIN", default="", is_eager=True, help="A GitHub App's own login."
@@ -59,6 +67,7 @@ class _Step(click.Command):
 def github(
     ctx: click.Context,
     /,
+    mode: str,
     format_name: str,
     only: tuple[str, ...],
     evidence: Path | None,
@@ -69,13 +78,16 @@ def github(
 
     Writes annotations, the step summary, the outputs and, on a pull request, one comment. Reads the
     runner's GITHUB_* variables, and the token from GITHUB_TOKEN. On `workflow_run` it checks nothing,
-    and comments on a fork's pull request from the evidence in --evidence.
+    and comments on a fork's pull request from the evidence in --evidence. With --mode sync it
+    checks nothing either, and pushes with the token in GATEBOOK_SYNC_TOKEN.
 
     \b
     Example:
       gatebook github --only ledger --evidence evidence
     """
     publisher = _publisher(ctx)
+    if mode == "sync":
+        return _sync(publisher, format_name)
     started = event.read(publisher.runner)
     if isinstance(started, event.FinishedRun):
         relay.relay(publisher, started, evidence)
@@ -87,12 +99,26 @@ def github(
     return int(checked.report.blocked)
 
 
+def _sync(publisher: Publisher, format_name: str) -> int:
+    synced = sync.sync(publisher.runner)
+    console.show(format_name, synced.result, synced.lines(), ())
+    for line in synced.annotations():
+        publisher.log(line)
+    # A conflict is for its pull request's author, and no fault of the commit that this job runs on.
+    has_failed = synced.result.has(Status.ERROR)
+    publisher.set_outputs("error" if has_failed else "none")
+    publisher.add_summary(synced.summary())
+    return 2 if has_failed else 0
+
+
 def _publisher(ctx: click.Context) -> Publisher:
     def log(line: str) -> None:
         # The runner reads commands from both streams, and JSON has stdout to itself.
         click.echo(line, err=ctx.params.get("format_name") in ("json", "sarif"))
 
     options = ctx.params
+    if options.get("mode") == "sync":  # the comment and the statuses are the check's
+        return Publisher(Runner(os.environ), log, False, "", ())
     comments, author = options.get("comment") is not False, options.get("comment_author") or ""
     return Publisher(
         Runner(os.environ), log, comments, author, options.get("only") or (), options.get("statuses") is True

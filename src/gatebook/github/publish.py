@@ -43,8 +43,7 @@ class Publisher:
         result, present = (
             (outcome.report, outcome.present) if isinstance(outcome, Checked) else (outcome, None)
         )
-        with self._warn_on_write_error():
-            self.runner.add_summary(self._markdown(result, pull, MAX_SUMMARY_BYTES, present))
+        self.add_summary(self._markdown(result, pull, MAX_SUMMARY_BYTES, present))
         # The API comes last, since it may make us wait.
         if event and self.statuses:
             with self._warn_on_api_error(
@@ -61,6 +60,10 @@ class Publisher:
         outputs = {"verdict": verdict, "evidence-path": evidence}
         with self._warn_on_write_error():
             self.runner.set_outputs(outputs | ({"sarif-path": sarif} if sarif else {}))
+
+    def add_summary(self, text: str) -> None:
+        with self._warn_on_write_error():
+            self.runner.add_summary(text)
 
     def comment(
         self, outcome: Report | CannotCheck, pull: PullRequest, present: frozenset[str] | None = None

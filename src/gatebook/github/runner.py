@@ -3,11 +3,17 @@
 import secrets
 from collections.abc import Mapping
 from dataclasses import dataclass, field
+from pathlib import Path
 
+from gatebook.git.repository import Repository
 from gatebook.github.api import Api
+from gatebook.model import CannotCheck
 
 # The runner drops a step summary of more than 1 MiB.
 MAX_SUMMARY_BYTES = 1_000_000
+_NO_CHECKOUT = (
+    "Run actions/checkout before this step. If it has a `path`, give the same as `working-directory` here."
+)
 
 
 @dataclass(frozen=True)
@@ -20,6 +26,14 @@ class Runner:
     def api(self) -> Api:
         """Return the client. Raises ApiError without an address or a token."""
         return Api(self.variable("GITHUB_API_URL"), self.variable("GITHUB_TOKEN"))
+
+    def checkout(self) -> Repository:
+        workspace = self.variable("GITHUB_WORKSPACE")
+        # In a container job, the workspace belongs to the runner's user.
+        repo = Repository.find(Path.cwd(), Path(workspace) if workspace else None)
+        if repo is None:
+            raise CannotCheck("the working directory is not a git checkout", _NO_CHECKOUT)
+        return repo
 
     @property
     def repository(self) -> str:
