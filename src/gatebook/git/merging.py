@@ -101,6 +101,7 @@ class _Resolution:
         self._trees, self._resolver = trees, resolver
 
     def finish(self, changed_by_both: Sequence[str]) -> Merge:
+        self._undo_false_renames()
         unmerged = {_names(entries)[0]: entries for entries in self._index.conflicts or ()}
         resolved, conflicts = [], {}
         for entries in self._with_renames_joined(unmerged):
@@ -123,6 +124,24 @@ class _Resolution:
                     self._add(path, data, self._index[path].mode)
         tree = None if has_text_conflict else str(self._index.write_tree(self._scratch))
         return Merge(tree, resolved, conflicts)
+
+    def _undo_false_renames(self) -> None:
+        """Merge, as git does, where both sides added one file and one of them deleted a similar one.
+
+        libgit2 takes that for a rename to a name that is taken. Records are all much alike.
+        """
+        added, deleted = [], []
+        for ancestor, *sides in list(self._index.conflicts or ()):
+            versions = [(entry.id, entry.mode) if entry else None for entry in sides]
+            if ancestor and set(versions) == {None, (ancestor.id, ancestor.mode)}:
+                deleted.append(ancestor)
+            elif not ancestor and sides[0] and versions[0] == versions[1]:
+                added.append(sides[0])
+        if len(added) == len(deleted):
+            for entry in *added, *deleted:
+                del self._index.conflicts[entry.path]
+            for entry in added:
+                self._index.add(entry)
 
     def _with_renames_joined(self, unmerged: Mapping[str, _Entries]) -> Iterator[_Entries]:
         """Yield each file's entries. libgit2 lists those of a renamed file apart, under each of its names."""
