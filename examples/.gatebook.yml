@@ -4,6 +4,9 @@ ledgers:
     unique: id
     archive: logs/archive/*.jsonl
 
+records:
+  layout: split
+
 skills:
   profile: sep2640
 

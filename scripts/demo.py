@@ -46,6 +46,9 @@ class Demo:
             sys.exit(f"The demo expected {path} to hold {old}")
         file.write_bytes(file.read_bytes().replace(old.encode(), new.encode(), 1))
 
+    def latest_record(self, ledger: str) -> str:
+        return str(max((self.repo / ledger).with_suffix("").glob("*.json")).relative_to(self.repo))
+
     def append(self, path: str, text: str) -> None:
         with (self.repo / path).open("ab") as file:
             file.write(text.encode())
@@ -127,9 +130,9 @@ def bad(demo: Demo) -> None:
     demo.run("predict refund-5150 --agent support --type refund --estimate steps=4")
     demo.commit("Predict the next refund")
     demo.run("reflect refund-5150 --actual steps=9 --rework-loops 0")
-    demo.edit(CALIBRATION, '"estimationAccuracy": 0.44', '"estimationAccuracy": 0.94')
+    demo.edit(demo.latest_record(CALIBRATION), '"estimationAccuracy": 0.44', '"estimationAccuracy": 0.94')
     demo.run("record --agent support --task 'Refund ticket 5150' --confidence 8")
-    demo.edit(OUTCOMES, '5150","outcome":"partial"', '5150","outcome":"success"')
+    demo.edit(demo.latest_record(OUTCOMES), '5150","outcome":"partial"', '5150","outcome":"success"')
     demo.commit("Record it (with a better score and outcome than the commands gave)")
     demo.edit(".gepa/registry.yaml", "trust: medium", "trust: high")
     demo.commit("Promote the judge (with no new evidence)")

@@ -76,3 +76,14 @@ def test_ignoring_agrees_with_git(repo, path):
     expected = (by_git[0], int(by_git[1])) if by_git[0] and not by_git[2].startswith("!") else None
     with Repository.require(repo.path) as opened:
         assert patterns.ignoring_line(opened.tree(head), path) == expected
+
+
+@pytest.mark.parametrize("order", [(0, 1, 2, 3), (3, 2, 1, 0), (1, 3, 0, 2)])
+def test_versions_of_a_large_folder_are_read_in_any_order(repo, order):
+    first = {f"many/{number:03}": "" for number in range(1, 510)}
+    additions = first, {"many/900": "last"}, {"many/000": "first"}, {"many/900": None}
+    commits = [repo.commit(files) for files in additions]
+    with Repository.require(repo.path) as opened:
+        for commit in map(commits.__getitem__, order):
+            listed = repo.git("ls-tree", "--name-only", f"{commit}:many").split()
+            assert opened.tree(commit).children("many") == listed

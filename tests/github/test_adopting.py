@@ -15,7 +15,8 @@ def test_a_lone_maintainer_needs_no_approval_to_adopt(job, source):
     job.base = repo.git("rev-parse", "HEAD")
     repo.git("switch", "--force-create", "topic")
     init(repo, "--solo", *source)
-    assert loaded(repo, POLICY) == {"ledgers": ["/runs.jsonl"], "overrides": {"approval": "none"}}
+    expected = {"ledgers": ["/runs.jsonl"], "records": {"layout": "split"}, "overrides": {"approval": "none"}}
+    assert loaded(repo, POLICY) == expected
     job.push({})
     job.setenv("GITHUB_WORKFLOW_REF", f"{REPOSITORY}/{WORKFLOW}@refs/pull/1/merge")
     run = job.run(checkout=job.checkout())

@@ -24,6 +24,8 @@ from tests.support.adopting import (
 from tests.support.hooks import refused
 from tests.support.repo import Folder
 
+SPLIT = {"records": {"layout": "split"}}
+
 
 @pytest.fixture
 def indebted(repo):
@@ -69,7 +71,7 @@ def test_without_consent_nothing_is_written_and_the_diff_is_what_yes_writes(inde
     assert snapshot(indebted) == before
     assert listed(out, "To install")[0].startswith(".git/hooks/pre-commit ")
     indebted.git("apply", stdin=out[out.index("diff --git") :])
-    assert loaded(indebted, POLICY) == {"ledgers": [LOG], "overrides": {"approval": "required"}}
+    assert loaded(indebted, POLICY) == {"ledgers": [LOG], "overrides": {"approval": "required"}} | SPLIT
     assert {line.split("  ")[0] for line in listed(init(indebted, "--skip=hook"), "Written")} == {
         "git's config"
     }
@@ -103,7 +105,7 @@ def test_in_a_terminal_it_asks(repo):
         assert process.wait(60) == 0
     os.close(ours)
     os.close(theirs)
-    assert loaded(repo, POLICY) == {"ledgers": [LOG], "overrides": {"approval": "none"}}
+    assert loaded(repo, POLICY) == {"ledgers": [LOG], "overrides": {"approval": "none"}} | SPLIT
     assert not (repo.path / ".gitattributes").exists()
 
 
@@ -166,3 +168,13 @@ def test_a_broken_policy_or_a_plain_folder_is_refused(repo, tmp_path):
     assert f"{POLICY}:1" in repo.gatebook("init", "--yes").err
     assert repo.git("status", "--porcelain") == ""
     assert "git init" in Folder(tmp_path).gatebook("init", "--yes").err
+
+
+@pytest.mark.parametrize(
+    ("there", "is_split"),
+    [({}, True), ({".gatebook/waivers.jsonl": ""}, False), ({".supervibe/memory/a.md": "A"}, False)],
+)
+def test_records_are_split_only_where_there_are_none_yet(repo, there, is_split):
+    repo.commit(there)
+    init(repo)
+    assert ("records" in loaded(repo, POLICY)) == is_split

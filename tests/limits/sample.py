@@ -77,6 +77,8 @@ def build(path):
     repo = Repo.init(path, "--template=")
     repo.git("config", "maintenance.auto", "false")
     shutil.copytree(EXAMPLES, path, dirs_exist_ok=True, ignore=shutil.ignore_patterns("__pycache__"))
+    # In the single layout, the commands also read and write the shared files.
+    repo.write({".gatebook.yml": repo.read(".gatebook.yml").replace("layout: split", "layout: single")})
     repo.commit(_MORE | {f"{JUDGE}/calibration/panel.yaml": _panel(repo)})
     repo.write({"logs/refunds.jsonl": repo.read("logs/refunds.jsonl").replace("2400", "2500")})
     _run(repo, "waive ledger/row-edited logs/refunds.jsonl --reason Typo.", SCORE)

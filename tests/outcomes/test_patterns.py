@@ -2,17 +2,25 @@
 
 import io
 import json
+from pathlib import Path
 
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
+from gatebook.files.tail import DiskReader
 from gatebook.outcomes import patterns
 from tests.outcomes.samples import failure, row
 
 
+class InMemory(DiskReader):
+    def __init__(self, text):
+        super().__init__(Path(), "outcomes.jsonl")
+        self._open = lambda file: io.BytesIO(text.encode())
+
+
 def actions(ledger):
-    window = patterns.last_rows(io.BytesIO(ledger.encode()), ["reviewer"])["reviewer"]
+    window = patterns.last_rows(InMemory(ledger), ["reviewer"])["reviewer"]
     return [pattern.action for pattern in patterns.find_patterns([entry for _, entry in window])]
 
 
@@ -40,9 +48,7 @@ def test_patterns(ledger, expected):
 
 def test_an_agent_is_one_however_its_accents_are_stored():
     ledger = row(agent="Rene\u0301") + row(agent="ren\u00e9")
-    assert [
-        len(window) for window in patterns.last_rows(io.BytesIO(ledger.encode()), ["REN\u00c9"]).values()
-    ] == [2]
+    assert [len(window) for window in patterns.last_rows(InMemory(ledger), ["REN\u00c9"]).values()] == [2]
 
 
 NAMES = st.sampled_from(["a", " A", "ab", "Évé", "éVÉ", 'q"\\', "審査"])
@@ -58,5 +64,5 @@ def test_window_agrees_with_reading_everything(rows, agent):
         for n, (name, other, escape, end) in enumerate(rows)
     )
     own = [n for n, (name, *_) in enumerate(rows) if name.strip().lower() == agent.strip().lower()]
-    (window,) = patterns.last_rows(io.BytesIO(ledger.encode()), [agent]).values()
+    (window,) = patterns.last_rows(InMemory(ledger), [agent]).values()
     assert [int(entry.task.split()[0]) for _, entry in window] == own[-20:]

@@ -17,7 +17,7 @@ _COMMANDS = {
     "Set up": ("init", "install", "completion"),
     "Check": ("check", "audit", "report", "verify", "hook", "github"),
     "When blocked": ("explain", "fix", "waive"),
-    "Merge": ("sync", "merge-driver"),
+    "Merge": ("sync", "rollup", "merge-driver"),
     "Write and record": tuple(name for gate in GATES.all for name in gate.commands),
 }
 _MODULES = {

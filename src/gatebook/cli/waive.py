@@ -53,16 +53,19 @@ def waive(rule_name: str, argument: str, reason: str, base: str | None) -> None:
         if not digests:
             cure = "Copy the rule and the path from the report. For a pull request's findings, add --base."
             raise CannotCheck(f"`{path}` has no `{rule}` finding that is not waived already", cure)
-        head = checks[0][0].head
-        if not head.is_tracked(waivers.FILE) and patterns.ignoring_line(head, waivers.FILE):
+        head, project = checks[0][0].head, Project(GATES, repo.root, repo)
+        rows: dict[str, list[bytes]] = defaultdict(list)
+        for row in _waiver_rows(rule, digests, reason.strip(), repo.user()):
+            rows[project.file_for_row(waivers.FILE)].append(row)
+        place = project.place_of(waivers.FILE)
+        if any(not head.is_tracked(file) and patterns.ignoring_line(head, file) for file in rows):
             raise CannotCheck(
-                f"git ignores {waivers.FILE}", "Take it out of .gitignore: a waiver has to be committed."
+                f"git ignores {place}", "Take it out of .gitignore: a waiver has to be committed."
             )
-        rows = _waiver_rows(rule, digests, reason.strip(), repo.user())
-        with Project(GATES, repo.root, repo).writing() as writer:
-            writer.append(waivers.FILE, rows)
+        with project.writing() as writer:
+            writer.append_all(rows)
     console.say(
-        f"Waived {rule} in {printable(', '.join(sorted(digests)))}. Commit {waivers.FILE} with the change.\n"
+        f"Waived {rule} in {printable(', '.join(sorted(digests)))}. Commit {place} with the change.\n"
     )
 
 

@@ -4,6 +4,7 @@ from collections.abc import Sequence
 from dataclasses import replace
 
 from gatebook.engine.gate import Policies
+from gatebook.engine.policy_rules import WAIVER_ADDED
 from gatebook.git import changes, merging
 from gatebook.git.change import Change
 from gatebook.model import CannotCheck, Finding, Result, State
@@ -49,6 +50,13 @@ def with_merged_findings(
             own = by_subject.get((result.gate, result.subject), Result(result.gate, result.subject))
             by_subject[result.gate, result.subject] = replace(own, findings=(*own.findings, *findings))
     return list(by_subject.values())
+
+
+def without_landed_waivers(results: Sequence[Result], merged: Sequence[Result]) -> list[Result]:
+    """Ask no approval for a stacked branch's waivers if base has them all. Its merge was judged without."""
+    if any(finding.rule == WAIVER_ADDED.id for result in merged for finding in result.findings):
+        return list(results)
+    return [replace(r, findings=tuple(f for f in r.findings if f.rule != WAIVER_ADDED.id)) for r in results]
 
 
 def _identity(finding: Finding) -> tuple[str, ...]:

@@ -12,6 +12,8 @@ from gatebook.git.change import Change
 from gatebook.model import BadPolicy, Finding, Result, Rule, Severity
 from gatebook.policy.reader import Source
 from gatebook.policy.settings import POLICY_FILES, Policy
+from gatebook.rows import records
+from gatebook.rows.reader import LedgerLine
 from gatebook.rows.settings import LedgerSettings
 from gatebook.wording import shell_word
 
@@ -34,7 +36,7 @@ class PolicyGate(Gate[Policies]):
         return {waivers.FILE: RowChecks(accepts=lambda text: False)}
 
     def subjects(self, job: Job[Policies]) -> Iterable[str]:
-        if waivers.FILE in job.change.changed:
+        if waivers.FILE in map(records.as_ledger, job.change.changed):
             yield waivers.FILE
         yield from _misnamed_files(job.change, job.settings)
         proposed, former = job.settings.proposed, job.settings.former
@@ -50,7 +52,9 @@ class PolicyGate(Gate[Policies]):
         ]
         for subject in subjects:
             if subject == waivers.FILE:
-                yield Result(self.name, subject, tuple(_added_waivers(job.change)), inputs=(subject,))
+                added = waivers.added(job.change)
+                inputs = tuple(dict.fromkeys([subject, *(entry.path for entry in added)]))
+                yield Result(self.name, subject, tuple(_waiver_findings(added)), inputs=inputs)
             elif subject not in POLICY_FILES:
                 yield Result(self.name, subject, (_misnamed(subject, job.settings.gates),), inputs=(subject,))
             else:
@@ -62,19 +66,17 @@ class PolicyGate(Gate[Policies]):
                 yield Result(self.name, subject, findings, inputs=tuple(filter(head.kind, files)))
 
 
-def _added_waivers(change: Change) -> Iterator[Finding]:
+def _waiver_findings(added: Iterable[LedgerLine]) -> Iterator[Finding]:
     told = set()
-    for line in waivers.added(change):
+    for path, line in added:
         waiver = waivers.parse(line.text)
         if waiver is None and jsonl.is_row(line.text):
-            yield policy_rules.INVALID_WAIVER.finding(
-                waivers.FILE, line.number, "this row is not a whole waiver"
-            )
+            yield policy_rules.INVALID_WAIVER.finding(path, line.number, "this row is not a whole waiver")
         elif waiver:
             message = f"`{waiver.rule}` is waived for `{waiver.path}`: {waiver.reason[:_MAX_REASON]}"
             if message not in told:
                 told.add(message)
-                yield policy_rules.WAIVER_ADDED.finding(waivers.FILE, line.number, message)
+                yield policy_rules.WAIVER_ADDED.finding(path, line.number, message)
 
 
 def _findings(policies: Policies, change: Change) -> Iterator[Finding]:

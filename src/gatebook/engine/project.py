@@ -4,6 +4,7 @@ import hashlib
 import os
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
+from datetime import UTC, datetime
 from functools import cached_property
 from pathlib import Path
 from typing import Self
@@ -11,6 +12,7 @@ from typing import Self
 from gatebook.engine.gate import Gates
 from gatebook.files import appending
 from gatebook.files.appending import Writer
+from gatebook.files.tail import DiskReader
 from gatebook.formats import text
 from gatebook.git.disk_tree import FolderTree
 from gatebook.git.repository import Repository
@@ -18,6 +20,7 @@ from gatebook.git.tree import Kind
 from gatebook.model import CannotCheck
 from gatebook.policy import reader
 from gatebook.policy.settings import Policy, Settings
+from gatebook.rows import records
 from gatebook.wording import shell_word
 
 
@@ -64,6 +67,31 @@ class Project:
     @property
     def settings(self) -> Settings:
         return self.policy.settings
+
+    @property
+    def is_split(self) -> bool:
+        """Return whether each record gets a file of its own, and so no command may write a shared file."""
+        return self.settings.records.layout == "split"
+
+    def ledger(self, path: str) -> DiskReader:
+        """Return the reader of a ledger with its archives, in both layouts."""
+        return DiskReader(self.root, path, self.settings.ledgers)
+
+    def file_for_row(self, ledger: str) -> str:
+        """Return the file that a new row of one of gatebook's own ledgers goes to."""
+        return records.new_path(ledger) if self.is_split else ledger
+
+    def place_of(self, ledger: str) -> str:
+        """Return the file or folder that has a ledger's latest rows, for a message."""
+        return f"{records.folder_of(ledger)}/" if self.is_split else ledger
+
+    def now(self) -> str:
+        """Return the time for a new row.
+
+        A record is known by its row once it is rolled up, so no two may be equal: its time is exact.
+        """
+        precision = "microseconds" if self.is_split else "seconds"
+        return datetime.now(UTC).isoformat(timespec=precision).replace("+00:00", "Z")
 
     @contextmanager
     def writing(self) -> Iterator[Writer]:

@@ -42,6 +42,8 @@ def check(
         elif again := [gate.name for gate in chosen if gate.name not in (tools or {})]:
             found = check(gates, merged, again, progress).results
             results = landing.with_merged_findings(results, found, merged.head_id)
+            if len(again) == len(chosen):
+                results = landing.without_landed_waivers(results, found)
     if change.history is None:
         results = _with_history_warning(results, Job(change, policies, levels=policies.applied.levels))
     names = [gate.name for gate in chosen]

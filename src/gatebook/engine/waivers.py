@@ -8,12 +8,12 @@ from functools import cached_property
 from gatebook import digests
 from gatebook.formats import jsonl
 from gatebook.formats.errors import Unreadable
-from gatebook.formats.jsonl import Line
 from gatebook.git import paths
 from gatebook.git.change import Change
 from gatebook.git.tree import Kind, Tree
 from gatebook.model import Finding, Mode, Result, State
-from gatebook.rows.store import content
+from gatebook.rows import records
+from gatebook.rows.reader import LedgerLine, TreeReader
 
 FILE = ".gatebook/waivers.jsonl"
 SCHEMA = 1
@@ -40,18 +40,21 @@ def parse(text: bytes) -> Waiver | None:
     return None
 
 
-def lines(tree: Tree) -> Iterator[Line]:
-    return jsonl.lines(content(tree, FILE))
+def rows(tree: Tree) -> set[bytes]:
+    return {entry.line.text for entry in TreeReader(tree, FILE).lines()}
 
 
-def added(change: Change) -> list[Line]:
-    """Return the lines of the waiver file that the change brings in."""
-    known = {line.text for tree in (change.base, *change.merging) for line in lines(tree)}
-    return [line for line in lines(change.head) if line.text not in known]
+def added(change: Change) -> list[LedgerLine]:
+    """Return the waivers' lines that the change brings in."""
+    known = set[bytes]().union(*map(rows, (change.base, *change.merging)))
+    return [entry for entry in TreeReader(change.head, FILE).lines() if entry.line.text not in known]
 
 
 class Waivers:
-    """The waived digests, by path. The change's own waivers count, subject to approval."""
+    """The waived digests, by path. The change's own waivers count, subject to approval.
+
+    A record's are under its ledger, so that they still hold once it is rolled up.
+    """
 
     def __init__(self, change: Change) -> None:
         self._change = change
@@ -65,26 +68,26 @@ class Waivers:
         history = self._change.history
         if history is None or self._change.mode is Mode.AUDIT:
             return self.all
-        merged = {line.text for line in lines(history.tree(history.start))}
-        return _by_path(line for line in lines(self._change.head) if line.text not in merged)
+        return _by_path(rows(self._change.head) - rows(history.tree(history.start)))
 
     def cover(self, path: str, digest: str, merged_ones_too: bool) -> bool:
         """Return whether a digest is waived.
 
         A merged waiver was approved for the head that brought it, and so covers nothing new in a later one.
         """
-        return digests.is_waived(digest, (self.all if merged_ones_too else self._unmerged).get(path, ()))
+        waived = self.all if merged_ones_too else self._unmerged
+        return digests.is_waived(digest, waived.get(records.as_ledger(path), ()))
 
 
 def digests_by_path(trees: Iterable[Tree]) -> dict[str, frozenset[str]]:
     """Return what the waivers in any of the trees cover."""
-    return _by_path(line for tree in trees for line in lines(tree))
+    return _by_path(set[bytes]().union(*map(rows, trees)))
 
 
-def _by_path(rows: Iterable[Line]) -> dict[str, frozenset[str]]:
+def _by_path(texts: Iterable[bytes]) -> dict[str, frozenset[str]]:
     waived: dict[str, set[str]] = defaultdict(set)
-    for waiver in filter(None, (parse(line.text) for line in rows)):
-        waived[waiver.path].update(waiver.digests)
+    for waiver in filter(None, map(parse, texts)):
+        waived[records.as_ledger(waiver.path)].update(waiver.digests)
     return {path: frozenset(covered) for path, covered in waived.items()}
 
 
@@ -108,14 +111,17 @@ def apply(
     results: Iterable[Result], waivers: Waivers, change: Change, reads_history: bool
 ) -> Iterator[Result]:
     def is_waived(finding: Finding, result: Result) -> bool:
-        if finding.state is not State.NEW or result.gate == "policy" or finding.path not in waivers.all:
+        is_named = records.as_ledger(finding.path) in waivers.all
+        if finding.state is not State.NEW or result.gate == "policy" or not is_named:
             return False
         is_old = may_predate_change(finding, change, reads_history)
         return all(waivers.cover(finding.path, d, is_old) for d in digests_of(finding, result, change.head))
 
+    folder = records.folder_of(FILE)
+    places = [FILE] * bool(change.head.kind(FILE)) + [f"{folder}/"] * bool(change.head.kind(folder))
+    hint = f"The reason is in {' or '.join(places) or FILE}."
     for result in results:
         findings = tuple(
-            replace(f, state=State.WAIVED, hint=f"The reason is in {FILE}.") if is_waived(f, result) else f
-            for f in result.findings
+            replace(f, state=State.WAIVED, hint=hint) if is_waived(f, result) else f for f in result.findings
         )
         yield replace(result, findings=findings)

@@ -11,6 +11,7 @@ from typing import NamedTuple
 
 from gatebook.files import tail
 from gatebook.model import CannotCheck
+from gatebook.rows import records
 from gatebook.wording import shell_word
 
 _TIMEOUT_SECONDS = 60
@@ -47,7 +48,10 @@ def locked(folder: Path, lock_file: Path) -> Iterator[None]:
 
 
 class Writer:
-    """Appends to a project's files, by paths from its root. `Project.writing` makes it and holds the lock."""
+    """Appends to a project's files, by paths from its root. `Project.writing` makes it and holds the lock.
+
+    A record's file is never appended to: it appears whole, or not at all.
+    """
 
     def __init__(self, root: Path, journal_file: Path, is_left_out: Callable[[str], bool]) -> None:
         self._root = root
@@ -70,17 +74,29 @@ class Writer:
             self._begun.append(addition)
             self._write(addition.path, addition.data)
 
+    def keep(self) -> None:
+        """Keep what has been written so far, even if the writer fails later."""
+        self._begun.clear()
+        self._created.clear()
+        self.close()
+
     def finish_interrupted(self) -> list[str]:
         """Complete what a killed writer began, and return the files' paths. It only ever adds bytes."""
         with _write_errors(f"finish the write that {self._journal} holds"):
             found = [(addition, self._written_so_far(addition)) for addition in _load_journal(self._journal)]
+            for addition, _ in found:
+                if records.ledger_of(addition.path):
+                    _draft_of(self._root / addition.path).unlink(missing_ok=True)
             # With no trace of it in any file, it never began, or the user has discarded it.
             began = any(written and addition.data.startswith(written) for addition, written in found)
             unfinished = [
                 (addition, written) for addition, written in found if began and written != addition.data
             ]
             for addition, written in unfinished:
-                if written is not None and addition.data.startswith(written):
+                if records.ledger_of(addition.path):
+                    if not os.path.lexists(self._root / addition.path):
+                        self._write(addition.path, addition.data)
+                elif written is not None and addition.data.startswith(written):
                     self._write(addition.path, addition.data[len(written) :])
                 elif (text := addition.data.lstrip(b"\n")) not in self._read(addition.path, 0, -1):
                     self._write(addition.path, self._plan(addition.path, text).data)
@@ -93,7 +109,10 @@ class Writer:
         for addition in reversed(self._begun):
             with suppress(OSError):
                 written = self._read(addition.path, addition.offset, len(addition.data) + 1)
-                if written and addition.data.startswith(written):
+                if records.ledger_of(addition.path):
+                    _draft_of(self._root / addition.path).unlink(missing_ok=True)
+                    (self._root / addition.path).unlink()
+                elif written and addition.data.startswith(written):
                     os.truncate(self._root / addition.path, addition.offset)
         for made in reversed(self._created):
             with suppress(OSError):
@@ -109,8 +128,9 @@ class Writer:
     def _plan(self, path: str, text: bytes) -> _Addition:
         with _write_errors(f"append to {path}"):
             target = self._target(path)
-            if not target.exists() and self._is_left_out(path):
-                folder = shell_word(Path(path).parent.as_posix())
+            holder = Path(path).parent.as_posix() if records.ledger_of(path) else path
+            if not (self._root / holder).exists() and self._is_left_out(holder):
+                folder = shell_word(Path(holder).parent.as_posix())
                 cure = f"Run `git sparse-checkout add {folder}`, so that its rows stay."
                 raise CannotCheck(f"{path} is outside this sparse checkout", cure)
             size = target.stat().st_size if target.exists() else 0
@@ -137,11 +157,14 @@ class Writer:
             target = self._target(path)
             self._created += [place for place in (*reversed(target.parents), target) if not place.exists()]
             target.parent.mkdir(parents=True, exist_ok=True)
-            with target.open("ab", buffering=0) as file:
+            place = _draft_of(target) if records.ledger_of(path) else target
+            with place.open("ab", buffering=0) as file:
                 remaining = memoryview(data)
                 while remaining:
                     remaining = remaining[file.write(remaining) :]
                 os.fsync(file.fileno())
+            if place != target:
+                place.replace(target)
 
     def _written_so_far(self, addition: _Addition) -> bytes | None:
         """Return the bytes in the addition's place, or None if the file before that place has changed."""
@@ -158,6 +181,10 @@ class Writer:
         with (self._root / path).open("rb") as file:
             file.seek(start)
             return file.read(size)
+
+
+def _draft_of(record: Path) -> Path:
+    return record.with_name(f".{record.name}.tmp")
 
 
 def _save_journal(journal: Path, additions: Sequence[_Addition]) -> None:

@@ -1,27 +1,49 @@
-"""Opening a ledger on disk, to read it from its end."""
+"""Reading a ledger on disk, from its end."""
 
 import io
 import os
-from collections.abc import Iterator
-from contextlib import contextmanager
+from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
+from contextlib import AbstractContextManager, contextmanager
 from pathlib import Path
 from typing import BinaryIO
 
-from gatebook.formats import jsonl
 from gatebook.formats.errors import MAX_LEDGER_BYTES, too_large
+from gatebook.git.tree import read_from_disk
 from gatebook.model import CannotCheck
-from gatebook.rows.search import Search, newest_first
+from gatebook.rows import records
+from gatebook.rows.reader import Reader
+from gatebook.rows.settings import LedgerEntry
 
 
-def rows(path: Path, search: Search | None = None) -> Iterator[jsonl.Row]:
-    """Return the rows among `lines`, without the torn lines."""
-    return filter(None, map(jsonl.lenient, lines(path, search)))
+class DiskReader(Reader):
+    """A ledger as it is on disk, whether or not git knows its files. Raises CannotCheck."""
 
+    def __init__(self, root: Path, path: str, entries: Sequence[LedgerEntry] = ()) -> None:
+        super().__init__(path, entries)
+        self._root = root
 
-def lines(path: Path, search: Search | None = None) -> Iterator[bytes]:
-    """Yield the ledger's lines, or those that pass a search, newest first."""
-    with opened(path) as file:
-        yield from newest_first(file, search)
+    def _listing(self, folder: str) -> Iterable[str]:
+        found = (self._root / folder).rglob("*")
+        return (file.relative_to(self._root).as_posix() for file in found if file.is_file())
+
+    def _exists(self, file: str) -> bool:
+        return True  # `opened` knows what to make of anything else
+
+    def _open(self, file: str) -> AbstractContextManager[BinaryIO]:
+        return opened(self._root / file)
+
+    def _record_files(self, names: Collection[str] | None) -> Mapping[str, bytes]:
+        folder = self._root / self.folder
+        try:
+            if folder.is_symlink() or not folder.is_dir():
+                return {}
+            with os.scandir(folder) as entries:
+                regular = [entry.name for entry in entries if entry.is_file(follow_symlinks=False)]
+            wanted = (n for n in regular if n.endswith(records.SUFFIX) and (names is None or n in names))
+            return read_from_disk(folder, wanted, records.MAX_BYTES)
+        except OSError as error:
+            cause = f"cannot read {folder / (error.filename or '')}: {error.strerror}"
+            raise CannotCheck(cause, "Make it readable.") from None
 
 
 @contextmanager

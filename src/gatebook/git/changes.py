@@ -5,7 +5,7 @@ from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from pathlib import Path
 
-from gatebook.git import diffs, paths
+from gatebook.git import paths
 from gatebook.git.change import Change
 from gatebook.git.history import UNCOMMITTED, Commit, History
 from gatebook.git.objects import ObjectTree
@@ -125,7 +125,7 @@ def _on_top_of(
 
 
 def _changed(repo: Repository, base: ObjectTree, head: ObjectTree) -> tuple[str, ...]:
-    return tuple(change.path for change in diffs.between_trees(repo.git, base, head))
+    return tuple(change.path for change in repo.changes(base, head))
 
 
 def _through_links(base: Tree, head: Tree, changed: Sequence[str]) -> Iterator[str]:

@@ -168,6 +168,10 @@ class History:
             return self._pending.read(self._pending_files[blob_id])
         return self.repo.objects.read(blob_id)
 
+    def preload(self, blob_ids: Iterable[str], limit: int) -> None:
+        """Read many small blobs together, which spares `read` and `sizes` an exchange with git for each."""
+        self.repo.objects.preload((blob for blob in blob_ids if blob not in self._pending_files), limit)
+
     def sizes(self, blob_ids: Sequence[str]) -> dict[str, int]:
         stored = [blob_id for blob_id in blob_ids if blob_id not in self._pending_files]
         sizes = dict(zip(stored, self.repo.objects.sizes(stored), strict=True))
@@ -237,7 +241,7 @@ class History:
         for parent in commit.parents or (None,):
             old = self.repo.tree(parent)
             if isinstance(new, ObjectTree):
-                changes = tuple(diffs.between_trees(self.repo.git, old, new))
+                changes = tuple(self.repo.changes(old, new))
             else:
                 changes = tuple(diffs.by_listing(old, new, wanted))
                 self._pending_files |= {change.new.id: change.path for change in changes if change.new}

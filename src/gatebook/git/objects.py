@@ -3,15 +3,17 @@
 import contextlib
 import hashlib
 import os
+import re
 import subprocess
-from collections.abc import Iterable, Iterator, Mapping, Sequence
-from functools import cached_property
+from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
+from functools import cached_property, lru_cache
+from itertools import repeat
 from pathlib import Path
 from typing import IO, NamedTuple
 
 from gatebook.git import paths
 from gatebook.git.process import Git, GitFailed, decode
-from gatebook.git.tree import Kind, Tree
+from gatebook.git.tree import Kind, Tree, read_from_disk
 from gatebook.model import CannotCheck
 
 # With `--missing`, rev-list does not fetch what it lacks.
@@ -20,6 +22,8 @@ _FETCH = ("fetch", "--no-tags", "--no-write-fetch-head", "--recurse-submodules=n
 _KINDS = {"40000": Kind.FOLDER, "040000": Kind.FOLDER, "120000": Kind.SYMLINK, "160000": Kind.SUBMODULE}
 # Any pipe holds this many requests, so writing them all before reading cannot block.
 _REQUESTS_PER_WRITE = 50
+# A history has a version of a folder for each commit, so only the latest few of the large ones are kept.
+_LARGE_FOLDER, _LARGE_FOLDERS_KEPT = 500, 16
 
 
 class Entry(NamedTuple):
@@ -81,7 +85,11 @@ class Objects:
         self.algorithm = algorithm
         self.empty_tree = hashlib.new(algorithm, b"tree 0\0").hexdigest()
         self._folders: dict[str, Mapping[str, Entry]] = {self.empty_tree: {}}
+        self._large_folders: list[str] = []
+        self._last_large: tuple[bytes, Mapping[str, Entry]] = b"", {}
+        self.regular_files = lru_cache(_LARGE_FOLDERS_KEPT)(self._regular_files)
         self._sizes: dict[str, int] = {}
+        self._preloaded: dict[str, bytes] = {}
         self._readers: dict[str, subprocess.Popen[bytes]] = {}
         self._process_id = os.getpid()
 
@@ -94,15 +102,45 @@ class Objects:
         return blob_id(content, self.algorithm)
 
     def read(self, object_id: str) -> bytes:
-        replies = self._ask("--batch", [object_id])
-        content = replies.read(self._size_from(replies, object_id))
-        if replies.read(1) != b"\n":
-            raise _missing_object(object_id)
-        return content
+        if object_id in self._preloaded:
+            return self._preloaded[object_id]
+        return self._content_from(self._ask("--batch", [object_id]), object_id)
+
+    def preload(self, blob_ids: Iterable[str], limit: int) -> None:
+        """Read the blobs of up to `limit` bytes together, and keep them for `read` and `sizes`."""
+        unknown = list(dict.fromkeys(blob for blob in blob_ids if blob not in self._preloaded))
+        wanted = [blob for blob, size in zip(unknown, self.sizes(unknown), strict=True) if size <= limit]
+        for start in range(0, len(wanted), _REQUESTS_PER_WRITE):
+            batch = wanted[start : start + _REQUESTS_PER_WRITE]
+            replies = self._ask("--batch", batch)
+            self._preloaded |= {blob: self._content_from(replies, blob) for blob in batch}
+
+    def read_many(self, folder: str, blob_ids: Mapping[str, str], limit: int) -> dict[str, bytes]:
+        """Return a folder's blobs of up to `limit` bytes, by name.
+
+        Where the working tree has a file that hashes to its id, that is read, which takes a tenth of the
+        time that git needs for a loose object.
+        """
+        kept, digest = self._preloaded, getattr(hashlib, self.algorithm)
+        found = {name: kept[blob] for name, blob in blob_ids.items() if blob in kept}
+        if len(blob_ids) - len(found) > _REQUESTS_PER_WRITE:
+            # A tree that git would never check out can have names that lead out of the folder.
+            names = (name for name in blob_ids if name not in found and "/" not in name)
+            with contextlib.suppress(OSError):
+                for name, raw in read_from_disk(self.git.folder / folder, names, limit).items():
+                    data = raw.replace(b"\r\n", b"\n") if b"\r" in raw else raw
+                    if digest(b"blob %d\0%b" % (len(data), data)).hexdigest() == (blob := blob_ids[name]):
+                        found[name] = kept[blob] = data
+        if len(found) < len(blob_ids):
+            self.preload(blob_ids.values(), limit)
+            found = {name: kept[blob] for name, blob in blob_ids.items() if blob in kept}
+        return found
 
     def sizes(self, object_ids: Iterable[str]) -> list[int]:
         wanted = list(object_ids)
         unknown = [object_id for object_id in dict.fromkeys(wanted) if object_id not in self._sizes]
+        self._sizes |= {blob: len(self._preloaded[blob]) for blob in unknown if blob in self._preloaded}
+        unknown = [object_id for object_id in unknown if object_id not in self._sizes]
         if self.promisor:
             self.promisor.fetch(unknown)
         for start in range(0, len(unknown), _REQUESTS_PER_WRITE):
@@ -113,7 +151,12 @@ class Objects:
 
     def folder(self, tree_id: str) -> Mapping[str, Entry]:
         if tree_id not in self._folders:
-            self._folders[tree_id] = self._parse_folder(self.read(tree_id))
+            self._folders[tree_id] = self._entries_of(raw := self.read(tree_id))
+            if len(self._folders[tree_id]) > _LARGE_FOLDER:
+                self._last_large = raw, self._folders[tree_id]
+                self._large_folders.append(tree_id)
+                if len(self._large_folders) > _LARGE_FOLDERS_KEPT:
+                    del self._folders[self._large_folders.pop(0)]
         return self._folders[tree_id]
 
     def close(self) -> None:
@@ -122,15 +165,30 @@ class Objects:
             with contextlib.suppress(BrokenPipeError), process:
                 pass  # leaving the block closes the pipes, which ends git
 
-    def _parse_folder(self, raw: bytes) -> dict[str, Entry]:
-        entries, start = {}, 0
-        id_bytes = len(self.empty_tree) // 2
-        while start < len(raw):
-            name_end = raw.index(b"\0", start)
-            mode, _, name = decode(raw[start:name_end]).partition(" ")
-            start = name_end + 1 + id_bytes
-            entries[name] = Entry.of(mode, raw[name_end + 1 : start].hex())
+    def _entries_of(self, raw: bytes) -> dict[str, Entry]:
+        """Return a tree's entries. Names that sort by time make one version of a folder start the next."""
+        last, known = self._last_large
+        if raw.startswith(last):
+            return {**known, **self._parse_folder(raw[len(last) :])}
+        if not last.startswith(raw):
+            return self._parse_folder(raw)
+        entries = dict(known)
+        for name in self._parse_folder(last[len(raw) :]):
+            entries.pop(name, None)
         return entries
+
+    def _parse_folder(self, raw: bytes) -> dict[str, Entry]:
+        # A folder of records has thousands of entries, so no Python code runs for each.
+        parts = re.split(rb"(?s)([^ ]*+) ([^\0]*+)\0(.{%d})" % (len(self.empty_tree) // 2), raw)
+        modes, names, ids = parts[1::4], parts[2::4], parts[3::4]
+        kinds = {mode: _KINDS.get(decode(mode), Kind.FILE) for mode in set(modes)}
+        pairs = zip(map(kinds.__getitem__, modes), map(bytes.hex, ids), strict=True)
+        entries = map(tuple.__new__, repeat(Entry), pairs)
+        return dict(zip(decode(b"\0".join(names)).split("\0"), entries, strict=False))
+
+    def _regular_files(self, tree_id: str, suffix: str) -> Mapping[str, str]:
+        entries, regular = self.folder(tree_id).items(), Kind.FILE
+        return {name: entry[1] for name, entry in entries if entry[0] is regular and name.endswith(suffix)}
 
     def _ask(self, mode: str, object_ids: list[str]) -> IO[bytes]:
         if self._process_id != os.getpid():
@@ -145,6 +203,12 @@ class Objects:
             process.stdin.write("".join(f"{object_id}\n" for object_id in object_ids).encode())
             process.stdin.flush()
         return process.stdout
+
+    def _content_from(self, replies: IO[bytes], object_id: str) -> bytes:
+        content = replies.read(self._size_from(replies, object_id))
+        if replies.read(1) != b"\n":
+            raise _missing_object(object_id)
+        return content
 
     def _size_from(self, replies: IO[bytes], object_id: str) -> int:
         header = replies.readline().split()
@@ -187,6 +251,17 @@ class ObjectTree(Tree):
         if self._all_files is None:
             self._all_files = sorted(self._list_all())
         return self._all_files
+
+    def file_names(self, folder: str, suffix: str) -> list[str]:
+        return list(self.blob_ids(folder, suffix))
+
+    def blob_ids(self, folder: str, suffix: str) -> Mapping[str, str]:
+        entry = self.entry(folder)
+        return self._objects.regular_files(entry.id, suffix) if entry and entry.kind is Kind.FOLDER else {}
+
+    def read_many(self, folder: str, names: Collection[str], limit: int) -> dict[str, bytes]:
+        inside = self._inside(self.entry(folder)) if names else {}
+        return self._objects.read_many(folder, {name: inside[name][1] for name in names}, limit)
 
     def files_named(self, name: str) -> Sequence[str]:
         if self._all_files is not None:

@@ -10,6 +10,7 @@ from functools import cached_property
 from pathlib import Path
 from typing import Self
 
+from gatebook.git import diffs
 from gatebook.git.objects import Objects, ObjectTree
 from gatebook.git.process import Git, GitFailed, decode, for_foreign_checkout
 from gatebook.model import CannotCheck
@@ -44,6 +45,7 @@ class Repository:
         self.is_foreign = is_foreign
         self._cleanup = ExitStack()
         self._trees: dict[str, ObjectTree] = {}
+        self._changes: dict[tuple[str, str], list[diffs.FileChange]] = {}
 
     @classmethod
     def find(cls, folder: Path, safe: Path | None = None) -> Self | None:
@@ -139,6 +141,12 @@ class Repository:
         if tree_id not in self._trees:
             self._trees[tree_id] = ObjectTree(self.objects, tree_id)
         return self._trees[tree_id]
+
+    def changes(self, old: ObjectTree, new: ObjectTree) -> Sequence[diffs.FileChange]:
+        """Return the files that differ between two trees, about which several gates ask."""
+        if (old.id, new.id) not in self._changes:
+            self._changes[old.id, new.id] = diffs.between_trees(self.git, old, new)
+        return self._changes[old.id, new.id]
 
     def index(self) -> ObjectTree:
         """Return what `git commit` would record, whichever index file it is using."""

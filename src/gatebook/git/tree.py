@@ -1,14 +1,19 @@
 """One interface to a commit, the index and a folder on disk."""
 
+import os
 from abc import ABC, abstractmethod
-from collections.abc import Sequence
+from collections.abc import Collection, Iterable, Mapping, Sequence
 from enum import Enum
+from pathlib import Path
 
 from gatebook.formats.errors import MAX_DOCUMENT_BYTES, Cause, Unreadable, too_large
 from gatebook.formats.text import decode
 from gatebook.git import paths
 
 _MAX_LINK_HOPS = 40
+# Each system has some of these. Without them, a symlink would be followed and a pipe waited for.
+_READ_ONLY = os.O_RDONLY | sum(getattr(os, name, 0) for name in ("O_BINARY", "O_NOFOLLOW", "O_NONBLOCK"))
+_SMALL_FILE_BYTES = 8192
 
 
 class Kind(Enum):
@@ -44,6 +49,20 @@ class Tree(ABC):
 
     def sizes(self, files: Sequence[str]) -> list[int]:
         return [self.size(path) for path in files]
+
+    def file_names(self, folder: str, suffix: str) -> list[str]:
+        """Return the names of the regular files in a folder that end with `suffix`."""
+        names = (name for name in self.children(folder) if name.endswith(suffix))
+        return [name for name in names if self.kind(f"{folder}/{name}") is Kind.FILE]
+
+    def blob_ids(self, folder: str, suffix: str) -> Mapping[str, str]:
+        """Return the blob id of each of `file_names`."""
+        return {name: self.blob_id(f"{folder}/{name}") for name in self.file_names(folder, suffix)}
+
+    def read_many(self, folder: str, names: Collection[str], limit: int) -> dict[str, bytes]:
+        """Return the bytes of some regular files in a folder, by name, without those over `limit` bytes."""
+        sizes = zip(names, self.sizes([f"{folder}/{name}" for name in names]), strict=True)
+        return {name: self.read(f"{folder}/{name}") for name, size in sizes if size <= limit}
 
     def files_named(self, name: str) -> Sequence[str]:
         """Return those of `files` with this lower-case name, in any letter case."""
@@ -103,3 +122,31 @@ class Tree(ABC):
     def text(self, path: str) -> str:
         """Return a small file's text, with LF line ends and no BOM. Raises Unreadable."""
         return decode(self.document(path))
+
+
+def read_from_disk(folder: Path, names: Iterable[str], limit: int) -> dict[str, bytes]:
+    """Return the bytes of some files in a folder, by name, without those that are gone or over `limit` bytes.
+
+    Raises OSError.
+    """
+    # There may be many thousands. A file object would double the time, and a whole path adds a quarter.
+    opened = os.open(folder, os.O_RDONLY) if os.open in os.supports_dir_fd else None
+    prefix, found = f"{folder}/" if opened is None else "", {}
+    try:
+        for name in names:
+            try:
+                descriptor = os.open(prefix + name, _READ_ONLY, dir_fd=opened)
+            except FileNotFoundError:
+                continue
+            try:
+                data = os.read(descriptor, _SMALL_FILE_BYTES)
+                if len(data) == _SMALL_FILE_BYTES:
+                    data += os.read(descriptor, limit)
+            finally:
+                os.close(descriptor)
+            if len(data) <= limit:
+                found[name] = data
+    finally:
+        if opened is not None:
+            os.close(opened)
+    return found

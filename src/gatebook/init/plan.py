@@ -12,6 +12,7 @@ from gatebook.formats.text import is_utf16
 from gatebook.init.install import Installation
 from gatebook.model import CannotCheck
 from gatebook.policy.settings import POLICY_FILES, Policy
+from gatebook.rows import records
 
 _NO_APPROVAL = {"approval": "none"}
 _NEW_POLICY = """\
@@ -20,12 +21,16 @@ _NEW_POLICY = """\
 
 # JSONL files that may only grow, as patterns in the style of .gitignore. .gatebook/*.jsonl always counts.
 {ledgers}
-
+{records}
 # A waiver or a looser setting needs someone else's approval. `none` is for a lone maintainer.
 overrides: {{approval: {approval}}}
 
 # exclude: [tests/fixtures/]          # subjects to leave out
 # rules: {{skills/unknown-field: off}}  # `gatebook explain` lists the rules
+"""
+_SPLIT_RECORDS = """
+# Each of gatebook's own records is a file, so that branches never conflict. `gatebook rollup` folds them.
+records: {layout: split}
 """
 
 
@@ -90,7 +95,9 @@ def plan_policy(plan: Plan, policy: Policy, ledgers: Sequence[str], is_alone: bo
     listing = "\n".join(yaml_editor.block({"ledgers": list(ledgers)})) if ledgers else ""
     if policy.path is None:
         approval = "none" if is_alone else "required"
-        new = _NEW_POLICY.format(ledgers=listing or "# ledgers: [logs/*.jsonl]", approval=approval)
+        layout = "" if _has_records(plan.root) else _SPLIT_RECORDS
+        listing = listing or "# ledgers: [logs/*.jsonl]"
+        new = _NEW_POLICY.format(ledgers=listing, records=layout, approval=approval)
         if old == "":
             plan.edit(path, old, new, "the policy")
         else:
@@ -108,3 +115,8 @@ def plan_policy(plan: Plan, policy: Policy, ledgers: Sequence[str], is_alone: bo
         else:
             plan.add_manual_step(f"In {path}, set:", "overrides: {approval: none}")
     plan.edit(path, old or "", text or "", "more settings")
+
+
+def _has_records(root: Path) -> bool:
+    """Return whether a tool may rely on a JSONL file of records, as Supervibe does on its own."""
+    return any(os.path.lexists(root / path) for path in (*records.LEDGERS, ".supervibe"))

@@ -67,7 +67,7 @@ class HistoryFindings:
         if rule not in _LOSSES:
             return digests.of(rule.id, text, event.difference.follows.get(text, b""))
         own = digests.of_loss(text, event.difference.replacements.get(text))
-        waived = self._ledgers.settings.waived.get(event.path, ())
+        waived = self._ledgers.settings.waived_in(event.path)
         if not waived or digests.is_waived(own, waived):
             return own
         return self._waived_edits(event.path).get(digests.lost_row(own), own)
@@ -88,7 +88,7 @@ class HistoryFindings:
 
     def _find_waived_edits(self, path: str) -> dict[str, str]:
         """Return the waived edits whose result head holds, by lost row. A squash can part the two."""
-        waived = self._ledgers.settings.waived[path]
+        waived = self._ledgers.settings.waived_in(path)
         files = self._ledgers.contents(self._change.head, path)
         wanted = set(map(digests.replacement, waived))
         settled = wanted.intersection(digests.of(text) for data in files for text in jsonl.texts(data))
@@ -117,7 +117,7 @@ class HistoryFindings:
         finding = rule.finding(
             event.path, min(lines.values()), message, hint=hint, commit=event.commit_id, severity=severity
         )
-        has_waivers = event.path in self._ledgers.settings.waived
+        has_waivers = bool(self._ledgers.settings.waived_in(event.path))
         is_about_commits = has_waivers and self.is_about_commits(rule, event, lines)
         line = None if self._ledgers.shape(event.path).format == "files" else finding.line
         return replace(finding, line=line, digests=covered, is_about_commits=is_about_commits)

@@ -134,7 +134,7 @@ class Restoration:
 
     def _without_waived(self, rule: Rule, event: Event, lines: Lines) -> set[bytes]:
         """Return the lines that no waiver covers, so that a redacted row is not restored."""
-        if event.path not in self._ledgers.settings.waived:
+        if not self._ledgers.settings.waived_in(event.path):
             return set(lines)
         in_base = self._inspection.on_base_branch(event.path, lines)
         return {

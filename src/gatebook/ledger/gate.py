@@ -14,7 +14,9 @@ from gatebook.ledger.discovery import LedgerJob
 from gatebook.ledger.findings import HistoryFindings
 from gatebook.ledger.validation import KeyPlaces, Validation
 from gatebook.model import Finding, Result, Severity, State
+from gatebook.rows import records
 from gatebook.rows.faults import Inspection
+from gatebook.rows.new_rows import NewRecords
 from gatebook.rows.store import Ledgers
 
 _FEW_LEDGERS = 8
@@ -38,6 +40,7 @@ def check(job: LedgerJob, subjects: Sequence[str]) -> Iterator[Result]:
             members[subject_of(path)].append(path)
     reported = {path for subject in subjects for path in members[subject]}
     key_places = cache(partial(KeyPlaces, head)) if len(reported) > _FEW_LEDGERS else None
+    new_records = cache(partial(NewRecords, change, entries=job.settings.named))
     for subject in subjects:
         findings: list[Finding] = []
         lines = 0
@@ -45,8 +48,10 @@ def check(job: LedgerJob, subjects: Sequence[str]) -> Iterator[Result]:
             # A ledger answers for what happened to it under names that are not being reported.
             former = sorted(ledgers.names(path) - reported - {path})
             own = [finding for name in (*former, path) for finding in by_path.pop(name, [])]
-            if ledgers.shape(path).format != "files":
-                validation = Validation(change, ledgers, inspection, path, key_places)
+            is_record = records.ledger_of(path)
+            if ledgers.shape(path).format != "files" and (head.kind(path) or not is_record):
+                added = new_records(subject) if is_record else None
+                validation = Validation(change, ledgers, inspection, path, key_places, added)
                 if not any(finding.rule in (rules.DELETED.id, rules.TOO_LARGE.id) for finding in own):
                     own += validation.file_findings()
                 own += validation.row_findings()

@@ -10,12 +10,14 @@ from markupsafe import Markup
 from gatebook.engine.gate import Job
 from gatebook.formats import jsonl
 from gatebook.formats.errors import MAX_LEDGER_BYTES, MIB
+from gatebook.git.diffs import FileChange
 from gatebook.git.history import History
 from gatebook.git.tree import Kind
 from gatebook.ledger import rules
 from gatebook.model import Finding, Result, State
 from gatebook.render.html.charts import Axis
 from gatebook.render.html.overview import BLOCKED, NOT_AUDITED, Overview, Verdict
+from gatebook.rows import records
 from gatebook.rows.settings import LedgerSettings
 from gatebook.wording import counted
 
@@ -34,8 +36,10 @@ _FAULTS = frozenset(
 
 class Version(NamedTuple):
     commit: str
-    # None where the commit removed the file.
+    # None where there is no JSONL file.
     blob: str | None
+    # How many record files the ledger has beside it.
+    records: int = 0
 
 
 class Point(NamedTuple):
@@ -55,9 +59,20 @@ class Mainline:
         for step in history.steps(wanted):
             commit = step.commit
             if self._landings[commit.id][1] == commit.id and step.parent in (None, *commit.parents[:1]):
-                for path, _, new in step.changes:
-                    blob = new.id if new and new.kind is Kind.FILE else None
-                    self.versions[path].append(Version(commit.id, blob))
+                for change in step.changes:
+                    self._add(commit.id, change)
+
+    def _add(self, commit: str, change: FileChange) -> None:
+        path, old, new = change
+        versions = self.versions[records.as_ledger(path)]
+        _, blob, count = versions[-1] if versions else Version(commit, None)
+        if records.ledger_of(path):
+            count = max(count + bool(new) - bool(old), 0)
+        else:
+            blob = new.id if new and new.kind is Kind.FILE else None
+        if versions and versions[-1].commit == commit:
+            versions.pop()
+        versions.append(Version(commit, blob, count))
 
     def position(self, path: str, commit: str) -> int:
         """Return the version that was current once the commit had reached the chain."""
@@ -80,15 +95,15 @@ class Mainline:
     ) -> Iterator[Point]:
         known = b""
         for position in newest_first:
-            commit, blob = versions[position]
+            commit, blob, count = versions[position]
             if blob is None:
-                yield Point(position, commit, 0)
+                yield Point(position, commit, count)
             elif sizes[blob] <= MAX_LEDGER_BYTES:
                 # An older version is nearly always the start of a newer one, and need not be read.
                 known = known[: sizes[blob]]
                 if self._history.blob_id(known) != blob:
                     known = self._history.read(blob)
-                yield Point(position, commit, jsonl.line_count(known))
+                yield Point(position, commit, jsonl.line_count(known) + count)
 
 
 class Mark(NamedTuple):

@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 from gatebook import digests
 from gatebook.formats import jsonl
-from gatebook.formats.errors import MAX_LEDGER_BYTES, too_large
+from gatebook.formats.errors import MAX_LEDGER_BYTES, MAX_ROW_BYTES, too_large
 from gatebook.formats.jsonl import Line
 from gatebook.formats.text import SAVE_AS_UTF8, has_bom, is_utf16
 from gatebook.git.change import Change
@@ -18,7 +18,8 @@ from gatebook.model import Finding, Mode, State
 from gatebook.rows import edits, new_rows, records
 from gatebook.rows.capping import capped
 from gatebook.rows.faults import Inspection
-from gatebook.rows.new_rows import SMALL_LEDGER_BYTES, NewLines
+from gatebook.rows.new_rows import SMALL_LEDGER_BYTES, NewLines, NewRecords
+from gatebook.rows.reader import TreeReader
 from gatebook.rows.row_rules import Problem, UniqueKey
 from gatebook.rows.search import Search
 from gatebook.rows.store import Ledgers, content, substitute
@@ -39,17 +40,18 @@ class Flaw(NamedTuple):
 
 
 class KeyPlaces:
-    """Where the values of a `unique` field stand in some files. With a search, only those it passes."""
+    """Where the values of a `unique` field stand in some files and their records.
+
+    With a search, it knows only those that it passes.
+    """
 
     def __init__(self, tree: Tree, files: Sequence[str], unique: UniqueKey, search: Search | None) -> None:
         # For a key, its last place in each file that has it, and a hash of the row there.
         self._places: dict[str, tuple[tuple[str, int, int], ...]] = {}
-        for file in files:
-            data = content(tree, file)
-            for number, text in search.lines(data) if search else jsonl.lines(data):
-                if key := unique.of(jsonl.lenient(text) or {}):
-                    elsewhere = [place for place in self._places.get(key, ()) if place[0] != file]
-                    self._places[key] = (file, number, hash(text)), *elsewhere[:1]
+        for file, (number, text) in chain.from_iterable(TreeReader(tree, f).lines(search) for f in files):
+            if key := unique.of(jsonl.lenient(text) or {}):
+                elsewhere = [place for place in self._places.get(key, ()) if place[0] != file]
+                self._places[key] = (file, number, hash(text)), *elsewhere[:1]
 
     def elsewhere(self, key: str, path: str, unless_row: bytes | None) -> str | None:
         """Return the key's last place in another file than `path`, unless the given row stands there."""
@@ -67,10 +69,14 @@ class Validation:
         inspection: Inspection | None,
         path: str,
         key_places: Callable[[tuple[str, ...], UniqueKey, Search | None], KeyPlaces] | None = None,
+        new_records: NewRecords | None = None,
     ) -> None:
-        """Take one ledger. Many that share archives pass a cached `key_places`, to read those once."""
+        """Take one file of a ledger, with the ledger's `new_records` if it is a record.
+
+        Many that share archives or a ledger pass a cached `key_places`, to read those once.
+        """
         self._change, self._ledgers, self._inspection, self._path = change, ledgers, inspection, path
-        self._key_places = key_places
+        self._key_places, self._new_records = key_places, new_records
         self._rules = ledgers.row_rules(path)
         self._bases = (change.base, *change.merging) if change.history else ()
         self._is_audit = change.mode is Mode.AUDIT
@@ -84,6 +90,8 @@ class Validation:
         elif head.kind(path) is Kind.FILE and head.size(path) > MAX_LEDGER_BYTES:
             message = too_large("the ledger", head.size(path), MAX_LEDGER_BYTES).message
             yield rules.TOO_LARGE.finding(path, None, message)
+        elif records.ledger_of(path) and (flaw := self._of_record_file()):
+            yield flaw
         elif is_utf16(self.content):
             message = "the ledger is UTF-16, so none of its lines is a row"
             yield rules.INVALID_ROW.finding(path, 1, message, hint=SAVE_AS_UTF8)
@@ -91,6 +99,28 @@ class Validation:
             finding = rules.BOM.finding(path, 1, "the ledger starts with a byte order mark")
             is_old = self._is_audit or any(has_bom(content(base, path)) for base in self._bases)
             yield replace(finding, state=State.EXISTING) if is_old else finding
+
+    def _of_record_file(self) -> Finding | None:
+        """Return the finding for a record that readers would find no row in."""
+        path, head = self._path, self._change.head
+        if len(self.content) > records.MAX_BYTES:
+            message = too_large("the record", len(self.content), MAX_ROW_BYTES).message
+            finding = rules.TOO_LARGE.finding(path, None, message, hint="Keep only its one row.")
+        elif not any(jsonl.lines(self.content)):
+            hint = "Write its row, or delete the file."
+            finding = rules.INVALID_ROW.finding(path, None, "the record's file is empty", hint=hint)
+        elif self._is_indented_record:
+            hint = "Write it on one line, and keep formatters out of .gatebook/."
+            finding = rules.INVALID_ROW.finding(path, 1, "the record is spread over several lines", hint=hint)
+        else:
+            return None
+        is_old = any(base.kind(path) and base.blob_id(path) == head.blob_id(path) for base in self._bases)
+        return replace(finding, state=State.EXISTING) if is_old or self._is_audit else finding
+
+    @cached_property
+    def _is_indented_record(self) -> bool:
+        is_spread = records.ledger_of(self._path) and b"\n" in self.content.strip()
+        return bool(is_spread and jsonl.lenient(jsonl.bare(self.content)))
 
     def row_findings(self) -> Iterator[Finding]:
         """Yield the invalid lines: few enough to read, each with the commit that brought it."""
@@ -116,8 +146,8 @@ class Validation:
 
     def redacted_rows(self) -> list[Line]:
         """Return the rows that are back although their removal was waived, perhaps for a secret in them."""
-        waived, related = self._ledgers.settings.waived, self._sources
-        redacted = {digests.lost_row(digest) for name in related for digest in waived.get(name, ())}
+        waived, related = self._ledgers.settings.waived_in, set(map(records.as_ledger, self._sources))
+        redacted = {digests.lost_row(digest) for name in related for digest in waived(name)}
         if not (redacted and self._inspection):
             return []
         new = () if self._is_audit else (line.text for line in self.new_lines)
@@ -163,12 +193,14 @@ class Validation:
 
     @cached_property
     def new_lines(self) -> NewLines:
+        if self._new_records:
+            return self._new_records.in_file(self._path)
         related = sorted(self._sources)
         sources = (file for file in related if self._ledgers.row_rules(file).includes(self._rules))
-        return new_rows.of(self._change, self._path, sources)
+        return new_rows.of(self._change, self._path, sources, self._ledgers.settings.named)
 
     def _flaws(self) -> Iterator[Flaw]:
-        if is_utf16(self.content) or substitute(Kind.FILE, self.content):
+        if is_utf16(self.content) or substitute(Kind.FILE, self.content) or self._is_indented_record:
             return
         new_lines = () if self._is_audit else self.new_lines
         every_line = self._change.checks_everything or len(self.content) <= SMALL_LEDGER_BYTES
@@ -212,8 +244,6 @@ class Validation:
         candidates = search.lines(self.content) if search else jsonl.lines(self.content)
         others = self._other_files(unique, search)
         firsts: dict[str, int] = {}
-        # A branch may still have the file of a record that base has rolled up.
-        is_record = records.ledger_of(self._path)
         # Old rows go first, so that a new row is the one blamed, wherever it stands.
         for line in chain((line for line in candidates if line.number not in new_lines), new_lines):
             if (row := jsonl.lenient(line.text)) is None:
@@ -226,7 +256,7 @@ class Validation:
             elif (first := firsts.setdefault(key, line.number)) != line.number:
                 problem = Problem(rules.NOT_UNIQUE, f"{unique} is the same as on line {first}")
                 yield Flaw(line, problem, new or self._meet_in_merge(first, line))
-            elif place := others.elsewhere(key, self._path, None if new and not is_record else line.text):
+            elif place := others.elsewhere(key, self._path, None if new else line.text):
                 yield Flaw(line, Problem(rules.NOT_UNIQUE, f"{unique} is the same as at `{place}`"), new)
 
     def _few_keys(self, unique: UniqueKey, lines: Iterable[Line]) -> set[str | None] | None:
@@ -241,9 +271,9 @@ class Validation:
     def _other_files(self, unique: UniqueKey, search: Search | None) -> KeyPlaces:
         head, ledgers = self._change.head, self._ledgers
         files = ledgers.archives(head, self._path)
-        if (ledger := records.ledger_of(self._path) or self._path) in records.LEDGERS:
-            if split := records.files(head, ledger):
-                files = [*ledgers.archives(head, ledger), ledger, *split]
+        ledger = records.as_ledger(self._path)
+        if ledger in records.LEDGERS and head.kind(records.folder_of(ledger)):
+            files = [*ledgers.archives(head, ledger), ledger]
         elif ledgers.is_archive(self._path):
             # With itself among them, each archive asks for the same keys as its ledger.
             files = sorted([*files, self._path]) if files else []
@@ -257,7 +287,7 @@ class Validation:
         """Return the ledger that an archive belongs to, where that can be told."""
         entries = [entry for entry in self._ledgers.entries(self._path) if entry.archives(self._path)]
         covered = (file for file in self._change.head.files() if any(entry.covers(file) for entry in entries))
-        live = [file for file in covered if not self._ledgers.is_archive(file)]
+        live = sorted({records.as_ledger(file) for file in covered if not self._ledgers.is_archive(file)})
         return (
             live
             if len(live) == 1

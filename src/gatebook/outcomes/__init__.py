@@ -8,6 +8,7 @@ from gatebook.formats import jsonl
 from gatebook.model import Mode, Result, Rule
 from gatebook.outcomes.settings import LEDGERS, OutcomesSettings, holds_outcomes
 from gatebook.policy.settings import Policy
+from gatebook.rows import records
 
 
 class OutcomesGate(Gate[OutcomesSettings]):
@@ -35,7 +36,8 @@ class OutcomesGate(Gate[OutcomesSettings]):
         if change.mode is Mode.AUDIT:
             return ()
         files = change.head.files() if change.checks_everything else ()
-        return _touched(job).union(path for path in files if holds_outcomes(job.ledgers, path))
+        found = _touched(job).union(path for path in files if holds_outcomes(job.ledgers, path))
+        return set(map(records.as_ledger, found))
 
     def check(self, job: Job[OutcomesSettings], subjects: Sequence[str]) -> Iterable[Result]:
         from gatebook.outcomes.gate import check

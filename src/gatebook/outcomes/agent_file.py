@@ -28,16 +28,25 @@ _HINT = f"Write the block as `{_KEY}:` with plain values under it."
 
 def update(root: Path, entry: Entry, iterations: int) -> str | None:
     """Note the task in the agent's file and return its path, if it has one. Raises CannotCheck."""
+    if path := find(root, entry.agent):
+        note_task(root, path, entry, iterations)
+    return path
+
+
+def find(root: Path, agent: str) -> str | None:
+    """Return the path of the agent's file, if it has one. Raises CannotCheck."""
     try:
-        path = _find_file(root, entry.agent)
+        path = _find_file(root, agent)
         # A plugin's agent is called `plugin:name`, and its file says only `name`.
-        if path is None and (own := entry.agent.rpartition(":")[2]) not in ("", entry.agent):
+        if path is None and (own := agent.rpartition(":")[2]) not in ("", agent):
             path = _find_file(root, own)
     except OSError as error:
         raise CannotCheck(f"no agent file was updated: {error}", "Make it readable.") from None
-    if path is None:
-        return None
+    return path
 
+
+def note_task(root: Path, path: str, entry: Entry, iterations: int) -> bool:
+    """Set the block in an agent's file, and return whether that changed it. Raises CannotCheck."""
     task = clipped(entry.task, _MAX_TASK)
     try:
         if not (root / path).stat().st_mode & (stat.S_IWUSR | stat.S_IWGRP | stat.S_IWOTH):
@@ -51,7 +60,7 @@ def update(root: Path, entry: Entry, iterations: int) -> str | None:
         raise CannotCheck(f"{path} was not updated: {error.strerror}", "Make it readable.") from None
     if markdown != data:
         writing.write(root / path, markdown)
-    return path
+    return markdown != data
 
 
 def with_effectiveness(markdown: str, task: str, outcome: str, iterations: int) -> str:

@@ -1,11 +1,11 @@
 """The outcomes gate: the findings and tables for the rows that a change adds to each ledger."""
 
 import bisect
-import io
 from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import replace
 from functools import partial
+from itertools import chain
 from typing import NamedTuple
 
 from gatebook import digests
@@ -14,18 +14,18 @@ from gatebook.formats import jsonl
 from gatebook.formats.errors import Unreadable
 from gatebook.formats.jsonl import Line
 from gatebook.formats.text import quoted
-from gatebook.git.tree import Kind
 from gatebook.model import Finding, Metric, Result, Severity, State, Table
 from gatebook.outcomes import rules
 from gatebook.outcomes.claims import ClaimChecker
 from gatebook.outcomes.patterns import Pattern, find_patterns, has_remedy, last_rows
 from gatebook.outcomes.row import Entry, shortened
 from gatebook.outcomes.settings import LEDGERS, OutcomesSettings, holds_outcomes
-from gatebook.rows import new_rows
+from gatebook.rows import new_rows, records
 from gatebook.rows.capping import capped
 from gatebook.rows.erasures import Account, Erasure, erasures
 from gatebook.rows.faults import inspect_files
-from gatebook.rows.new_rows import SMALL_LEDGER_BYTES, NewLines
+from gatebook.rows.new_rows import SMALL_LEDGER_BYTES, NewLines, NewRecords
+from gatebook.rows.reader import LedgerLine, Reader, TreeReader
 from gatebook.rows.row_rules import Problem
 from gatebook.rows.timeline import Event, additions
 
@@ -36,6 +36,9 @@ _REMARKS = {rules.INVALID_ROW.id: "invalid", rules.UNEARNED_SUCCESS.id: "unearne
 
 
 class _CheckedRow(NamedTuple):
+    # How many of the rows that are checked come before it.
+    position: int
+    path: str
     line: Line
     entry: Entry
     problems: Sequence[Problem]
@@ -50,12 +53,12 @@ class _Failures:
 
     def __init__(self) -> None:
         self.agents: dict[str, None] = {}
-        self.line_numbers: dict[bytes, int] = {}
+        self.places: dict[bytes, tuple[str, int]] = {}
 
     def add(self, row: _CheckedRow) -> None:
         if row.entry.agent and has_remedy(row.entry):
             self.agents[row.entry.agent] = None
-            self.line_numbers[row.line.text] = row.line.number
+            self.places[row.line.text] = row.path, row.line.number
 
 
 class _Summary:
@@ -71,7 +74,7 @@ class _Summary:
         del self._ranked[:-_MAX_ROWS]
 
     def table(self) -> Table:
-        shown = sorted(self._ranked, key=lambda row: row.line.number)
+        shown = sorted(self._ranked, key=lambda row: row.position)
         columns = ("Agent", "Task", "Outcome", "Confidence", "Blockers")
         return Table("Outcomes added", columns, tuple(map(_cells, shown)), self._counts.total() - len(shown))
 
@@ -85,37 +88,40 @@ def check(job: Job[OutcomesSettings], subjects: Sequence[str], touched: set[str]
     change, claims = job.change, ClaimChecker(job.settings, job.levels)
     inspection = inspect_files(change, job.ledgers, job.is_excluded, partial(holds_outcomes, job.ledgers))
     erased = list(erasures(inspection, _account)) if inspection else []
+    events = inspection.events if inspection else []
     for path in subjects:
-        events = [event for event in inspection.events if event.new_path == path] if inspection else []
-        added = new_rows.of(change, path, sorted(touched))
+        ledger = TreeReader(change.head, path)
+        added = new_rows.of(change, path, sorted(touched), job.ledgers.named)
+        split = NewRecords(change, path, job.ledgers.named)
         summary, failures = _Summary(), _Failures()
-        rows = _counted(_checked_rows(path, added, claims), summary, failures)
-        findings = list(_row_findings(path, rows, events))
-        matched = list(_new_patterns(path, added.data, failures))
+        lines = ledger.interleaved((LedgerLine(path, line) for line in added), split.lines)
+        rows = _counted(_checked_rows(path, lines, claims), summary, failures)
+        findings = list(_row_findings(rows, [e for e in events if records.as_ledger(e.new_path) == path]))
+        matched = list(_new_patterns(ledger, failures))
         findings += (finding for _, finding in matched)
-        findings += (_erasure_finding(erasure) for erasure in erased if erasure.event.path == path)
-        if change.checks_everything and len(added.data) <= SMALL_LEDGER_BYTES:
-            findings += _old_debt(path, added, claims)
+        findings += (_erasure_finding(each) for each in erased if records.as_ledger(each.event.path) == path)
+        if change.checks_everything:
+            findings += _old_debt(TreeReader(change.head, path, job.ledgers.named), added, split, claims)
         found = [pattern for pattern, finding in matched if job.graded([finding])]
         yield Result(
             "outcomes",
             path,
             tuple(findings),
             metrics=summary.metrics(found),
-            inputs=(path,) if change.head.kind(path) is Kind.FILE else (),
+            inputs=tuple(dict.fromkeys([*ledger.files, *(entry.path for entry in split.lines)])),
             tables=tuple(table for table in (summary.table(), _patterns_table(found)) if table.rows),
         )
 
 
-def _checked_rows(path: str, lines: Iterable[Line], claims: ClaimChecker) -> Iterator[_CheckedRow]:
-    for line in lines:
+def _checked_rows(ledger: str, lines: Iterable[LedgerLine], claims: ClaimChecker) -> Iterator[_CheckedRow]:
+    for position, (path, line) in enumerate(lines):
         try:
             fields = jsonl.strict(line.text)
         except Unreadable:
             continue  # the ledger gate reports it
         # An archive may be shared with ledgers of other kinds.
-        if path in LEDGERS or {"agent", "outcome"} <= fields.keys():
-            yield _CheckedRow(line, Entry.from_row(fields), claims.problems(fields))
+        if ledger in LEDGERS or {"agent", "outcome"} <= fields.keys():
+            yield _CheckedRow(position, path, line, Entry.from_row(fields), claims.problems(fields))
 
 
 def _counted(rows: Iterable[_CheckedRow], summary: _Summary, failures: _Failures) -> Iterator[_CheckedRow]:
@@ -126,36 +132,41 @@ def _counted(rows: Iterable[_CheckedRow], summary: _Summary, failures: _Failures
         yield row
 
 
-def _new_patterns(path: str, ledger: bytes, failures: _Failures) -> Iterator[tuple[Pattern, Finding]]:
+def _new_patterns(ledger: Reader, failures: _Failures) -> Iterator[tuple[Pattern, Finding]]:
     """Yield the patterns in which a new row takes part, each with a finding at the last such row."""
-    numbers = failures.line_numbers
-    windows = last_rows(io.BytesIO(ledger), failures.agents) if failures.agents else {}
+    places = failures.places
+    windows = last_rows(ledger, failures.agents) if failures.agents else {}
     for agent, window in windows.items():
         for pattern in find_patterns([entry for _, entry in window]):
-            if own := [text for text, entry in window if text in numbers and pattern.includes(entry)]:
+            if own := [text for text, entry in window if text in places and pattern.includes(entry)]:
                 digest = digests.of(rules.PATTERN.id, agent, pattern.action, *own)
-                line = numbers[own[-1]]
+                path, line = places[own[-1]]
                 finding = rules.PATTERN.finding(
                     path, line, pattern.message, hint=pattern.advice, key=pattern.action, digests=(digest,)
                 )
                 yield pattern, finding
 
 
-def _old_debt(path: str, added: NewLines, claims: ClaimChecker) -> Iterator[Finding]:
-    """Yield the errors of old rows, as findings that never block."""
-    old = _checked_rows(path, (line for line in jsonl.lines(added.data) if line.number not in added), claims)
+def _old_debt(ledger: Reader, added: NewLines, split: NewRecords, claims: ClaimChecker) -> Iterator[Finding]:
+    """Yield the errors of old rows, as findings that never block, unless the ledger is large."""
+    pending = ledger.pending() if len(added.data) <= SMALL_LEDGER_BYTES else []
+    if len(added.data) + sum(len(entry.line.text) for entry in pending) > SMALL_LEDGER_BYTES:
+        return
+    lines = (LedgerLine(ledger.path, line) for line in jsonl.lines(added.data) if line.number not in added)
+    old = _checked_rows(ledger.path, chain(lines, (entry for entry in pending if entry not in split)), claims)
     errors = (row._replace(problems=list(filter(claims.is_error, row.problems))) for row in old)
-    for finding in _row_findings(path, errors, ()):
+    for finding in _row_findings(errors, ()):
         yield replace(finding, state=State.EXISTING, hint=_OLD_ROW_HINT)
 
 
-def _row_findings(path: str, rows: Iterable[_CheckedRow], events: Sequence[Event]) -> Iterator[Finding]:
+def _row_findings(rows: Iterable[_CheckedRow], events: Sequence[Event]) -> Iterator[Finding]:
     """Yield the rows' problems as findings: few enough to read, each with the commit that added its row."""
-    faults = ((row.line, problem) for row in rows for problem in row.problems)
-    listed = capped(faults, lambda fault: (fault[1].rule.id, fault[0].text, None))
-    added = additions(events, {line.text for (line, _), _ in listed})
-    for shown in sorted(listed, key=lambda shown: shown.fault[0].number):
-        line, (rule, message, hint) = shown.fault
+    faults = ((row, problem) for row in rows for problem in row.problems)
+    listed = capped(faults, lambda fault: (fault[1].rule.id, fault[0].line.text, None))
+    added = additions(events, {row.line.text for (row, _), _ in listed})
+    for shown in sorted(listed, key=lambda shown: shown.fault[0].position):
+        row, (rule, message, hint) = shown.fault
+        path, line = row.path, row.line
         commit = added[line.text][-1].commit_id if line.text in added else None
         yield rule.finding(
             path, line.number, shown.told(message), hint=hint, commit=commit, digests=shown.digests
@@ -184,7 +195,7 @@ def _account(row: jsonl.Row) -> Account:
 
 def _rank(row: _CheckedRow) -> tuple[bool, bool, int]:
     """Return a row's sort key. Valid successes are the first to be left out, and then the oldest rows."""
-    return bool(row.remark), row.entry.outcome != "success", row.line.number
+    return bool(row.remark), row.entry.outcome != "success", row.position
 
 
 def _patterns_table(patterns: Sequence[Pattern]) -> Table:

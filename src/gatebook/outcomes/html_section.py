@@ -11,6 +11,8 @@ from gatebook.outcomes.claims import ClaimChecker
 from gatebook.outcomes.row import Entry
 from gatebook.outcomes.settings import LEDGERS, OutcomesSettings, holds_outcomes
 from gatebook.render.html.overview import Overview
+from gatebook.rows import records
+from gatebook.rows.reader import LedgerLine, TreeReader
 from gatebook.rows.store import content
 
 # `unearned` is a claim of success that the gate would refuse in a new row.
@@ -36,15 +38,19 @@ class Totals:
 
 def gather(job: Job[OutcomesSettings], overview: Overview) -> Totals:
     head, claims = job.change.head, ClaimChecker(job.settings, job.levels)
-    files = [path for path in head.files() if holds_outcomes(job.ledgers, path) and not job.is_excluded(path)]
+    files = {records.as_ledger(path) for path in head.files() if holds_outcomes(job.ledgers, path)}
     agents: dict[str, Agent] = {}
     unread = 0
     # Archives hold the older rows.
-    for path in sorted(files, key=LEDGERS.__contains__):
-        data = content(head, path)
-        total = jsonl.line_count(data)
-        for number, text in jsonl.lines(data):
-            fields = jsonl.lenient(text) or {}
+    for path in sorted(files, key=lambda path: (path in LEDGERS, path)):
+        if job.is_excluded(path):
+            continue
+        ledger, data = TreeReader(head, path, job.ledgers.named), content(head, path)
+        pending = ledger.pending()
+        total = jsonl.line_count(data) + len(pending)
+        lines = ledger.interleaved((LedgerLine(path, line) for line in jsonl.lines(data)), pending)
+        for number, (_, line) in enumerate(lines, 1):
+            fields = jsonl.lenient(line.text) or {}
             entry = Entry.from_row(fields)
             if entry.agent and entry.outcome in KINDS[:3]:
                 if (name := normalized_name(entry.agent)) not in agents:

@@ -2,12 +2,13 @@
 
 from collections.abc import Collection, Iterator, Sequence
 from dataclasses import dataclass
-from typing import BinaryIO, NamedTuple
+from typing import NamedTuple
 
 from gatebook.formats import jsonl
 from gatebook.formats.text import normalized_name, quoted
 from gatebook.outcomes.row import Entry
-from gatebook.rows.search import Search, newest_first
+from gatebook.rows.reader import Reader
+from gatebook.rows.search import Search
 
 WINDOW = 20
 _REPEATS = 2
@@ -57,11 +58,11 @@ class Pattern:
         return _Remedy(self.action, self.blockers, self.advice).fits(entry)
 
 
-def last_rows(ledger: BinaryIO, agents: Collection[str]) -> dict[str, list[tuple[bytes, Entry]]]:
+def last_rows(ledger: Reader, agents: Collection[str]) -> dict[str, list[tuple[bytes, Entry]]]:
     """Return each agent's last rows with their lines, oldest first, by the agent's normalized name."""
     found: dict[str, list[tuple[bytes, Entry]]] = {normalized_name(agent): [] for agent in agents}
     wanted = set(found)
-    for text in newest_first(ledger, Search("agent", wanted, normalized_name)):
+    for _, text in ledger.newest_first(Search("agent", wanted, normalized_name)):
         entry = Entry.from_row(jsonl.lenient(text) or {})
         if (agent := normalized_name(entry.agent)) in wanted:
             found[agent].insert(0, (text, entry))

@@ -1,15 +1,12 @@
 """The work of `gatebook record`: derive the outcome, append the row, and update the agent's file."""
 
 import json
-import os
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
-from datetime import UTC, datetime
-from pathlib import Path
 from typing import Any
 
 from gatebook.engine.project import Project
-from gatebook.files import tail
+from gatebook.files.tail import DiskReader
 from gatebook.formats import jsonl, values
 from gatebook.formats.errors import MAX_ROW_BYTES, too_large
 from gatebook.formats.text import normalized_name
@@ -31,6 +28,7 @@ _NOT_WRITTEN = "Nothing was written."
 
 @dataclass(frozen=True)
 class Recorded:
+    # The file that has the row: the ledger, or the record's own.
     ledger: str
     row: dict[str, Any]
     # Why the outcome is not `success`.
@@ -108,8 +106,8 @@ def ledger_line(row: jsonl.Row) -> bytes:
     return line
 
 
-def _ledger_path(root: Path) -> str:
-    return SUPERVIBE_LEDGER if (root / ".supervibe").is_dir() else LEDGER
+def _ledger_path(project: Project) -> str:
+    return SUPERVIBE_LEDGER if (project.root / ".supervibe").is_dir() and not project.is_split else LEDGER
 
 
 def _read_argument(name: str, read: Callable[[Any], Any], value: object) -> Any:
@@ -120,30 +118,27 @@ def _read_argument(name: str, read: Callable[[Any], Any], value: object) -> Any:
 
 
 def _append(project: Project, fields: dict[str, Any], reasons: tuple[str, ...]) -> Recorded:
-    path = _ledger_path(project.root)
-    warnings = project.ignore_warnings([path])
+    path = _ledger_path(project)
+    file = project.file_for_row(path)
+    warnings = project.ignore_warnings([file])
     with project.writing() as writer:
         # The time is taken under the lock, so that the ledger stays in order.
-        row = {"ts": values.stamp(datetime.now(UTC)), **fields}
+        row = {"ts": project.now(), **fields}
         line, entry = ledger_line(row), Entry.from_row(row)
         for rule, message, hint in _gate_warnings(project, path, row, line):
             warnings.append(f"{message}. {hint or rule.hint}")
-        window = (*_earlier_entries(project.root / path, entry.agent), entry)[-WINDOW:]
-        writer.append(path, [line])
+        window = (*_earlier_entries(project, path, entry.agent), entry)[-WINDOW:]
+        writer.append(file, [line])
         try:
-            updated = agent_file.update(project.root, entry, row["iterations"])
+            updated = None if project.is_split else agent_file.update(project.root, entry, row["iterations"])
         except CannotCheck as error:
             updated = None
             warnings.append(f"{error.cause}. {error.cure} The row is recorded; do not record it again.")
-    return Recorded(path, row, reasons, updated, window, tuple(find_patterns(window)), tuple(warnings))
+    return Recorded(file, row, reasons, updated, window, tuple(find_patterns(window)), tuple(warnings))
 
 
-def _earlier_entries(ledger: Path, agent: str) -> list[Entry]:
-    # Whatever else stands in the ledger's place is reported by the append.
-    if not os.path.isfile(ledger):
-        return []
-    with tail.opened(ledger) as file:
-        return [entry for _, entry in last_rows(file, [agent])[normalized_name(agent)]]
+def _earlier_entries(project: Project, path: str, agent: str) -> list[Entry]:
+    return [entry for _, entry in last_rows(DiskReader(project.root, path), [agent])[normalized_name(agent)]]
 
 
 def _gate_warnings(project: Project, path: str, row: jsonl.Row, line: bytes) -> list[Problem]:
@@ -171,5 +166,7 @@ def _ledger_problems(project: Project, path: str, row: jsonl.Row, line: bytes) -
     for unique in row_rules.unique_keys:
         if (key := unique.of(row)) is None:
             yield Problem(NO_UNIQUE_KEY, f"the row has no {unique}")
-        elif any(unique.of(other) == key for other in tail.rows(project.root / path, unique.search([key]))):
+            continue
+        others = project.ledger(path).newest_first(unique.search([key]))
+        if any(unique.of(jsonl.lenient(text) or {}) == key for _, text in others):
             yield Problem(NOT_UNIQUE, f"{unique} is the same as in an earlier row")

@@ -3,6 +3,7 @@
 from dataclasses import dataclass
 
 from gatebook.formats.sections import Section, any_value, setting
+from gatebook.rows import records
 from gatebook.rows.settings import LedgerSettings
 
 LEDGER = ".gatebook/effectiveness.jsonl"
@@ -21,7 +22,7 @@ class OutcomesSettings(Section):
 
 
 def holds_outcomes(ledgers: LedgerSettings, path: str) -> bool:
-    """Return whether a file is one of the two ledgers, or an archive of one."""
-    return path in LEDGERS or any(
+    """Return whether a file is one of the two ledgers, or a record or an archive of one."""
+    return records.as_ledger(path) in LEDGERS or any(
         entry.archives(path) and any(map(entry.covers, LEDGERS)) for entry in ledgers.named
     )

@@ -7,7 +7,7 @@ from dataclasses import asdict, dataclass, field, make_dataclass
 from functools import cache, cached_property
 from typing import TYPE_CHECKING, Any, ClassVar, Literal, NamedTuple, TypeVar
 
-from gatebook.formats.sections import Section, described, later_in, setting
+from gatebook.formats.sections import Section, any_value, described, later_in, setting
 from gatebook.git import patterns
 from gatebook.model import Rule, Severity
 from gatebook.rows.settings import LedgerEntry
@@ -29,10 +29,21 @@ class Overrides(Section):
     )
 
 
+@dataclass(frozen=True)
+class Records(Section):
+    # Both layouts are always read and protected, so no verdict depends on it.
+    layout: Literal["single", "split"] = setting(
+        "single",
+        "Whether gatebook appends its own records to JSONL files, or writes a file for each.",
+        any_value,
+    )
+
+
 class Settings(Section):
     """The keys of every policy. `PolicyFormat` makes a dataclass of these and of each gate's section."""
 
     ledgers: tuple[LedgerEntry, ...]
+    records: Records
     overrides: Overrides
     rules: dict[str, Level]
     exclude: tuple[str, ...]
@@ -90,6 +101,7 @@ class PolicyFormat:
                 for gate in gates
                 if gate.section
             ),
+            ("records", Records, field(default_factory=Records)),
             ("overrides", Overrides, field(default_factory=Overrides)),
             ("rules", dict[str, Level], rules),
             ("exclude", tuple[str, ...], exclude),

@@ -7,6 +7,7 @@ from gatebook.engine.gate import Gate, Job, RowChecks
 from gatebook.model import Mode, Result, Rule, Severity
 from gatebook.policy.settings import Policy, Settings
 from gatebook.predictions.settings import CALIBRATION, PREDICTIONS, PredictionsSettings
+from gatebook.rows import records
 from gatebook.rows.settings import touches_archive
 
 
@@ -35,9 +36,11 @@ class PredictionsGate(Gate[PredictionsSettings]):
         if change.mode is Mode.AUDIT:
             return
         steps = change.history.steps(job.ledgers.patterns) if change.history else ()
-        touched = list({file.path for step in steps for file in step.changes})
+        touched = list({records.as_ledger(file.path) for step in steps for file in step.changes})
         for path in PREDICTIONS, CALIBRATION:
-            is_present = change.checks_everything and change.head.kind(path)
+            is_present = change.checks_everything and (
+                change.head.kind(path) or change.head.file_names(records.folder_of(path), records.SUFFIX)
+            )
             if is_present or path in touched or touches_archive(job.ledgers.named, path, touched):
                 yield path
 

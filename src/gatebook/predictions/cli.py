@@ -26,6 +26,7 @@ from gatebook.predictions.trends import (
     Trends,
     read_trends,
 )
+from gatebook.rows.records import as_ledger
 from gatebook.terminal import console, places
 from gatebook.wording import counted
 
@@ -156,7 +157,7 @@ def trends(agent: str | None, task_type: str | None, last: int, max_groups: int,
     """
     with places.project() as project:
         result = read_trends(project, agent, task_type, last, max_groups)
-        warnings = project.ignore_warnings([CALIBRATION])
+        warnings = project.ignore_warnings([project.place_of(CALIBRATION)])
     console.show(format_name, result, _trends_lines(result), warnings)
 
 
@@ -234,9 +235,9 @@ def _reflection_lines(result: Reflected) -> Iterator[str]:
     for name, score in result.record["scores"].items():
         yield f"  {_SCORES[name]:<20} {'not given' if score is None else f'{score:.2f}{_source(name)}'}"
     if record.flags:
-        asked = " A reflection is requested." if REFLECTIONS in result.written else ""
+        asked = " A reflection is requested." if REFLECTIONS in map(as_ledger, result.written) else ""
         yield f"Flags: {', '.join(record.flags)}.{asked}"
-    yield f"Appended to {', '.join(result.written)}."
+    yield f"{'Appended to' if CALIBRATION in result.written else 'Wrote'} {', '.join(result.written)}."
 
 
 def _trends_lines(result: Trends) -> Iterator[str]:

@@ -12,7 +12,7 @@ from gatebook.formats import jsonl
 from gatebook.formats.errors import Unreadable
 from gatebook.model import Finding, Metric, Result, Severity, Table
 from gatebook.predictions import rules, scores, validation
-from gatebook.predictions.index import Ledger, LedgerLine, TaskIndex
+from gatebook.predictions.index import Ledger, TaskIndex
 from gatebook.predictions.proof import Proof, ProofChecker, ProofResult
 from gatebook.predictions.rows import CalibrationRecord, task_of
 from gatebook.predictions.settings import CALIBRATION, PREDICTIONS, PredictionsSettings
@@ -21,6 +21,8 @@ from gatebook.rows import new_rows
 from gatebook.rows.capping import capped
 from gatebook.rows.erasures import Account, Erasure, erasures
 from gatebook.rows.faults import Inspection, inspect_files
+from gatebook.rows.reader import LedgerLine
+from gatebook.rows.records import as_ledger
 
 _LocatedFault = tuple[LedgerLine, str | None, Fault]
 _MAX_ROWS = 25
@@ -84,8 +86,8 @@ def check(job: Job[PredictionsSettings], subjects: Sequence[str]) -> Iterator[Re
 
 def _predictions_result(ledger: Ledger) -> Result:
     count, wanted = _new_tasks(ledger)
-    found = tuple(_findings(_new_prediction_faults(TaskIndex(ledger, wanted))))
-    inputs = tuple(ledger.files(ledger.change.head))
+    index = TaskIndex(ledger, wanted)
+    found, inputs = tuple(_findings(_new_prediction_faults(index))), tuple(index.inputs())
     return Result("predictions", ledger.path, found, metrics={"new_rows": count}, inputs=inputs)
 
 
@@ -102,7 +104,9 @@ def _new_prediction_faults(index: TaskIndex) -> Iterator[_LocatedFault]:
 def _records_result(job: Job[PredictionsSettings], ledger: Ledger, predictions: Ledger) -> Result:
     (count, wanted), summary = _new_tasks(ledger), _Summary()
     files = {ledger.path, *ledger.files(job.change.head)}
-    inspection = inspect_files(job.change, job.ledgers, job.is_excluded, files.__contains__)
+    inspection = inspect_files(
+        job.change, job.ledgers, job.is_excluded, lambda path: as_ledger(path) in files
+    )
     indexes = TaskIndex(ledger, wanted), TaskIndex(predictions, wanted)
     found = tuple(_findings(_new_record_faults(job, *indexes, summary, inspection)))
     found += tuple(map(_erasure_finding, erasures(inspection, _account) if inspection else ()))
@@ -111,7 +115,7 @@ def _records_result(job: Job[PredictionsSettings], ledger: Ledger, predictions: 
         ledger.path,
         found,
         metrics={"new_rows": count, **summary.metrics()},
-        inputs=(*ledger.files(job.change.head), *predictions.files(job.change.head)),
+        inputs=tuple(file for index in indexes for file in index.inputs()),
         tables=summary.tables(),
     )
 
@@ -232,7 +236,7 @@ def _duplicate_faults(new: Mapping[LedgerLine, str], index: TaskIndex) -> Iterat
 
 def _findings(faults: Iterable[_LocatedFault]) -> Iterator[Finding]:
     """Yield faults as findings: few enough to read, and each waivable for its row alone."""
-    listed = capped(faults, lambda each: (each[2].rule.id, each[0].line.text, each[0].path))
+    listed = capped(faults, lambda each: (each[2].rule.id, each[0].line.text, as_ledger(each[0].path)))
     for shown in sorted(listed, key=lambda shown: shown.fault[0]):
         entry, task, fault = shown.fault
         message = f"task `{shortened(task)}`: {fault.message}" if task else fault.message

@@ -3,6 +3,7 @@
 from collections import Counter, defaultdict, deque
 from collections.abc import Sequence
 from dataclasses import dataclass
+from functools import cache
 from statistics import median_low
 from typing import NamedTuple
 
@@ -15,7 +16,7 @@ from gatebook.predictions.settings import CALIBRATION, PredictionsSettings
 from gatebook.predictions.validation import Scored
 from gatebook.render.html.charts import Axis
 from gatebook.render.html.overview import Overview
-from gatebook.rows.store import content
+from gatebook.rows.records import as_ledger
 
 _LATEST = 1000
 # Where the largest amount is this many times the median, a linear chart would be one corner of dots.
@@ -36,11 +37,11 @@ def gather(job: Job[PredictionsSettings], overview: Overview) -> TrackRecord:
     ledger = Ledger(job.change, job.ledgers, CALIBRATION)
     latest: deque[bytes] = deque(maxlen=_LATEST)
     total = 0
-    for file in ledger.files(head):
-        for line in () if job.is_excluded(file) else jsonl.lines(content(head, file)):
-            if ledger.owns(file, line.text):
-                latest.append(line.text)
-                total += 1
+    is_excluded = cache(job.is_excluded)
+    for file, line in ledger.reader(head).lines():
+        if not is_excluded(as_ledger(file)) and ledger.owns(file, line.text):
+            latest.append(line.text)
+            total += 1
     read = (validation.read_record(jsonl.lenient(text) or {}) for text in latest)
     records = [record for record in read if isinstance(record, Scored)]
     return TrackRecord(records, total - len(latest), len(latest) - len(records))

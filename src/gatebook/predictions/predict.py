@@ -1,11 +1,9 @@
 """The work of `gatebook predict`: append a task's prediction, before the work starts."""
 
 from dataclasses import dataclass
-from datetime import UTC, datetime
 
 from gatebook.engine.project import Project
 from gatebook.formats.jsonl import Row
-from gatebook.formats.values import stamp
 from gatebook.model import CannotCheck
 from gatebook.predictions import ledgers
 from gatebook.predictions.inputs import PredictInput
@@ -16,7 +14,7 @@ from gatebook.predictions.trends import Trend, read_trends
 
 @dataclass(frozen=True)
 class Predicted:
-    # As it was appended to the file at `path`, which starts at the project's root.
+    # As it was written to the file at `path`, which starts at the project's root.
     row: Row
     path: str
     # Of the earlier records for this agent and task type, with their correction factors.
@@ -35,17 +33,18 @@ def predict_task(project: Project, given: PredictInput) -> Predicted:
         "taskId": task,
         "taskType": given.task_type,
         "agentType": given.agent_type,
-        "predictedAt": stamp(datetime.now(UTC)),
+        "predictedAt": project.now(),
         "predictions": estimates | expected,
     }
     line = ledgers.encode_row(row)
     [trend] = read_trends(project, given.agent_type, given.task_type).groups
-    warnings = project.ignore_warnings([PREDICTIONS])
+    file = project.file_for_row(PREDICTIONS)
+    warnings = project.ignore_warnings([file])
     with project.writing() as writer:
         cure = "A task has one prediction, made before the work. For new work, use a new task id."
-        if isinstance(ledgers.first_prediction(project, task), PredictionRow):
-            raise CannotCheck(f"`{task}` has a prediction in {PREDICTIONS} already", cure)
-        if any(ledgers.task_rows(project, CALIBRATION, task)):
-            raise CannotCheck(f"`{task}` has a record in {CALIBRATION} already", cure)
-        writer.append(PREDICTIONS, [line])
-    return Predicted(row, PREDICTIONS, trend, warnings)
+        if isinstance(ledgers.first_prediction(project, task)[1], PredictionRow):
+            raise CannotCheck(f"`{task}` has a prediction in {project.place_of(PREDICTIONS)} already", cure)
+        if ledgers.task_rows(project, CALIBRATION, task):
+            raise CannotCheck(f"`{task}` has a record in {project.place_of(CALIBRATION)} already", cure)
+        writer.append(file, [line])
+    return Predicted(row, file, trend, warnings)

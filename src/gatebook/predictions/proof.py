@@ -10,10 +10,11 @@ from unicodedata import normalize
 
 from gatebook.formats import jsonl
 from gatebook.git.history import UNCOMMITTED, Commit, History
-from gatebook.predictions.index import LedgerLine, TaskIndex
+from gatebook.predictions.index import TaskIndex
 from gatebook.predictions.rows import CalibrationRecord, PredictionRow
 from gatebook.predictions.validation import figure, listed, read_prediction, shortened
 from gatebook.rows import new_rows
+from gatebook.rows.reader import LedgerLine
 
 
 class Proof(Enum):

@@ -4,25 +4,20 @@ A reflection request, a note in the learnings and an event may be written with i
 """
 
 import uuid
-from collections import defaultdict
 from collections.abc import Collection, Iterator
 from dataclasses import dataclass
-from datetime import UTC, datetime
-from pathlib import Path
 
 from pydantic import ValidationError
 
 from gatebook.engine.project import Project
-from gatebook.formats import text
 from gatebook.formats.jsonl import Row
-from gatebook.formats.values import problems, stamp
+from gatebook.formats.values import problems
 from gatebook.git import diffs
 from gatebook.git.repository import UNSHALLOW, Repository
 from gatebook.model import CannotCheck
-from gatebook.predictions import ledgers, rules, scores
+from gatebook.predictions import ledgers, notes, rules, scores
 from gatebook.predictions.inputs import ReflectInput
 from gatebook.predictions.rows import Actuals, CalibrationRecord, PredictionRow, key_of
-from gatebook.predictions.scores import HIGH_MISS
 from gatebook.predictions.settings import (
     CALIBRATION,
     LEARNINGS,
@@ -31,20 +26,17 @@ from gatebook.predictions.settings import (
     PredictionsSettings,
 )
 from gatebook.predictions.validation import Fault, listed_names
-from gatebook.render.markdown_text import prose
+from gatebook.rows.reader import TreeReader
 from gatebook.rows.settings import LedgerSettings
-from gatebook.wording import counted
-
-_SAMPLE_BYTES = 1 << 16
 
 
 @dataclass(frozen=True)
 class Reflected:
-    # As it was appended to the calibration ledger.
+    # As it was written to the calibration ledger.
     record: Row
     # Whether HEAD holds the prediction.
     proven: bool
-    # The files that were appended to, from the project's root.
+    # The files that were written or appended to, from the project's root.
     written: list[str]
     warnings: list[str]
 
@@ -53,58 +45,55 @@ class Reflected:
 class _Prediction:
     row: PredictionRow
     is_committed: bool
-
-
-class _NoteRefused(Exception):
-    """The learnings file is there, but a note cannot go in it. That is no reason to lose the record."""
+    file: str
 
 
 def reflect_on_task(project: Project, given: ReflectInput) -> Reflected:
     """Append the task's record, or raise CannotCheck and write nothing if the gate would reject it."""
-    task, events = given.task_id, project.settings.of(PredictionsSettings).events_path
+    task = given.task_id
     with project.writing() as writer:
         prediction = _find_prediction(project, task)
-        if any(ledgers.task_rows(project, CALIBRATION, task)):
+        if ledgers.task_rows(project, CALIBRATION, task):
             cure = "A task has one record. For further work, predict a new task."
-            raise CannotCheck(f"`{task}` has a record in {CALIBRATION} already", cure)
+            raise CannotCheck(f"`{task}` has a record in {project.place_of(CALIBRATION)} already", cure)
         measured = dict(given.actuals)
         if given.measure_files:
             measured["files"] = _measured_files(project, given, prediction)
-        row = _record(prediction.row, given, measured)
-        lines = defaultdict(list, {CALIBRATION: [ledgers.encode_row(row)]})
+        row = _record(prediction.row, given, measured, project.now())
+        lines = {project.file_for_row(CALIBRATION): [ledgers.encode_row(row)]}
         record = CalibrationRecord.model_validate(row)
         warnings = list(_warnings(project, prediction, measured))
         if scores.HIGH_MISS in record.flags:
-            lines[REFLECTIONS].append(ledgers.encode_row(_reflection_request(record)))
-        warnings += project.ignore_warnings([PREDICTIONS, *lines])
-        try:
-            lines[LEARNINGS] += _note_lines(project.root, record)
-        except _NoteRefused as reason:
-            warnings.append(f"{LEARNINGS} {reason}, so it got no note.")
-        if events:
-            lines[events].append(ledgers.encode_row(_event(record)))
+            lines[project.file_for_row(REFLECTIONS)] = [ledgers.encode_row(_reflection_request(record))]
+        warnings += project.ignore_warnings([prediction.file, *lines])
+        if not project.is_split:
+            shared = notes.of_record(project, record)
+            lines |= shared.lines
+            warnings += shared.warnings
         writer.append_all(lines)
-    return Reflected(row, prediction.is_committed, [path for path in lines if lines[path]], warnings)
+    return Reflected(row, prediction.is_committed, list(lines), warnings)
 
 
 def _find_prediction(project: Project, task: str) -> _Prediction:
     """Return the prediction to score against, or raise CannotCheck if the gate would not accept it."""
-    repo, written = project.repo, ledgers.first_prediction(project, task)
-    committed = ledgers.first_prediction(project, task, repo.tree(repo.find_commit("HEAD"))) if repo else None
+    repo, place = project.repo, project.place_of(PREDICTIONS)
+    file, written = ledgers.first_prediction(project, task)
+    head = repo.tree(repo.find_commit("HEAD")) if repo else None
+    committed = ledgers.first_prediction(project, task, head)[1] if head else None
     is_committed = isinstance(committed, PredictionRow)
     if is_committed and written != committed:
         cure = "Put the committed row back; `gatebook fix` restores lost rows."
-        raise CannotCheck(f"{PREDICTIONS} no longer has the committed prediction for `{task}`", cure)
+        raise CannotCheck(f"{place} no longer has the committed prediction for `{task}`", cure)
     if written is None:
         cure = "Check the id: a task starts with `gatebook predict`. `gatebook check` finds unreadable rows."
-        raise CannotCheck(f"`{task}` has no prediction in {PREDICTIONS}", cure)
+        raise CannotCheck(f"`{task}` has no prediction in {place}", cure)
     if isinstance(written, Fault):
-        cause = f"the prediction for `{task}` in {PREDICTIONS} is malformed: {written.message}"
+        cause = f"the prediction for `{task}` in {file} is malformed: {written.message}"
         raise CannotCheck(cause, "Correct the row if it is not committed yet, or run `gatebook predict`.")
     if not is_committed and _needs_proof(project):
-        cure = f"Commit {PREDICTIONS} first, and run this again."
+        cure = f"Commit {file} first, and run this again."
         raise CannotCheck(f"no commit holds the prediction for `{task}`, and the policy requires proof", cure)
-    return _Prediction(written, is_committed)
+    return _Prediction(written, is_committed, file)
 
 
 def _needs_proof(project: Project) -> bool:
@@ -141,10 +130,13 @@ def _count_changed_files(project: Project, repo: Repository, task: str) -> int:
 
 def _commit_that_predicted(project: Project, repo: Repository, task: str, holder: str) -> str:
     def holds(commit: str) -> bool:
-        return any(ledgers.task_rows(project, PREDICTIONS, task, repo.tree(commit)))
+        return bool(ledgers.task_rows(project, PREDICTIONS, task, repo.tree(commit)))
 
     while True:
-        places = (f":(top,literal){file}" for file in ledgers.files(project, PREDICTIONS, repo.tree(holder)))
+        tree = repo.tree(holder)
+        files = {*TreeReader(tree, PREDICTIONS, project.settings.ledgers).files}
+        files.update(file for file, _ in ledgers.task_rows(project, PREDICTIONS, task, tree))
+        places = (f":(top,literal){file}" for file in sorted(files))
         commit = repo.git.run("rev-list", "--max-count=1", holder, "--", *places).strip()
         if commit in repo.shallow_commits:
             raise CannotCheck(f"this shallow clone may lack the commit that predicted `{task}`", UNSHALLOW)
@@ -153,7 +145,7 @@ def _commit_that_predicted(project: Project, repo: Repository, task: str, holder
         holder = earlier
 
 
-def _record(prediction: PredictionRow, given: ReflectInput, measured: dict[str, float]) -> Row:
+def _record(prediction: PredictionRow, given: ReflectInput, measured: dict[str, float], time: str) -> Row:
     expected = prediction.predictions
     if not measured.keys() & expected.quantities:
         cause = f"`{given.task_id}` has no quantity with both an estimate and an actual value"
@@ -175,7 +167,7 @@ def _record(prediction: PredictionRow, given: ReflectInput, measured: dict[str, 
     return {
         "taskId": prediction.task_id,
         "taskType": prediction.task_type,
-        "completedAt": stamp(datetime.now(UTC)),
+        "completedAt": time,
         "agentType": prediction.agent_type,
         "predictions": (expected.model_extra or {}) | expected.model_dump(by_alias=True, exclude_unset=True),
         "actuals": happened,
@@ -188,7 +180,7 @@ def _warnings(project: Project, prediction: _Prediction, measured: Collection[st
     if not prediction.is_committed:
         yield (
             "No commit holds the prediction yet, so the gate will call this record unproven. "
-            f"Commit {PREDICTIONS} on its own first."
+            f"Commit {prediction.file} on its own first."
         )
     estimated = prediction.row.predictions.quantities
     if unmeasured := [name for name in estimated if name not in measured]:
@@ -209,59 +201,3 @@ def _reflection_request(record: CalibrationRecord) -> Row:
         "context": f"Task {record.task_id} scored {record.scores.overall:.2f} overall. Find out why.",
         "taskId": record.task_id,
     }
-
-
-def _event(record: CalibrationRecord) -> Row:
-    return {
-        "ts": stamp(record.completed_at),
-        "tool_name": "outcome-reflection",
-        "agent_id": record.agent_type,
-        # Of the reflection, not of the task.
-        "outcome": "success",
-        "metadata": {
-            "taskId": record.task_id,
-            "overallScore": record.scores.overall,
-            "flagged": HIGH_MISS in record.flags,
-        },
-    }
-
-
-def _note_lines(root: Path, record: CalibrationRecord) -> list[bytes]:
-    """Return the lines to append to the learnings, with that file's line ends, or none without the file."""
-    path = root / LEARNINGS
-    try:
-        if not path.is_file():
-            return []
-        with path.open("rb") as file:
-            start = file.read(_SAMPLE_BYTES)
-    except OSError as error:
-        raise _NoteRefused(f"cannot be read ({error.strerror})") from None
-    if text.real(path) != path:
-        raise _NoteRefused("is behind a symlink")
-    if text.is_utf16(start):
-        raise _NoteRefused("is UTF-16, not UTF-8")
-    ending = b"\r" if start.count(b"\r\n") * 2 > start.count(b"\n") else b""
-    return [line.encode() + ending for line in ([""] if start else []) + _note_markdown(record)]
-
-
-def _note_markdown(record: CalibrationRecord) -> list[str]:
-    scores, actuals = record.scores, record.actuals
-    pairs = "; ".join(f"{name} {p:,} predicted, {a:,} actual" for name, (p, a) in record.pairs.items())
-    quality = scores.prediction_quality
-    foreseen = "not given" if quality is None else f"{quality:.2f} (self-reported)"
-    decisions = "failed" if actuals.failed else counted(actuals.rework_loops, "rework loop")
-    extras = {"Outcome": actuals.actual_outcome, "Blockers": "; ".join(actuals.actual_blockers)}
-    task, agent = _inline(record.task_id), _inline(record.agent_type)
-    return [
-        f"## [{record.completed_at:%Y-%m-%d}] Calibration: {task} ({agent})",
-        f"- Estimation: {scores.estimation_accuracy:.2f} ({_inline(pairs)})",
-        f"- Prediction: {foreseen}",
-        f"- Decision: {scores.decision_quality:.2f} ({decisions})",
-        f"- Overall: {scores.overall:.2f}",
-        f"- Action: {'flag for reflection' if HIGH_MISS in record.flags else 'no action needed'}",
-        *(f"- {name}: {_inline(said)}" for name, said in (extras | {"Notes": record.notes}).items() if said),
-    ]
-
-
-def _inline(words: str) -> str:
-    return prose(" ".join(words.split()))

@@ -1,7 +1,7 @@
 """The predictions gate's rules."""
 
 from gatebook.model import Rule, Severity
-from gatebook.predictions.settings import CALIBRATION, PREDICTIONS
+from gatebook.predictions.settings import CALIBRATION
 from gatebook.wording import shell_word
 
 _MEND = "A refused row may be edited or removed until it is merged."
@@ -92,7 +92,7 @@ UNPROVEN = Rule(
     summary="No commit before a record's own holds its prediction. With `proof: required` it is an error.",
     why="Anyone can write a timestamp. Only the order of commits shows that the prediction came first.",
     hint=(
-        f"Commit {PREDICTIONS} before the work starts, and the record in a later commit. "
+        "Commit the prediction before the work starts, and the record in a later commit. "
         f"Where that is too late, run {_waive('unproven', CALIBRATION)}."
     ),
     before="gatebook predict ...\ngatebook reflect ...\ngit commit",

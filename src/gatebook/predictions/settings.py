@@ -6,14 +6,17 @@ from typing import Literal
 
 from gatebook.formats.sections import Section, any_value, later_in, setting
 from gatebook.git import paths
+from gatebook.rows import records
 from gatebook.rows.settings import READ_BY_NAME
 
 PREDICTIONS = ".gatebook/predictions.jsonl"
 CALIBRATION = ".gatebook/calibration.jsonl"
 REFLECTIONS = ".gatebook/reflections.jsonl"
 LEARNINGS = ".claude/context/memory/learnings.md"
+# Names the records that `rollup` has noted in the learnings and the events, and has yet to fold.
+NOTED = ".gatebook/noted.json"
 # Gates read these, so an event line among their rows would block the next commit.
-_READ_BY_GATES = (*READ_BY_NAME, ".gatebook.yml", ".gatebook.yaml")
+_READ_BY_GATES = (*READ_BY_NAME, *records.FOLDERS, NOTED, ".gatebook.yml", ".gatebook.yaml")
 
 
 @dataclass(frozen=True)
@@ -46,6 +49,7 @@ def _checked_path(written: str) -> str:
     # Windows opens `.git` under these names too.
     if any(part.partition(":")[0].rstrip(". ").lower() in (".git", "git~1") for part in path.parts):
         raise ValueError("`events` must not be inside `.git`")
-    if (joined := paths.join(*path.parts)).lower() in _READ_BY_GATES:
+    joined = paths.join(*path.parts)
+    if records.as_ledger(joined.lower()) in _READ_BY_GATES:
         raise ValueError(f"`events` needs a file of its own, not `{joined}`")
     return joined

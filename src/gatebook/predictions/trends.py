@@ -12,11 +12,9 @@ from pydantic import ValidationError
 from pydantic_core import from_json
 
 from gatebook.engine.project import Project
-from gatebook.files import tail
 from gatebook.formats import jsonl
 from gatebook.formats.text import normalized_name
 from gatebook.model import CannotCheck
-from gatebook.predictions import ledgers
 from gatebook.predictions.rows import CalibrationRecord
 from gatebook.predictions.scores import HIGH_MISS_UNDER, rounded
 from gatebook.predictions.settings import CALIBRATION
@@ -174,16 +172,16 @@ def _latest_records(project: Project, agent: str, kind: str, last: int, max_grou
 
 def _rows_newest_first(project: Project) -> Iterator[Any]:
     """Yield the calibration rows, with None for a line that is not JSON."""
-    for file in reversed(ledgers.files(project, CALIBRATION)):
-        for line in tail.lines(project.root / file):
-            try:
-                row = from_json(line)
-            except ValueError:
-                # The quick parser refuses a little that the gates take, such as half a surrogate pair.
-                row = jsonl.lenient(line)
-            # Other ledgers may share an archive.
-            if not line.isspace() and (file == CALIBRATION or b'"actuals"' in line):
-                yield row
+    ledger = project.ledger(CALIBRATION)
+    for file, line in ledger.newest_first():
+        try:
+            row = from_json(line)
+        except ValueError:
+            # The quick parser refuses a little that the gates take, such as half a surrogate pair.
+            row = jsonl.lenient(line)
+        # Other ledgers may share an archive.
+        if not line.isspace() and (b'"actuals"' in line or not ledger.is_archive(file)):
+            yield row
 
 
 def _dimension(values: Sequence[float]) -> Dimension:

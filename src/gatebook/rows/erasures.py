@@ -4,7 +4,9 @@ from collections.abc import Callable, Iterator
 from typing import NamedTuple
 
 from gatebook.formats import jsonl
+from gatebook.rows import records
 from gatebook.rows.faults import Inspection
+from gatebook.rows.reader import TreeReader
 from gatebook.rows.timeline import Event, additions
 
 
@@ -52,8 +54,9 @@ def _erasures_in(
     written = {text for other in inspection.events for text in jsonl.texts(other.difference.added)}
     writers = additions(inspection.events, written)
     head = history.tree(history.tip)
-    files = {event.path, *(other.new_path for other in inspection.events)}
+    files = {records.as_ledger(file) for file in (event.path, *(e.new_path for e in inspection.events))}
     at_head = set().union(*(ledgers.held(head, file, written) for file in files))
+    at_head |= written & {entry.line.text for file in files for entry in TreeReader(head, file).records()}
     rows = [(text, read(row)) for text in sorted(at_head) for row in jsonl.salvaged(text)]
     for text, account in failures:
         first = writers[text][0].commit if text in writers else None

@@ -194,8 +194,14 @@ class _Judgement:
                 if fault.moved and (inserted := repairs.moved_insertions(fault.event)):
                     fault.moved, fault.repaired = {}, {**fault.repaired, **inserted}
         merged = self._settle_order(commits)
+        places: dict[str, list[int]] = defaultdict(list)
+        for place, fault in enumerate(commits):
+            places[fault.event.path] += [place] if fault.event in self._own else []
         for fault in faults[len(commits) :]:
-            self._settle_net(fault, [other for other in commits if other.event in self._own], merged)
+            related = (
+                place for path in self._ledgers.related_paths(fault.event.path) for place in places[path]
+            )
+            self._settle_net(fault, [commits[place] for place in sorted(related)], merged)
         self.faults = [
             fault
             for fault in faults
@@ -299,7 +305,7 @@ class _Judgement:
 
     def _is_held_or_redacted(self, rows: Lines, path: str) -> bool:
         absent = without(rows, self._ledgers.held(self._history.tree(self._history.tip), path, rows))
-        redacted = set(map(digests.lost_row, self._ledgers.settings.waived.get(path, ()) if absent else ()))
+        redacted = set(map(digests.lost_row, self._ledgers.settings.waived_in(path) if absent else ()))
         return redacted.issuperset(map(digests.of_loss, absent))
 
     def _close(self, fault: Fault, by: Event | None) -> None:
@@ -344,7 +350,6 @@ class _Judgement:
     def _settle_net(self, net: Fault, own: Sequence[Fault], merged: Sequence[Fault]) -> None:
         """Hold head to base's rows. What a commit's fault already tells is not told again."""
         event = net.event
-        own = [fault for fault in own if fault.event.path in self._ledgers.related_paths(event.path)]
         told = {row for fault in own for row in (*fault.lost, *fault.undoing)}
         lost = without(net.lost, told)
         # The base branch may meanwhile have removed a row itself.

@@ -2,11 +2,13 @@
 
 from collections.abc import Collection, Mapping, Sequence
 from functools import cache, cached_property
+from itertools import chain
 
 from gatebook.formats import jsonl
 from gatebook.git.history import History
 from gatebook.rows import edits, records
 from gatebook.rows.difference import Lines, among, numbered, out_of_order, without
+from gatebook.rows.reader import TreeReader
 from gatebook.rows.row_rules import RowRules, UniqueKey
 from gatebook.rows.store import Ledgers, content
 from gatebook.rows.timeline import Event, additions
@@ -70,7 +72,7 @@ class Repairs:
     def _looks_mended(self, fault: Event, rules: RowRules) -> bool:
         """Return whether a loss leaves no better news, and no sign that such rows used to be accepted."""
         lost, settings = fault.difference.lost, self._ledgers.settings
-        weigh = settings.bad_news.get(records.ledger_of(fault.path) or fault.path, lambda text: 0)
+        weigh = settings.bad_news.get(records.as_ledger(fault.path), lambda text: 0)
         if sum(map(weigh, jsonl.texts(fault.difference.added))) < sum(map(weigh, lost)):
             return False
         if rules.has_policy:
@@ -142,10 +144,12 @@ class Repairs:
         # In a merge the other holder of a key comes from another parent.
         commit = fault.commit if fault.step.is_merge else fault.step.parent
         holders: dict[str, list[bytes]] = {}
-        for data in self._ledgers.contents(self._history.tree(commit), fault.path):
-            for text in jsonl.texts(data):
-                if (key := unique.of(jsonl.lenient(text) or {})) and key in keys:
-                    holders.setdefault(key, []).append(text)
+        tree, ledger = self._history.tree(commit), records.as_ledger(fault.path)
+        split = TreeReader(tree, ledger, self._ledgers.settings.named).pending(unique.search(keys))
+        files = map(jsonl.texts, self._ledgers.contents(tree, ledger))
+        for text in chain(chain.from_iterable(files), (entry.line.text for entry in split)):
+            if (key := unique.of(jsonl.lenient(text) or {})) and key in keys:
+                holders.setdefault(key, []).append(text)
         return holders
 
     def _read_rules(self, commit: str | None, path: str) -> RowRules:

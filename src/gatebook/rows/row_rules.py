@@ -86,7 +86,7 @@ def _value(row: jsonl.Row, field: str) -> object:
 class RowRules:
     def __init__(self, settings: LedgerSettings, path: str) -> None:
         self._settings = settings
-        self._accepts = settings.accepts.get(records.ledger_of(path) or path)
+        self._accepts = settings.accepts.get(records.as_ledger(path))
         entries = settings.covering(path)
         self._is_jsonl = Shape.of(entries).format == "jsonl"
         self._schemas = {entry.schema_path for entry in entries if entry.schema_path}

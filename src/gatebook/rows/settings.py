@@ -72,7 +72,7 @@ class LedgerEntry(Section):
         return patterns.fixed_folder(self.patterns[-1])
 
     def covers(self, path: str) -> bool:
-        path = records.ledger_of(path) or path
+        path = records.as_ledger(path)
         return any(self._matches(pattern, path) for pattern in self.patterns)
 
     def archives(self, path: str) -> bool:
@@ -138,7 +138,7 @@ class LedgerSettings:
     named: tuple[LedgerEntry, ...] = ()
     # The schemas that they name, and the files that those refer to, by path.
     schemas: Mapping[str, object] = field(default_factory=dict)
-    # The digests that waivers cover, by path.
+    # The digests that waivers cover, by path. Those of a record are under its ledger.
     waived: Mapping[str, frozenset[str]] = field(default_factory=dict)
     # For a ledger whose rows another gate judges: whether that gate accepts a row.
     accepts: Mapping[str, Callable[[bytes], object]] = field(default_factory=dict)
@@ -160,7 +160,12 @@ class LedgerSettings:
     def covering(self, path: str) -> list[LedgerEntry]:
         return [entry for entry in self.entries if entry.covers(path)]
 
+    def waived_in(self, path: str) -> frozenset[str]:
+        return self.waived.get(records.as_ledger(path), frozenset())
+
     def subject_of(self, path: str) -> str:
         """Return what a file is reported under: a record's ledger, or the folder if it is written once."""
+        if ledger := records.ledger_of(path) or records.FOLDERS.get(path):
+            return ledger
         is_written_once = any(entry.format == "files" and entry.covers(path) for entry in self.named)
-        return records.ledger_of(path) or (paths.parent(path) if is_written_once else path)
+        return paths.parent(path) if is_written_once else path

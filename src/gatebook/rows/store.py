@@ -2,6 +2,7 @@
 
 from collections import Counter
 from collections.abc import Callable, Collection, Iterator
+from functools import lru_cache
 
 from gatebook.formats import jsonl
 from gatebook.formats.errors import MAX_LEDGER_BYTES
@@ -43,6 +44,8 @@ class Ledgers:
         self._row_rules: dict[str, RowRules] = {}
         self._names: dict[str, set[str]] = {}
         self._related: dict[str, set[str]] = {}
+        # Each of thousands of lost records asks about the same file.
+        self._rolled_up = lru_cache(4)(self._lines_with_archives)
 
     def entries(self, path: str) -> list[LedgerEntry]:
         """Return the entries that make `path` a ledger."""
@@ -57,7 +60,7 @@ class Ledgers:
         return not self.entries(path) and patterns.matches(self.settings.patterns, path)
 
     def row_rules(self, path: str) -> RowRules:
-        path = records.ledger_of(path) or path
+        path = records.as_ledger(path)
         if path not in self._row_rules:
             self._row_rules[path] = RowRules(self.settings, path)
         return self._row_rules[path]
@@ -125,9 +128,16 @@ class Ledgers:
     def held(self, tree: Tree, path: str, texts: Collection[bytes]) -> set[bytes]:
         """Return those of the lines that the ledger has in `tree`."""
         found: set[bytes] = set()
+        if texts and (ledger := records.ledger_of(path)) and path not in self._related:
+            rolled_up = self._rolled_up(tree, ledger)
+            return jsonl.find_lines(content(tree, path), texts).union(filter(rolled_up.__contains__, texts))
         for data in self.contents(tree, path) if texts else ():
             found |= jsonl.find_lines(data, texts)
         return found
+
+    def _lines_with_archives(self, tree: Tree, path: str) -> set[bytes]:
+        files = (*self.archives(tree, path), path)
+        return {text for file in files for text in jsonl.texts(content(tree, file))}
 
     def counts(self, tree: Tree, path: str, texts: Collection[bytes]) -> Counter[bytes]:
         """Return how many copies of each of the lines the ledger has in `tree`."""

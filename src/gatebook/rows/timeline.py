@@ -53,6 +53,11 @@ class Timeline:
         # Versions over the size limit, which could not be compared.
         self.oversized: list[tuple[Step, FileChange]] = []
         differences = self._compare(steps, progress)
+        split = (change for step in steps for change in step.changes if records.ledger_of(change.path))
+        entries = (entry for change in split for entry in (change.old, change.new))
+        history.preload(
+            (entry.id for entry in entries if entry and entry.kind is Kind.FILE), records.MAX_BYTES
+        )
         events = [
             event
             for step in steps
@@ -170,8 +175,8 @@ class _Moves:
         self._step = step
         self._events = {event.path: event for event in events}
         self._gains: dict[str, Counter[bytes]] = {}
-        # By ledger: the rows of the step's deleted records, each with the file that has it now.
-        self._rolled_up: dict[str, dict[bytes, str]] = {}
+        # By ledger: the rows of the step's deleted records, each with the files of its unclaimed copies.
+        self._rolled_up: dict[str, dict[bytes, list[str]]] = {}
 
     def followed(self) -> Iterator[Event]:
         """Yield the step's events, in which a line that only moved is neither removed nor added."""
@@ -223,23 +228,34 @@ class _Moves:
     def _follow_record(self, event: Event, ledger: str) -> Event:
         """Let a record file's rows go if its ledger has them: they were rolled up, now or before."""
         if ledger not in self._rolled_up:
-            new = self._history.tree(event.commit)
-            lost = {
-                row
-                for path, e in self._events.items()
-                if records.ledger_of(path) == ledger
-                for row in e.difference.lost
-            }
-            files = [*self._ledgers.archives(new, ledger), ledger]
-            self._rolled_up[ledger] = {
-                row: file for file in files for row in jsonl.find_lines(content(new, file), lost)
-            }
-        rolled_up, own = self._rolled_up[ledger], event.difference
+            self._rolled_up[ledger] = self._copies_of_records(ledger)
+        rolled_up, own, copies = (
+            self._rolled_up[ledger],
+            event.difference,
+            dict(event.difference.removed_copies),
+        )
         for row in filter(rolled_up.__contains__, own.lost):
-            self._ledgers.note_rotation(rolled_up[row], event.path)
-            if rolled_up[row] in self._events:
-                self._gained(rolled_up[row])[row] -= 1
-        return replace(event, difference=replace(own, lost=without(own.lost, rolled_up)))
+            if not rolled_up[row]:
+                copies[row] = own.lost[row]  # equal records each need a line of their own
+                continue
+            file = rolled_up[row].pop()
+            self._ledgers.note_rotation(file, event.path)
+            if file in self._events:
+                self._gained(file)[row] -= 1
+        return replace(
+            event, difference=replace(own, lost=without(own.lost, rolled_up), removed_copies=copies)
+        )
+
+    def _copies_of_records(self, ledger: str) -> dict[bytes, list[str]]:
+        """Return, for each row that left a record file, the file of each copy that the ledger has."""
+        new = self._history.tree(self._step.commit.id)
+        own = (event for path, event in self._events.items() if records.ledger_of(path) == ledger)
+        lost = {row for event in own for row in event.difference.lost}
+        copies: dict[bytes, list[str]] = {}
+        for file in *self._ledgers.archives(new, ledger), ledger:
+            for row in filter(lost.__contains__, jsonl.texts(content(new, file))):
+                copies.setdefault(row, []).append(file)
+        return copies
 
     def _follow_moves(self, event: Event, before: bytes, archives: Sequence[str]) -> Event:
         path, own, new_path = event.path, event.difference, event.path
