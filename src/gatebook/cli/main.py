@@ -50,7 +50,9 @@ def gatebook() -> None:
 
 
 def run(args: Sequence[str]) -> int:
-    own = list(args[: args.index("--")] if "--" in args else args)
+    # What follows `--`, or the command `run`, may be meant for another program.
+    end = 0 if args and args[0] == "run" else args.index("--") if "--" in args else len(args)
+    own = list(args[:end])
     debug = "--debug" in own
     remaining = [arg for arg in own if arg != "--debug"] + list(args[len(own) :])
     try:

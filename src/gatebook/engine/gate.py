@@ -3,15 +3,28 @@
 import sys
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
+from functools import cache
 from typing import Any, Generic, NamedTuple, TypeVar, cast
 
 from gatebook.engine.waivers import Waivers
 from gatebook.git.change import Change
 from gatebook.model import BadPolicy, Finding, Progress, Result, Severity, no_progress
-from gatebook.policy.settings import Declaration, Policy, PolicyFormat
+from gatebook.policy.settings import Declaration, Policy, PolicyFormat, Settings
 from gatebook.rows.settings import LedgerSettings
 
 Own = TypeVar("Own")
+
+
+@dataclass(frozen=True)
+class Records:
+    """What gatebook and other loggers write about a branch's work, and so is no part of it."""
+
+    is_record: Callable[[str], bool] = lambda path: False
+    # The keys that gatebook sets in the frontmatter of Markdown files.
+    frontmatter_keys: tuple[str, ...] = ()
+
+    def __contains__(self, path: str) -> bool:
+        return self.is_record(path)
 
 
 @dataclass(frozen=True)
@@ -23,6 +36,7 @@ class Job(Generic[Own]):
     levels: Mapping[str, Severity | None] = field(default_factory=dict)
     is_excluded: Callable[[str], bool] = lambda path: False
     progress: Progress = no_progress
+    records: Records = Records()
     # What the command line hands this gate for what it cannot do purely, such as running tests.
     tool: Any = None
 
@@ -55,6 +69,8 @@ class Gate(Declaration, Generic[Own]):
     # What the HTML report calls a subject, and whether the gate's verdict there rests on an audit.
     subject_noun = "file"
     is_audited = False
+    # The keys that its commands set in the frontmatter of Markdown files.
+    frontmatter_keys: tuple[str, ...] = ()
 
     @property
     def package(self) -> str:
@@ -68,6 +84,10 @@ class Gate(Declaration, Generic[Own]):
     def row_checks(self, policy: Policy) -> Mapping[str, RowChecks]:
         """Return its checks of rows, by ledger."""
         return {}
+
+    def written_files(self, settings: Settings) -> Iterable[str]:
+        """Return the files, other than ledgers, in which its commands write about a task."""
+        return ()
 
     def subjects(self, job: Job[Own]) -> Iterable[str]:
         """Return every subject if the change checks everything, else those that it touches."""
@@ -85,6 +105,16 @@ class Gates(PolicyFormat):
         super().__init__(gates)
         self.all = gates
         self.names = tuple(gate.name for gate in gates)
+
+    def records(self, settings: Settings | None = None) -> Records:
+        """Return what is no part of the work. Without settings, no whole file is known to be a record."""
+        keys = tuple(key for gate in self.all for key in gate.frontmatter_keys)
+        if settings is None:
+            return Records(frontmatter_keys=keys)
+        written = {path for gate in self.all for path in gate.written_files(settings)}
+        # Ledgers of the other formats may be migrations or docs, which are work.
+        logs = [entry for entry in LedgerSettings(settings.ledgers).entries if entry.format == "jsonl"]
+        return Records(cache(lambda path: path in written or any(log.covers(path) for log in logs)), keys)
 
 
 @dataclass(frozen=True)

@@ -9,7 +9,7 @@ from functools import cached_property
 from pathlib import Path
 from typing import Self
 
-from gatebook.engine.gate import Gates
+from gatebook.engine.gate import Gates, Records
 from gatebook.files import appending
 from gatebook.files.appending import Writer
 from gatebook.files.tail import DiskReader
@@ -67,6 +67,10 @@ class Project:
     @property
     def settings(self) -> Settings:
         return self.policy.settings
+
+    @cached_property
+    def records(self) -> Records:
+        return self.gates.records(self.settings)
 
     @property
     def is_split(self) -> bool:

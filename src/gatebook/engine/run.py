@@ -69,7 +69,8 @@ def make_job(gate: Gate[Own], change: Change, policies: Policies, progress: Prog
     def is_excluded(path: str) -> bool:
         return gate.name != "policy" and path not in named and policy.excludes(path)
 
-    return Job(change, gate.settings(policies), policies.ledgers, policy.levels, is_excluded, progress)
+    settings, records = gate.settings(policies), policies.gates.records(policy.settings)
+    return Job(change, settings, policies.ledgers, policy.levels, is_excluded, progress, records)
 
 
 def _subjects(gate: Gate[Own], job: Job[Own]) -> list[str]:

@@ -153,6 +153,11 @@ class History:
                     return tree
         return None
 
+    def reaches(self, commit: str) -> bool:
+        """Return whether a full id, which may be of no commit at all, is the tip's or an ancestor's."""
+        is_here = self._last_commits and self.repo.find_commit(commit) == commit
+        return bool(is_here) and commit in self.repo.merge_bases(commit, *self._last_commits)
+
     @property
     def is_shallow(self) -> bool:
         return bool(self.repo.shallow_commits)

@@ -6,7 +6,7 @@ from collections.abc import Callable, Iterable, Mapping, Sequence
 from gatebook.engine.gate import Gate, Job, RowChecks
 from gatebook.formats import jsonl
 from gatebook.model import Mode, Result, Rule
-from gatebook.outcomes.settings import LEDGERS, OutcomesSettings, holds_outcomes
+from gatebook.outcomes.settings import FRONTMATTER_KEY, LEDGERS, OutcomesSettings, holds_outcomes
 from gatebook.policy.settings import Policy
 from gatebook.rows import records
 
@@ -15,7 +15,8 @@ class OutcomesGate(Gate[OutcomesSettings]):
     name = "outcomes"
     section = OutcomesSettings
     reads_history = True
-    commands = ("record",)
+    commands = ("run", "record")
+    frontmatter_keys = (FRONTMATTER_KEY,)
 
     def rules(self) -> Sequence[Rule]:
         from gatebook.outcomes.rules import RULES

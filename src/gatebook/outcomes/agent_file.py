@@ -14,16 +14,16 @@ from gatebook.formats.errors import Cause, Unreadable
 from gatebook.formats.text import decode, decode_utf8, normalized_name, quoted
 from gatebook.model import CannotCheck
 from gatebook.outcomes.row import Entry
+from gatebook.outcomes.settings import FRONTMATTER_KEY
 from gatebook.wording import clipped
 
 _FOLDERS = ("agents", ".claude/agents")
 # Every run of the agent loads this file, so a task of pages is cut short. The row keeps all of it.
 _MAX_TASK = 1000
 _NAME = re.compile(r"""^name:[ \t]*+["']?(.{0,200}?)["']?[ \t]*(?: #.*)?$""", re.MULTILINE)
-_KEY = "effectiveness"
 # As the frontmatter reader, but on text that still has its BOM and line ends.
 _FRONTMATTER = re.compile(r"\ufeff?---[ \t]*\r?\n(.*?)^---[ \t]*\r?$", re.DOTALL | re.MULTILINE)
-_HINT = f"Write the block as `{_KEY}:` with plain values under it."
+_HINT = f"Write the block as `{FRONTMATTER_KEY}:` with plain values under it."
 
 
 def update(root: Path, entry: Entry, iterations: int) -> str | None:
@@ -75,17 +75,20 @@ def with_effectiveness(markdown: str, task: str, outcome: str, iterations: int) 
         raise Unreadable(Cause.MISSING, "it has no frontmatter", hint, 1)
     document = yaml.load(found[1], frontmatter.FIRST_LINE)
     before = {} if document.root is None else document.value
-    if not isinstance(before, dict) or not isinstance(before.get(_KEY), dict | None):
+    if not isinstance(before, dict) or not isinstance(before.get(FRONTMATTER_KEY), dict | None):
         raise Unreadable(
-            Cause.SYNTAX, f"the frontmatter or its `{_KEY}` is no mapping", _HINT, document.line(_KEY)
+            Cause.SYNTAX,
+            f"the frontmatter or its `{FRONTMATTER_KEY}` is no mapping",
+            _HINT,
+            document.line(FRONTMATTER_KEY),
         )
     last_task = yaml_editor.Written(task, _quoted_task(task))
     values = {"last-task": last_task, "outcome": outcome, "iterations": iterations}
     # The opening `---` goes along, so that an empty frontmatter has a line end to copy.
-    edited = yaml_editor.with_values(markdown[: found.end(1)], [_KEY], values)
+    edited = yaml_editor.with_values(markdown[: found.end(1)], [FRONTMATTER_KEY], values)
     if edited is None:
-        message = f"`{_KEY}` cannot be set without changing another key"
-        raise Unreadable(Cause.SYNTAX, message, _HINT, document.line(_KEY))
+        message = f"`{FRONTMATTER_KEY}` cannot be set without changing another key"
+        raise Unreadable(Cause.SYNTAX, message, _HINT, document.line(FRONTMATTER_KEY))
     return edited + markdown[found.end(1) :]
 
 

@@ -3,7 +3,7 @@
 The gate, `gatebook fix` and `gatebook record` all use these, so that they agree.
 """
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass
 from difflib import get_close_matches
 
@@ -14,11 +14,12 @@ from gatebook.formats.text import quoted
 from gatebook.model import Severity
 from gatebook.outcomes import row as blockers
 from gatebook.outcomes import rules
-from gatebook.outcomes.row import OutcomeRow
+from gatebook.outcomes.row import OutcomeRow, Run
 from gatebook.outcomes.settings import OutcomesSettings
 from gatebook.rows.row_rules import Problem
+from gatebook.wording import first_few
 
-_MAX_TAGS_NAMED = 5
+_MAX_NAMED = 5
 _SUCCESS_FROM = 9
 _PARTIAL_FROM = 7
 
@@ -35,6 +36,11 @@ class Facts:
     abandoned: bool = False
     skipped_context: bool = False
     no_confidence_footer: bool = False
+    # The task's own blockers name `missing-verification`.
+    admits_no_verification: bool = False
+    failed_runs: tuple[Run, ...] = ()
+    # The policy requires a receipt, and the task has none that counts.
+    lacks_receipt: bool = False
 
     @property
     def outcome(self) -> str:
@@ -56,16 +62,24 @@ class Facts:
             yield "no confidence is given"
         elif self.confidence < threshold:
             yield f"confidence is {self.confidence}, under {threshold}"
-        if not self.is_verified:
+        for run in self.failed_runs[:_MAX_NAMED]:
+            ending = "never ended" if run.exit is None else f"failed with exit code {run.exit}"
+            yield f"{quoted(run.command)} {ending}"
+        if self.lacks_receipt and not self.failed_runs:
+            yield "no command that counts passed under `gatebook run` on this work"
+        elif not self.is_verified:
             yield "no verification is named"
+        elif self.admits_no_verification:
+            yield "its blockers name `missing-verification`"
         if self.corrections and not self.polish_only:
             yield f"the user made {self.corrections} correction{'s' * (self.corrections > 1)}"
 
     def blockers(self) -> list[str]:
         """Return the blocker tags that follow from the facts."""
+        is_unverified = not self.is_verified or (self.lacks_receipt and not self.failed_runs)
         follows = {
             # An agent that gave up has not claimed to be done.
-            "missing-verification": not (self.is_verified or self.abandoned),
+            "missing-verification": is_unverified and not self.abandoned,
             "user-correction": self.corrections > 0,
             "missing-context": self.skipped_context,
             "missing-confidence-footer": self.no_confidence_footer,
@@ -78,11 +92,21 @@ class ClaimChecker:
 
     def __init__(self, settings: OutcomesSettings, levels: Mapping[str, Severity | None]) -> None:
         self._known = blockers.known_blockers(settings.blockers)
+        self._settings = settings
         self._levels = levels
 
     def problems(self, fields: jsonl.Row) -> list[Problem]:
         """Return the row's problems, without those that the policy has switched off."""
-        return [problem for problem in self._all_problems(fields) if self._level(problem)]
+        return self.read(fields)[1]
+
+    def read(self, fields: jsonl.Row) -> tuple[OutcomeRow | None, list[Problem]]:
+        """Return the row if it is valid, and its problems."""
+        try:
+            row = OutcomeRow.model_validate(fields)
+        except ValidationError as error:
+            invalid = Problem(rules.INVALID_ROW, "; ".join(values.problems(error)))
+            return None, [invalid] if self._level(invalid) else []
+        return row, list(filter(self._level, self._all_problems(row)))
 
     def is_error(self, problem: Problem) -> bool:
         return self._level(problem) is Severity.ERROR
@@ -94,14 +118,14 @@ class ClaimChecker:
     def _level(self, problem: Problem) -> Severity | None:
         return self._levels.get(problem.rule.id, problem.rule.severity)
 
-    def _all_problems(self, fields: jsonl.Row) -> Iterator[Problem]:
-        try:
-            row = OutcomeRow.model_validate(fields)
-        except ValidationError as error:
-            yield Problem(rules.INVALID_ROW, "; ".join(values.problems(error)))
-            return
+    def _all_problems(self, row: OutcomeRow) -> Iterator[Problem]:
         yield from _success_problems(row) if row.outcome == "success" else _failure_problems(row)
-        if unknown := [tag for tag in row.blockers if tag not in self._known][:_MAX_TAGS_NAMED]:
+        # Whether a task was read-only shows only in the whole change.
+        if row.outcome == "success" and not row.is_read_only and lacks_receipt(self._settings, row.runs):
+            counted = first_few([quoted(command) for command in self._settings.commands], _MAX_NAMED)
+            message = f"{quoted(row.agent)} claims `success` with no passing receipt"
+            yield Problem(rules.MISSING_RECEIPT, f"{message} of {counted}" if counted else message)
+        if unknown := [tag for tag in row.blockers if tag not in self._known][:_MAX_NAMED]:
             named = ", ".join(map(self._with_nearest, unknown))
             yield Problem(rules.UNKNOWN_BLOCKER, f"unknown blocker {named}")
 
@@ -110,8 +134,21 @@ class ClaimChecker:
         return quoted(tag) + (f" (did you mean {quoted(near[0])}?)" if near else "")
 
 
+def lacks_receipt(settings: OutcomesSettings, runs: Iterable[Run]) -> bool:
+    """Return whether the policy requires a receipt, and none of the runs is one that counts."""
+    is_verified = any(run.exit == 0 and settings.counts(run.command) for run in runs)
+    return settings.receipts == "required" and not is_verified
+
+
 def _success_problems(row: OutcomeRow) -> Iterator[Problem]:
-    facts = Facts(row.confidence, bool(row.verification), row.corrections, polish_only=bool(row.notes))
+    facts = Facts(
+        row.confidence,
+        is_verified=bool(row.verification or row.runs),
+        corrections=row.corrections,
+        polish_only=bool(row.notes),
+        admits_no_verification="missing-verification" in row.blockers,
+        failed_runs=tuple(run for run in row.runs if run.exit != 0),
+    )
     claim = f"{quoted(row.agent)} claims `success`"
     if shortfalls := list(facts.shortfalls()):
         hint = f"Change `outcome` to `{facts.outcome}`, and say why in `notes`."

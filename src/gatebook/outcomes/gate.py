@@ -18,8 +18,9 @@ from gatebook.model import Finding, Metric, Result, Severity, State, Table
 from gatebook.outcomes import rules
 from gatebook.outcomes.claims import ClaimChecker
 from gatebook.outcomes.patterns import Pattern, find_patterns, has_remedy, last_rows
-from gatebook.outcomes.row import Entry, shortened
+from gatebook.outcomes.row import Entry, OutcomeRow, shortened
 from gatebook.outcomes.settings import LEDGERS, OutcomesSettings, holds_outcomes
+from gatebook.outcomes.work_claims import WorkClaims
 from gatebook.rows import new_rows, records
 from gatebook.rows.capping import capped
 from gatebook.rows.erasures import Account, Erasure, erasures
@@ -32,7 +33,11 @@ from gatebook.rows.timeline import Event, additions
 _OLD_ROW_HINT = "Old rows never block, and stay as they are. To correct one, append another."
 _MAX_ROWS = 25
 _OUTCOMES = ("success", "partial", "failed")
-_REMARKS = {rules.INVALID_ROW.id: "invalid", rules.UNEARNED_SUCCESS.id: "unearned"}
+_REMARKS = {
+    rules.INVALID_ROW.id: "invalid",
+    rules.UNEARNED_SUCCESS.id: "unearned",
+    rules.MISSING_RECEIPT.id: "unearned",
+}
 
 
 class _CheckedRow(NamedTuple):
@@ -41,6 +46,8 @@ class _CheckedRow(NamedTuple):
     path: str
     line: Line
     entry: Entry
+    # None if it is invalid.
+    valid: OutcomeRow | None
     problems: Sequence[Problem]
 
     @property
@@ -73,10 +80,11 @@ class _Summary:
         bisect.insort(self._ranked, row, key=_rank)
         del self._ranked[:-_MAX_ROWS]
 
-    def table(self) -> Table:
+    def table(self, work: WorkClaims) -> Table:
         shown = sorted(self._ranked, key=lambda row: row.position)
-        columns = ("Agent", "Task", "Outcome", "Confidence", "Blockers")
-        return Table("Outcomes added", columns, tuple(map(_cells, shown)), self._counts.total() - len(shown))
+        columns = ("Agent", "Task", "Outcome", "Confidence", "Blockers", "Verification")
+        rows = tuple((*_cells(row), work.verification(row.valid) if row.valid else "") for row in shown)
+        return Table("Outcomes added", columns, rows, self._counts.total() - len(shown))
 
     def metrics(self, patterns: Sequence[Pattern]) -> dict[str, Metric]:
         kinds = {kind: self._counts[kind] for kind in (*_OUTCOMES, "unearned", "invalid")}
@@ -89,13 +97,14 @@ def check(job: Job[OutcomesSettings], subjects: Sequence[str], touched: set[str]
     inspection = inspect_files(change, job.ledgers, job.is_excluded, partial(holds_outcomes, job.ledgers))
     erased = list(erasures(inspection, _account)) if inspection else []
     events = inspection.events if inspection else []
+    work, results = WorkClaims(job), []
     for path in subjects:
         ledger = TreeReader(change.head, path)
         added = new_rows.of(change, path, sorted(touched), job.ledgers.named)
         split = NewRecords(change, path, job.ledgers.named)
         summary, failures = _Summary(), _Failures()
         lines = ledger.interleaved((LedgerLine(path, line) for line in added), split.lines)
-        rows = _counted(_checked_rows(path, lines, claims), summary, failures)
+        rows = _counted(_checked_rows(path, lines, claims), summary, failures, work)
         findings = list(_row_findings(rows, [e for e in events if records.as_ledger(e.new_path) == path]))
         matched = list(_new_patterns(ledger, failures))
         findings += (finding for _, finding in matched)
@@ -103,14 +112,19 @@ def check(job: Job[OutcomesSettings], subjects: Sequence[str], touched: set[str]
         if change.checks_everything:
             findings += _old_debt(TreeReader(change.head, path, job.ledgers.named), added, split, claims)
         found = [pattern for pattern, finding in matched if job.graded([finding])]
-        yield Result(
+        result = Result(
             "outcomes",
             path,
             tuple(findings),
             metrics=summary.metrics(found),
             inputs=tuple(dict.fromkeys([*ledger.files, *(entry.path for entry in split.lines)])),
-            tables=tuple(table for table in (summary.table(), _patterns_table(found)) if table.rows),
+            tables=tuple(table for table in (summary.table(work), _patterns_table(found)) if table.rows),
         )
+        results.append(result)
+    refuted = list(work.findings())
+    for result in results:
+        own = (finding for finding in refuted if records.as_ledger(finding.path) == result.subject)
+        yield replace(result, findings=(*result.findings, *own))
 
 
 def _checked_rows(ledger: str, lines: Iterable[LedgerLine], claims: ClaimChecker) -> Iterator[_CheckedRow]:
@@ -121,14 +135,18 @@ def _checked_rows(ledger: str, lines: Iterable[LedgerLine], claims: ClaimChecker
             continue  # the ledger gate reports it
         # An archive may be shared with ledgers of other kinds.
         if ledger in LEDGERS or {"agent", "outcome"} <= fields.keys():
-            yield _CheckedRow(position, path, line, Entry.from_row(fields), claims.problems(fields))
+            yield _CheckedRow(position, path, line, Entry.from_row(fields), *claims.read(fields))
 
 
-def _counted(rows: Iterable[_CheckedRow], summary: _Summary, failures: _Failures) -> Iterator[_CheckedRow]:
-    """Yield the rows, and add each to `summary` and `failures` on the way."""
+def _counted(
+    rows: Iterable[_CheckedRow], summary: _Summary, failures: _Failures, work: WorkClaims
+) -> Iterator[_CheckedRow]:
+    """Yield the rows, and add each to `summary`, `failures` and `work` on the way."""
     for row in rows:
         summary.add(row)
         failures.add(row)
+        if row.valid:
+            work.add(LedgerLine(row.path, row.line), row.valid)
         yield row
 
 

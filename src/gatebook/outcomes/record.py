@@ -2,7 +2,7 @@
 
 import json
 from collections.abc import Callable, Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 from gatebook.engine.project import Project
@@ -12,9 +12,10 @@ from gatebook.formats.errors import MAX_ROW_BYTES, too_large
 from gatebook.formats.text import normalized_name
 from gatebook.model import CannotCheck, Severity
 from gatebook.outcomes import agent_file, rules
-from gatebook.outcomes.claims import ClaimChecker, Facts
+from gatebook.outcomes.claims import ClaimChecker, Facts, lacks_receipt
 from gatebook.outcomes.patterns import WINDOW, Pattern, find_patterns, last_rows
-from gatebook.outcomes.row import Entry, normalized_blockers, verification_commands
+from gatebook.outcomes.receipts import CurrentReceipts
+from gatebook.outcomes.row import READ_ONLY, Entry, Receipts, Run, normalized_blockers, verification_commands
 from gatebook.outcomes.settings import LEDGER, SUPERVIBE_LEDGER, OutcomesSettings
 from gatebook.rows.row_rules import NO_UNIQUE_KEY, NOT_UNIQUE, Problem, RowRules
 from gatebook.rows.settings import LedgerSettings
@@ -60,10 +61,15 @@ def record_outcome(
 ) -> Recorded:
     """Record a task, or raise CannotCheck and write nothing. An agent's file that fails is a warning."""
     agent, task = _read_argument("agent", values.text, agent), _read_argument("task", values.text, task)
+    settings, current = project.settings.of(OutcomesSettings), CurrentReceipts(project)
+    runs = [Run(command=r.command, exit=r.exit, seconds=round(r.seconds, 2)) for r in current.latest]
     checks = [
+        *(run.command for run in runs if settings.counts(run.command)),
         *(_read_argument("verification", verification_commands, verification) or ()),
-        *["read-only"] * read_only,
+        *[READ_ONLY] * read_only,
     ]
+    given = [blockers] if isinstance(blockers, str) else blockers
+    tags = normalized_blockers(tag for each in given for tag in str(each).split(","))
     notes = _read_argument("notes", values.text, notes) if notes and str(notes).strip() else None
     if polish_only and not notes:
         raise CannotCheck("`polish-only` needs `notes`", "Say in --notes why the corrections were optional.")
@@ -75,9 +81,10 @@ def record_outcome(
         abandoned=abandoned,
         skipped_context=skipped_context,
         no_confidence_footer=no_confidence_footer,
+        admits_no_verification="missing-verification" in tags,
+        failed_runs=tuple(run for run in runs if run.exit != 0),
+        lacks_receipt=lacks_receipt(settings, runs) and not (read_only and current.has_no_work),
     )
-    given = [blockers] if isinstance(blockers, str) else blockers
-    tags = [tag for each in given for tag in str(each).split(",")]
     reasons = facts.reasons
     fields = {
         "agent": agent,
@@ -90,8 +97,19 @@ def record_outcome(
         "verification": list(dict.fromkeys(checks)),
     }
     if notes or reasons:
-        fields["notes"] = notes or f"{'; '.join(reasons).capitalize()}."
-    return _append(project, fields, reasons)
+        because = "; ".join(reasons)
+        fields["notes"] = notes or f"{because[:1].upper()}{because[1:]}."
+    if runs:
+        work = current.work
+        receipts = Receipts(
+            base=work.base, files=work.files_digest, lines=work.lines_digest, runs=tuple(runs)
+        )
+        fields["receipts"] = receipts.model_dump(mode="json")
+    recorded = _append(project, fields, reasons)
+    if outdated := current.outdated():
+        warning = f"no receipt is attached, since {outdated}. Run it again, and then record again."
+        return replace(recorded, warnings=(warning, *recorded.warnings))
+    return recorded
 
 
 def ledger_line(row: jsonl.Row) -> bytes:

@@ -8,7 +8,7 @@ import json
 import re
 from collections.abc import Iterable
 from dataclasses import dataclass
-from typing import Annotated, Self
+from typing import Annotated, Any, Self
 
 from pydantic import BaseModel, ConfigDict, Field, model_validator
 
@@ -28,6 +28,7 @@ BLOCKERS = (
     "tool-failure",
     "scope-creep",
 )
+READ_ONLY = "read-only"
 _MAX_SHOWN = 100
 _SPELLINGS = ("userCorrections", "user-corrections")
 # What people write where they mean that nothing was run.
@@ -88,6 +89,27 @@ _Tags = Annotated[tuple[str, ...], ValueReader(_tags, {"type": "array", "items":
 _Commands = Annotated[tuple[str, ...] | None, ValueReader(verification_commands, _TEXTS)]
 
 
+class Run(BaseModel):
+    """One command that `gatebook run` ran."""
+
+    model_config = ConfigDict(frozen=True, strict=True)
+
+    command: str
+    exit: int | None = Field(description="Its exit code, or null if it never ended.")
+    seconds: float
+
+
+class Receipts(BaseModel):
+    """The latest run of each command on one state of a branch's work."""
+
+    model_config = ConfigDict(frozen=True)
+
+    base: str | None = Field(pattern="^[0-9a-f]{40,64}$", description="The commit that the work starts from.")
+    files: str = Field(description="A digest of the changed files.")
+    lines: str = Field(description="A digest of the changed lines, which a rebase leaves as it is.")
+    runs: tuple[Run, ...]
+
+
 class OutcomeRow(BaseModel):
     """How one task of one agent went. Other fields are allowed."""
 
@@ -111,6 +133,11 @@ class OutcomeRow(BaseModel):
     verification: _Commands = Field(
         default=None, description="The commands that checked the work, or `read-only`. They are never run."
     )
+    receipts: Receipts | Any = Field(
+        default=None,
+        union_mode="left_to_right",
+        description="What `gatebook run` saw. A value of any other shape counts as no receipts.",
+    )
     notes: Annotated[str | None, ValueReader(_notes, _TEXTS)] = Field(
         default=None, description="Why it was no success, or why the corrections were only polish."
     )
@@ -119,6 +146,14 @@ class OutcomeRow(BaseModel):
     def corrections(self) -> int:
         """Return the number of corrections, under whichever spelling the row has."""
         return max(self.user_corrections, self.hyphenated_corrections)
+
+    @property
+    def runs(self) -> tuple[Run, ...]:
+        return self.receipts.runs if isinstance(self.receipts, Receipts) else ()
+
+    @property
+    def is_read_only(self) -> bool:
+        return READ_ONLY in normalized_blockers(self.verification or ())
 
     @model_validator(mode="after")
     def _has_one_count(self) -> Self:

@@ -16,11 +16,35 @@ INVALID_ROW = Rule(
 UNEARNED_SUCCESS = Rule(
     "outcomes/unearned-success",
     Severity.ERROR,
-    summary="A row claims `success` with confidence under 9, no verification, or unexplained corrections.",
+    summary="A row claims `success` with confidence under 9, no verification, a failed run, or corrections.",
     why="A record in which every task succeeds teaches nothing. A modest claim always passes.",
     hint=f"Change `outcome` to `partial` or `failed`, and say why in `notes`. {MEND}",
     before='"outcome": "success", "confidence": 8',
     after='"outcome": "partial", "confidence": 8, "notes": "Retries are untested."',
+)
+MISSING_RECEIPT = Rule(
+    "outcomes/missing-receipt",
+    Severity.ERROR,
+    summary="The policy requires receipts, and a `success` has none of a command that counts and passed.",
+    why="Anyone can type the name of a test command. A receipt shows that it ran on this work, and passed.",
+    hint=f"Run the tests with `gatebook run -- COMMAND` and record again, or claim only `partial`. {MEND}",
+    before="gatebook record --confidence 9 --verification pytest ...",
+    after="gatebook run -- pytest && gatebook record --confidence 9 ...",
+)
+STALE_RECEIPT = Rule(
+    "outcomes/stale-receipt",
+    Severity.WARNING,
+    summary="The receipts of a branch's last `success` are for other work than the branch now holds.",
+    why="A run says nothing about code that was changed after it, or about another branch.",
+    hint="Run the commands again with `gatebook run`, and record again. "
+    "A receipt covers untracked files too, so commit them or have git ignore them first.",
+)
+READ_ONLY_EDITS = Rule(
+    "outcomes/read-only-edits",
+    Severity.WARNING,
+    summary="A change edits files, and its only successes claim to be read-only.",
+    why="A read-only task needs no verification, so these edits would count as a success with none.",
+    hint="Check the edits with `gatebook run -- COMMAND`, and record the task without `--read-only`.",
 )
 FAILURE_ERASED = Rule(
     "outcomes/failure-erased",
@@ -67,6 +91,9 @@ PATTERN = Rule(
 RULES = (
     INVALID_ROW,
     UNEARNED_SUCCESS,
+    MISSING_RECEIPT,
+    STALE_RECEIPT,
+    READ_ONLY_EDITS,
     FAILURE_ERASED,
     CORRECTED_SUCCESS,
     UNEXPLAINED,

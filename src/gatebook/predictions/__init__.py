@@ -6,7 +6,7 @@ from functools import partial
 from gatebook.engine.gate import Gate, Job, RowChecks
 from gatebook.model import Mode, Result, Rule, Severity
 from gatebook.policy.settings import Policy, Settings
-from gatebook.predictions.settings import CALIBRATION, PREDICTIONS, PredictionsSettings
+from gatebook.predictions.settings import CALIBRATION, LEARNINGS, NOTED, PREDICTIONS, PredictionsSettings
 from gatebook.rows import records
 from gatebook.rows.settings import touches_archive
 
@@ -29,6 +29,9 @@ class PredictionsGate(Gate[PredictionsSettings]):
 
     def row_checks(self, policy: Policy) -> Mapping[str, RowChecks]:
         return {path: RowChecks(partial(_accepts, policy, path)) for path in (PREDICTIONS, CALIBRATION)}
+
+    def written_files(self, settings: Settings) -> Iterable[str]:
+        return filter(None, (LEARNINGS, NOTED, settings.of(PredictionsSettings).events_path))
 
     def subjects(self, job: Job[PredictionsSettings]) -> Iterable[str]:
         change = job.change

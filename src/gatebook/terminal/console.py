@@ -47,6 +47,10 @@ def complain(cause: str, cure: str) -> None:
     click.echo(log_safe(f"gatebook: {printable(cause)}\n  hint: {printable(cure)}"), err=True)
 
 
+def remark(text: str) -> None:
+    click.echo(log_safe(f"gatebook: {printable(text)}"), err=True)
+
+
 @contextmanager
 def progress() -> Iterator["Progress"]:
     """Show progress on stderr once the work has taken a while: as a bar, or as lines for a log."""
@@ -76,7 +80,7 @@ def show(format_name: str, result: object, lines: Iterable[str], warnings: Itera
     else:
         say(log_safe("".join(f"{printable(line)}\n" for line in lines)))
     for warning in warnings:
-        click.echo(log_safe(f"gatebook: warning: {printable(warning)}"), err=True)
+        remark(f"warning: {warning}")
 
 
 @contextmanager
