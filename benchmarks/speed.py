@@ -7,7 +7,7 @@ import tempfile
 from collections.abc import Iterator
 from pathlib import Path
 
-from benchmarks import audit, hook, rows, skills, split
+from benchmarks import audit, hook, receipts, rows, skills, split
 from benchmarks.timing import Comparison, table
 
 # agnix sends no usage figures, and the user's git settings slow neither side.
@@ -29,6 +29,8 @@ def comparisons(kept: Path, scratch: Path, skills_folder: Path | None) -> Iterat
     yield from hook.comparisons(scratch / "hook", peers)
     say("Timing record and trends ...")
     yield from rows.comparisons(scratch)
+    say("Timing run ...")
+    yield from receipts.comparisons(scratch / "receipts")
     say("Timing the split layout ...")
     yield from split.comparisons(scratch / "split")
     say("Timing audit, which takes a few minutes ...")
